@@ -1,0 +1,19 @@
+#ifndef NH_BASE_FILES_H
+#define NH_BASE_FILES_H
+
+#include "base/text.h"
+
+/* "directory/name", for the caller to free. */
+char *nh_path_join(const char *directory, const char *name);
+/* Creates a directory and its parents; one that exists is fine. */
+bool nh_make_directories(const char *path, nh_error *error);
+/* Async-signal-safe. Sets errno on failure. */
+bool nh_write_all(int fd, const void *bytes, size_t size);
+/* Replaces directory/name in one step: a reader sees the old content or the new. */
+bool nh_replace_file(const char *directory, const char *name, const nh_text *content,
+                     nh_error *error);
+/* Reads a text file as UTF-8: a byte-order mark is dropped and UTF-16 is converted. */
+bool nh_read_text_file(const char *path, size_t limit_bytes, nh_text *content, nh_error *error);
+bool nh_same_file(const char *a, const char *b);
+
+#endif

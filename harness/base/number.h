@@ -1,0 +1,27 @@
+/* Numbers to and from text, the same in every locale. Parsers take the whole string or nothing. */
+#ifndef NH_BASE_NUMBER_H
+#define NH_BASE_NUMBER_H
+
+#include "base/text.h"
+
+#include <locale.h>
+#include <stdint.h>
+
+#define NH_KIB ((int64_t)1 << 10)
+#define NH_MIB ((int64_t)1 << 20)
+#define NH_GIB ((int64_t)1 << 30)
+
+locale_t nh_c_locale(void);
+
+bool nh_parse_int(const char *string, int64_t *value);
+/* Decimal and finite only: no "nan", "inf" or hexadecimal. */
+bool nh_parse_real(const char *string, double *value);
+/* A positive byte count such as 4096, 64K, 16MiB or 1G. Suffixes are powers of 1024. */
+bool nh_parse_size(const char *string, int64_t *bytes);
+
+/* The fewest digits, from 15 up, that read back as the same double. */
+void nh_text_add_real(nh_text *text, double value);
+/* "64 KiB" where a unit divides the size, else "1020 B". */
+void nh_text_add_size(nh_text *text, int64_t bytes);
+
+#endif

@@ -1,0 +1,37 @@
+/* Command-line parsing from a table, which also yields the help text. */
+#ifndef NH_BASE_OPTIONS_H
+#define NH_BASE_OPTIONS_H
+
+#include "base/text.h"
+
+typedef enum {
+    NH_OPTION_FLAG, /* bool */
+    NH_OPTION_INT,  /* int64_t, within min and max */
+    NH_OPTION_REAL, /* double, within min and max */
+    NH_OPTION_TEXT, /* const char *, not empty */
+    NH_OPTION_LIST, /* nh_strings; the option may be repeated */
+} nh_option_kind;
+
+typedef struct {
+    const char *name;       /* without the dashes */
+    const char *value_name; /* for the help text; NULL for a flag */
+    const char *help;
+    nh_option_kind kind;
+    size_t offset; /* of the field in the caller's struct */
+    double min;
+    double max;
+} nh_option;
+
+typedef struct {
+    const char *usage;
+    const nh_option *options;
+    size_t option_count;
+} nh_syntax;
+
+/* Accepts "--name VALUE" and "--name=VALUE". Other words, and all after "--", are operands. */
+bool nh_options_parse(const nh_syntax *syntax, int argc, char *const *argv, void *values,
+                      nh_strings *operands, nh_error *error);
+/* Prints the help text if the arguments hold -h or --help, and says whether they did. */
+bool nh_options_help(const nh_syntax *syntax, int argc, char *const *argv);
+
+#endif

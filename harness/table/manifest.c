@@ -1,0 +1,81 @@
+#include "table/manifest.h"
+
+#include "base/files.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define MAX_BYTES ((size_t)64 << 20)
+
+void nh_manifest_add(nh_manifest *manifest, const char *key, const char *format, ...)
+{
+    nh_text value = {0};
+    va_list args;
+    va_start(args, format);
+    nh_text_vprintf(&value, format, args);
+    va_end(args);
+
+    nh_text clean = {0};
+    nh_text_add_clean(&clean, key);
+    nh_strings_add(&manifest->keys, clean.data);
+    nh_text_clear(&clean);
+    nh_text_add_clean(&clean, value.data);
+    nh_strings_add(&manifest->values, clean.data);
+    nh_text_free(&clean);
+    nh_text_free(&value);
+}
+
+const char *nh_manifest_get(const nh_manifest *manifest, const char *key)
+{
+    for (size_t i = 0; i < manifest->keys.count; i++)
+        if (strcasecmp(manifest->keys.items[i], key) == 0)
+            return manifest->values.items[i];
+    return NULL;
+}
+
+static char *next_line(char **rest)
+{
+    char *line = *rest;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = *end ? end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1) : NULL;
+    *end = '\0';
+    return nh_trim(line);
+}
+
+bool nh_manifest_read(const char *path, nh_manifest *manifest, nh_error *error)
+{
+    nh_text content = {0};
+    bool ok = nh_read_text_file(path, MAX_BYTES, &content, error);
+    if (ok && strlen(content.data) != content.length)
+        ok = nh_error_set(error, "%s is not text", path);
+    char *rest = content.data;
+    for (size_t number = 1; ok && rest; number++) {
+        char *value = next_line(&rest);
+        if (!*value || *value == '#')
+            continue;
+        const char *key = nh_trim(strsep(&value, "="));
+        if (value && *key)
+            nh_manifest_add(manifest, key, "%s", value);
+        else
+            ok =
+                nh_error_set(error, "%s:%zu: expected key=value, found '%.60s'", path, number, key);
+    }
+    nh_text_free(&content);
+    return ok;
+}
+
+bool nh_manifest_write(const char *directory, const nh_manifest *manifest, nh_error *error)
+{
+    nh_text content = {0};
+    for (size_t i = 0; i < manifest->keys.count; i++)
+        nh_text_printf(&content, "%s=%s\n", manifest->keys.items[i], manifest->values.items[i]);
+    bool ok = nh_replace_file(directory, NH_MANIFEST_FILE, &content, error);
+    nh_text_free(&content);
+    return ok;
+}
+
+void nh_manifest_free(nh_manifest *manifest)
+{
+    nh_strings_free(&manifest->keys);
+    nh_strings_free(&manifest->values);
+}

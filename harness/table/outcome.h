@@ -1,0 +1,24 @@
+/* The values of the `status` column of the cases table. */
+#ifndef NH_TABLE_OUTCOME_H
+#define NH_TABLE_OUTCOME_H
+
+#include <stdbool.h>
+
+/* In rising order of precedence: where ranks differ, the highest speaks for the case. */
+typedef enum {
+    NH_OUTCOME_STARTED,
+    NH_OUTCOME_PASS,
+    NH_OUTCOME_CANCELLED,
+    NH_OUTCOME_NOT_RUN,
+    NH_OUTCOME_SKIP,
+    NH_OUTCOME_INTERRUPTED,
+    NH_OUTCOME_FAIL,
+    NH_OUTCOME_TIMEOUT,
+    NH_OUTCOME_CRASH,
+    NH_OUTCOME_COUNT,
+} nh_outcome;
+
+const char *nh_outcome_name(nh_outcome outcome);
+bool nh_outcome_parse(const char *name, nh_outcome *outcome);
+
+#endif

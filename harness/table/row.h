@@ -1,0 +1,56 @@
+/* One typed row of a table, and its form on the way from a case to rank 0. */
+#ifndef NH_TABLE_ROW_H
+#define NH_TABLE_ROW_H
+
+#include "base/text.h"
+#include "table/schema.h"
+
+#include <stdint.h>
+
+typedef struct {
+    bool present;
+    union {
+        int64_t integer; /* booleans too */
+        double real;
+        const char *text;
+    };
+} nh_value;
+
+/* Text is borrowed, except in a row made by nh_row_copy. */
+typedef struct {
+    nh_table table;
+    nh_value values[NH_MAX_COLUMNS];
+} nh_row;
+
+/* Setting a column that the table lacks does nothing. Reading one gives 0 or "". */
+void nh_row_set_int(nh_row *row, const char *column, int64_t value);
+void nh_row_set_real(nh_row *row, const char *column, double value);
+void nh_row_set_text(nh_row *row, const char *column, const char *value);
+bool nh_row_has(const nh_row *row, const char *column);
+int64_t nh_row_int(const nh_row *row, const char *column);
+double nh_row_real(const nh_row *row, const char *column);
+const char *nh_row_text(const nh_row *row, const char *column);
+
+/* Whether the row has every value that its table requires, each in range. */
+bool nh_row_check(const nh_row *row, nh_error *error);
+/* Whether no verdict column is false. */
+bool nh_row_is_correct(const nh_row *row);
+
+nh_row nh_row_copy(const nh_row *row);
+void nh_row_free(nh_row *copy);
+
+/* Packing cleans text as the CSV writer does, so a row is the same by either route. */
+void nh_row_pack(const nh_row *row, nh_text *bytes);
+/* The row borrows its text from `bytes`. */
+bool nh_row_unpack(const char *bytes, size_t size, nh_row *row);
+
+/* A list that owns copies of its rows. */
+typedef struct {
+    nh_row *items;
+    size_t count;
+} nh_rows;
+
+void nh_rows_add(nh_rows *rows, const nh_row *row);
+void nh_rows_free(nh_rows *rows);
+
+#endif
