@@ -1,0 +1,124 @@
+#include "reduce/judge.h"
+
+#include "base/memory.h"
+#include "reduce/recorded.h"
+
+nh_outcome nh_top_outcome(const nh_evidence *evidence)
+{
+    nh_outcome top = NH_OUTCOME_COUNT - 1;
+    while (top > NH_OUTCOME_STARTED && !evidence->outcomes[top])
+        top--;
+    return top;
+}
+
+static void check_final_rows(nh_evidence *evidence, int rank_count, nh_case_result *result)
+{
+    nh_rank_set ended = {0};
+    nh_rank_set unended = {0};
+    for (nh_outcome outcome = 0; outcome < NH_OUTCOME_COUNT; outcome++) {
+        const nh_entry *entry = evidence->outcomes[outcome];
+        if (!entry)
+            continue;
+        bool need_all = outcome == NH_OUTCOME_STARTED && result->status == NH_OUTCOME_PASS;
+        nh_evidence_check_entry(evidence, entry, rank_count, need_all);
+        if (outcome != NH_OUTCOME_STARTED)
+            nh_rank_set_add_all(&ended, &entry->seen);
+        result->duration_s = NH_MAX(result->duration_s, nh_row_real(&entry->row, "duration_s"));
+    }
+    nh_rank_set_add_missing(&unended, &ended, rank_count);
+    if (ended.count)
+        nh_evidence_add_gap(evidence, "missing final cases row", &unended);
+    if (result->status == NH_OUTCOME_PASS && !evidence->outcomes[NH_OUTCOME_STARTED])
+        nh_evidence_add_gap(evidence, "missing cases row (status=started)", &ended);
+    nh_rank_set_free(&ended);
+    nh_rank_set_free(&unended);
+}
+
+/* Each rank's final row says how many rows it made, which shows a row lost from every rank. */
+static void check_tally(nh_evidence *evidence, const nh_tally *tally)
+{
+    nh_rank_set fewer = {0};
+    nh_rank_set more = {0};
+    NH_EACH_RANK (rank, &evidence->outcomes[NH_OUTCOME_PASS]->seen)
+        if (tally->unfound[rank])
+            nh_rank_set_add(tally->unfound[rank] > 0 ? &fewer : &more, rank);
+    nh_evidence_add_gap(evidence, "missing rows: fewer than the case made", &fewer);
+    nh_evidence_add_gap(evidence, "extra rows: more than the case made", &more);
+    nh_rank_set_free(&fewer);
+    nh_rank_set_free(&more);
+}
+
+static void read_cases_table(const nh_summary *summary, nh_evidence *evidence,
+                             nh_case_result *result)
+{
+    nh_outcome top = nh_top_outcome(evidence);
+    const nh_entry *speaker = evidence->outcomes[top];
+    bool is_verdict = top == NH_OUTCOME_PASS || top == NH_OUTCOME_SKIP || top >= NH_OUTCOME_FAIL;
+    result->status = is_verdict ? top : NH_OUTCOME_NOT_RUN;
+    check_final_rows(evidence, summary->rank_count, result);
+    if (top == NH_OUTCOME_STARTED) {
+        nh_text_add(&result->detail, speaker ? "started and never ended: the job was killed"
+                                             : "no rank has a row for it");
+        return;
+    }
+    if (top == NH_OUTCOME_SKIP && summary->plan->no_skip) {
+        result->status = NH_OUTCOME_FAIL;
+        nh_text_add(&result->detail, "skipped under --no-skip: ");
+    }
+    nh_text_add(&result->detail, nh_row_text(&speaker->row, "detail"));
+    if (top == NH_OUTCOME_FAIL || top == NH_OUTCOME_CRASH)
+        nh_rank_set_add_all(&result->culprits, &speaker->seen);
+    else if (!nh_rank_set_parse(&result->culprits, nh_row_text(&speaker->row, "culprit_ranks")))
+        nh_strings_add(&evidence->gaps, "culprit_ranks is not a list of rank ranges");
+}
+
+static void check_entries(nh_evidence *evidence, int rank_count, nh_case_result *result)
+{
+    bool passing = result->status == NH_OUTCOME_PASS;
+    bool explained = result->status >= NH_OUTCOME_FAIL;
+    for (size_t i = 0; i < evidence->entry_count; i++) {
+        const nh_entry *entry = evidence->entries[i];
+        nh_evidence_check_entry(evidence, entry, rank_count, passing);
+        if (explained || !entry->wrong.count)
+            continue;
+        bool per_rank = entry->row.table < NH_RANK_TABLE_COUNT;
+        if (per_rank)
+            nh_rank_set_add_all(&result->culprits, &entry->wrong);
+        if (result->status == NH_OUTCOME_FAIL)
+            continue;
+        result->status = NH_OUTCOME_FAIL;
+        nh_text_clear(&result->detail);
+        nh_text_add(&result->detail, "false ");
+        nh_text_add_row_key(&result->detail, &entry->row);
+        if (per_rank) {
+            nh_text_add(&result->detail, " on ");
+            nh_text_add_ranks(&result->detail, &entry->wrong);
+        }
+    }
+}
+
+void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *evidence,
+              nh_case_result *result)
+{
+    const nh_run_plan *plan = summary->plan;
+    *result = (nh_case_result){.name = nh_strdup(evidence->name), .status = NH_OUTCOME_PASS};
+    if (plan->native || ledger->has_table[NH_TABLE_CASES])
+        read_cases_table(summary, evidence, result);
+    else if (!nh_recorded_check(plan, summary->rank_count, evidence, &result->detail))
+        result->status = NH_OUTCOME_FAIL;
+
+    bool passing = result->status == NH_OUTCOME_PASS;
+    check_entries(evidence, summary->rank_count, result);
+    if (passing && evidence->outcomes[NH_OUTCOME_PASS] && !evidence->gaps.count)
+        check_tally(evidence, nh_ledger_tally(ledger, evidence->name));
+    if (plan->native && !evidence->planned)
+        nh_strings_add(&evidence->gaps, "it has rows, but the manifest does not plan it");
+
+    if (evidence->gaps.count &&
+        (result->status == NH_OUTCOME_PASS || result->status == NH_OUTCOME_SKIP)) {
+        result->status = NH_OUTCOME_NOT_RUN;
+        nh_text_clear(&result->detail);
+        nh_text_printf(&result->detail, "incomplete: %s", evidence->gaps.items[0]);
+        nh_rank_set_add_all(&result->culprits, &evidence->gap_ranks);
+    }
+}

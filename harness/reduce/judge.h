@@ -1,0 +1,13 @@
+/* Decides one case from its evidence. */
+#ifndef NH_REDUCE_JUDGE_H
+#define NH_REDUCE_JUDGE_H
+
+#include "reduce/evidence.h"
+
+/* Fills `result`, and adds to the evidence's gaps. A case with a gap cannot pass. */
+void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *evidence,
+              nh_case_result *result);
+/* The outcome that speaks for the case; "started" if no rank has a final row. */
+nh_outcome nh_top_outcome(const nh_evidence *evidence);
+
+#endif

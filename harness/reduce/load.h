@@ -1,0 +1,19 @@
+/* Reads a run directory from disk: the only part of reduce/ that touches files. */
+#ifndef NH_REDUCE_LOAD_H
+#define NH_REDUCE_LOAD_H
+
+#include "reduce/ledger.h"
+#include "reduce/run_plan.h"
+
+typedef struct {
+    nh_manifest manifest;
+    nh_run_plan plan;
+    nh_ledger ledger;
+} nh_run_data;
+
+/* Fails only if there is nothing to report on; damaged files become problems in the ledger.
+ * `run` starts zeroed, and is freed after a failure too. */
+bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error);
+void nh_run_data_free(nh_run_data *run);
+
+#endif

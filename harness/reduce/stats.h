@@ -1,0 +1,19 @@
+#ifndef NH_REDUCE_STATS_H
+#define NH_REDUCE_STATS_H
+
+#include <stddef.h>
+
+/* A ratio of two medians is shown only if both sides vary no more than this. */
+#define NH_STABLE_CV_PERCENT 5.0
+
+typedef struct {
+    size_t count;
+    double median;
+    double p95;        /* interpolated between neighbours */
+    double cv_percent; /* population standard deviation over the mean; 0 if the mean is */
+} nh_stats;
+
+/* Sorts `values`. All zero for no values. */
+nh_stats nh_stats_of(double *values, size_t count);
+
+#endif

@@ -1,0 +1,180 @@
+#include "reduce/summary.h"
+
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "reduce/figures.h"
+#include "reduce/judge.h"
+#include "reduce/recorded.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GAPS_LISTED_PER_CASE 5
+
+static void sort_into_cases(const nh_entry *const *entries, size_t count, nh_evidence_list *list)
+{
+    nh_text name = {0};
+    for (size_t i = 0; i < count; i++) {
+        const nh_row *row = &entries[i]->row;
+        nh_text_clear(&name);
+        nh_text_add(&name, nh_row_text(row, "case"));
+        if (!name.length)
+            nh_recorded_case_name(row, &name);
+        nh_evidence *evidence = nh_evidence_for(list, name.data);
+        nh_outcome outcome;
+        if (row->table != NH_TABLE_CASES)
+            *NH_APPEND(evidence->entries, evidence->entry_count) = entries[i];
+        else if (nh_outcome_parse(nh_row_text(row, "status"), &outcome))
+            evidence->outcomes[outcome] = entries[i];
+        else
+            nh_strings_printf(&evidence->gaps, "unknown status '%s'", nh_row_text(row, "status"));
+    }
+    nh_text_free(&name);
+}
+
+static void add_rank_problem(nh_summary *summary, const nh_rank_set *ranks, const char *what)
+{
+    if (!ranks->count)
+        return;
+    nh_text names = {0};
+    nh_text_add_ranks(&names, ranks);
+    nh_strings_printf(&summary->problems, "%s: %s", names.data, what);
+    nh_text_free(&names);
+}
+
+static void check_ranks(const nh_ledger *ledger, nh_summary *summary)
+{
+    const nh_run_plan *plan = summary->plan;
+    summary->rank_count = (int)plan->rank_count;
+    nh_rank_set beyond = {0};
+    NH_EACH_RANK (rank, &ledger->ranks) {
+        if (!plan->rank_count)
+            summary->rank_count = rank + 1;
+        else if (rank >= plan->rank_count)
+            nh_rank_set_add(&beyond, rank);
+    }
+    add_rank_problem(summary, &beyond, "rows from beyond the manifest's world size");
+    nh_rank_set_free(&beyond);
+
+    if (plan->native) {
+        bool sim = strcmp(plan->backend, "sim") == 0;
+        add_rank_problem(summary, sim ? &ledger->gpu_ranks : &ledger->sim_ranks,
+                         "rows from another backend than the manifest's");
+    } else if (ledger->sim_ranks.count || ledger->gpu_ranks.count) {
+        summary->backend = ledger->sim_ranks.count ? "sim" : "gpu";
+        nh_strings_add(&summary->problems, "the run's " NH_MANIFEST_FILE " is missing, and without "
+                                           "it a lost rank or case cannot be seen");
+    } else if (!plan->rank_count) {
+        nh_strings_printf(&summary->warnings,
+                          "no " NH_MANIFEST_FILE " gives world_size; assuming "
+                          "%d ranks, so the loss of a higher rank would go unseen",
+                          summary->rank_count);
+    }
+}
+
+static void add_manifest_notes(nh_summary *summary)
+{
+    const nh_manifest *manifest = summary->plan->manifest;
+    for (size_t i = 0; i < manifest->keys.count; i++) {
+        if (strcmp(manifest->keys.items[i], "warning") == 0)
+            nh_strings_add(&summary->warnings, manifest->values.items[i]);
+        else if (strcmp(manifest->keys.items[i], "setup_error") == 0)
+            nh_strings_add(&summary->problems, manifest->values.items[i]);
+    }
+}
+
+static void list_gaps(const nh_evidence *evidence, nh_strings *problems)
+{
+    for (size_t i = 0; i < NH_MIN(evidence->gaps.count, GAPS_LISTED_PER_CASE); i++)
+        nh_strings_printf(problems, "%s: %s", evidence->name, evidence->gaps.items[i]);
+    if (evidence->gaps.count > GAPS_LISTED_PER_CASE)
+        nh_strings_printf(problems, "%s: and %zu more like these", evidence->name,
+                          evidence->gaps.count - GAPS_LISTED_PER_CASE);
+}
+
+/* A run that stops on purpose writes not-run rows, so a silent last case means it was killed. */
+static bool was_cut_off(const nh_run_plan *plan, const nh_evidence_list *list)
+{
+    bool cut_off = false;
+    for (size_t i = 0; plan->native && i < list->count && list->cases[i].planned; i++) {
+        if (list->cases[i].outcomes[NH_OUTCOME_INTERRUPTED])
+            return true;
+        cut_off = nh_top_outcome(&list->cases[i]) == NH_OUTCOME_STARTED;
+    }
+    return cut_off;
+}
+
+static void decide(nh_summary *summary, bool unreadable, bool cut_off)
+{
+    size_t stopped =
+        nh_summary_count(summary, NH_OUTCOME_TIMEOUT) + nh_summary_count(summary, NH_OUTCOME_CRASH);
+    size_t failed = nh_summary_count(summary, NH_OUTCOME_FAIL);
+    if (unreadable)
+        summary->exit_code = NH_EXIT_USAGE;
+    else if (summary->plan->setup_exit_code)
+        summary->exit_code = (int)summary->plan->setup_exit_code;
+    else if (stopped || cut_off)
+        summary->exit_code = NH_EXIT_HANG;
+    else if (failed || summary->problems.count || nh_summary_count(summary, NH_OUTCOME_NOT_RUN))
+        summary->exit_code = NH_EXIT_FAILED;
+    else
+        summary->exit_code =
+            nh_summary_count(summary, NH_OUTCOME_PASS) ? NH_EXIT_PASS : NH_EXIT_SKIPPED;
+    summary->verdict = stopped || failed ? "fail" : summary->exit_code ? "incomplete" : "pass";
+}
+
+void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
+{
+    *summary = (nh_summary){.plan = plan, .backend = plan->backend};
+    for (size_t i = 0; i < ledger->file_problems.count; i++)
+        nh_strings_add(&summary->problems, ledger->file_problems.items[i]);
+    add_manifest_notes(summary);
+    check_ranks(ledger, summary);
+    summary->meaningful = strcmp(summary->backend, "sim") != 0 && !plan->shared_gpu;
+
+    nh_evidence_list list = {0};
+    for (size_t i = 0; i < plan->cases.count; i++)
+        nh_evidence_for(&list, plan->cases.items[i])->planned = true;
+    if (!plan->native && !ledger->has_table[NH_TABLE_CASES])
+        nh_recorded_plan(plan, ledger, &list);
+    const nh_entry **entries = nh_ledger_sorted(ledger);
+    sort_into_cases(entries, ledger->entry_count, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        nh_case_result *result = NH_APPEND(summary->cases, summary->case_count);
+        nh_judge(summary, ledger, &list.cases[i], result);
+        list_gaps(&list.cases[i], &summary->problems);
+    }
+    nh_figures_derive(entries, ledger->entry_count, summary);
+    decide(summary, ledger->unreadable, was_cut_off(plan, &list));
+    free(entries);
+    nh_evidence_free(&list);
+}
+
+void nh_summary_mark_running(nh_summary *summary)
+{
+    summary->verdict = "incomplete";
+    summary->exit_code = NH_EXIT_HANG;
+}
+
+size_t nh_summary_count(const nh_summary *summary, nh_outcome status)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < summary->case_count; i++)
+        count += summary->cases[i].status == status;
+    return count;
+}
+
+void nh_summary_free(nh_summary *summary)
+{
+    for (size_t i = 0; i < summary->case_count; i++) {
+        free(summary->cases[i].name);
+        nh_rank_set_free(&summary->cases[i].culprits);
+        nh_text_free(&summary->cases[i].detail);
+    }
+    free(summary->cases);
+    nh_strings_free(&summary->problems);
+    nh_strings_free(&summary->warnings);
+    for (nh_table table = 0; table < NH_TABLE_COUNT; table++)
+        nh_rows_free(&summary->tables[table]);
+    *summary = (nh_summary){0};
+}

@@ -1,0 +1,47 @@
+/* The verdict and figures of a run: a pure function of its plan and its rows. */
+#ifndef NH_REDUCE_SUMMARY_H
+#define NH_REDUCE_SUMMARY_H
+
+#include "reduce/ledger.h"
+#include "reduce/run_plan.h"
+#include "reduce/stats.h"
+#include "table/outcome.h"
+
+typedef struct {
+    char *name;
+    nh_outcome status; /* pass, fail, skip, timeout, crash or not-run */
+    nh_rank_set culprits;
+    nh_text detail;
+    double duration_s;
+} nh_case_result;
+
+typedef struct {
+    const char *variant;
+    nh_stats host_us;
+    nh_stats device_us;
+    int64_t ready_count;
+} nh_completion;
+
+/* Borrows from the plan and the ledger. */
+typedef struct {
+    const nh_run_plan *plan;
+    const char *verdict;
+    int exit_code;
+    const char *backend;
+    int rank_count;
+    bool meaningful; /* the times are those of real, unshared GPUs, as far as is known */
+    nh_case_result *cases;
+    size_t case_count;
+    nh_strings problems; /* faults in the evidence; a run with any cannot pass */
+    nh_strings warnings;
+    nh_rows tables[NH_TABLE_COUNT]; /* the per-run tables */
+    nh_completion completion;
+} nh_summary;
+
+void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary);
+/* For a summary written while the run goes on: true only if the job is killed next. */
+void nh_summary_mark_running(nh_summary *summary);
+size_t nh_summary_count(const nh_summary *summary, nh_outcome status);
+void nh_summary_free(nh_summary *summary);
+
+#endif

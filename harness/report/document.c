@@ -1,0 +1,176 @@
+#include "report/document.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void nh_document_add(nh_document *document, nh_block_kind kind, const char *format, ...)
+{
+    nh_text text = {0};
+    va_list args;
+    va_start(args, format);
+    nh_text_vprintf(&text, format, args);
+    va_end(args);
+    nh_block *block = NH_APPEND(document->blocks, document->count);
+    block->kind = kind;
+    nh_strings_add(&block->cells, text.data);
+    nh_text_free(&text);
+}
+
+nh_strings *nh_document_table(nh_document *document, const char *align, const char *headers)
+{
+    nh_block *block = NH_APPEND(document->blocks, document->count);
+    *block = (nh_block){.kind = NH_BLOCK_TABLE, .align = align};
+    nh_strings_split(&block->cells, headers, ',');
+    return &block->cells;
+}
+
+void nh_document_free(nh_document *document)
+{
+    for (size_t i = 0; i < document->count; i++)
+        nh_strings_free(&document->blocks[i].cells);
+    free(document->blocks);
+    *document = (nh_document){0};
+}
+
+static void add_terminal_table(const nh_block *block, nh_text *out)
+{
+    size_t columns = strlen(block->align);
+    size_t *widths = nh_calloc(columns, sizeof(size_t));
+    for (size_t i = 0; i < block->cells.count; i++)
+        widths[i % columns] = NH_MAX(widths[i % columns], strlen(block->cells.items[i]));
+    for (size_t i = 0; i < block->cells.count; i++) {
+        size_t column = i % columns;
+        int padding = (int)(widths[column] - strlen(block->cells.items[i]));
+        bool right = block->align[column] == 'r';
+        nh_text_printf(out, "  %*s", right ? padding : 0, "");
+        nh_text_add_clean(out, block->cells.items[i]);
+        if (column + 1 == columns)
+            nh_text_add(out, "\n");
+        else
+            nh_text_printf(out, "%*s", right ? 0 : padding, "");
+    }
+    free(widths);
+}
+
+void nh_document_to_terminal(const nh_document *document, nh_text *out)
+{
+    for (size_t i = 0; i < document->count; i++) {
+        const nh_block *block = &document->blocks[i];
+        if (block->kind == NH_BLOCK_TABLE) {
+            add_terminal_table(block, out);
+            continue;
+        }
+        nh_text_add(out, block->kind == NH_BLOCK_PARAGRAPH ? "  " : "\n");
+        nh_text_add_clean(out, block->cells.items[0]);
+        nh_text_add(out, "\n");
+    }
+}
+
+/* Adds `text`, cleaned, with each character of `special` replaced by its entry in `escapes`. */
+static void add_escaped(nh_text *out, const char *text, const char *special,
+                        const char *const *escapes)
+{
+    nh_text clean = {0};
+    nh_text_add_clean(&clean, text);
+    for (const char *c = clean.data; *c; c++) {
+        const char *found = strchr(special, *c);
+        if (found)
+            nh_text_add(out, escapes[found - special]);
+        else
+            nh_text_append(out, c, 1);
+    }
+    nh_text_free(&clean);
+}
+
+static void add_markdown(nh_text *out, const char *text)
+{
+    static const char *const escapes[] = {"&lt;", "&amp;", "\\|", "\\`", "\\*", "\\[", "\\\\"};
+    add_escaped(out, text, "<&|`*[\\", escapes);
+}
+
+static void add_markdown_table(const nh_block *block, nh_text *out)
+{
+    size_t columns = strlen(block->align);
+    for (size_t i = 0; i < block->cells.count; i++) {
+        nh_text_add(out, "| ");
+        add_markdown(out, block->cells.items[i]);
+        nh_text_add(out, (i + 1) % columns ? " " : " |\n");
+        if (i + 1 != columns)
+            continue;
+        for (const char *align = block->align; *align; align++)
+            nh_text_add(out, *align == 'r' ? "|---:" : "|---");
+        nh_text_add(out, "|\n");
+    }
+}
+
+void nh_document_to_markdown(const nh_document *document, nh_text *out)
+{
+    static const char *const marks[] = {
+        [NH_BLOCK_TITLE] = "# ", [NH_BLOCK_HEADING] = "## ", [NH_BLOCK_PARAGRAPH] = ""};
+    for (size_t i = 0; i < document->count; i++) {
+        const nh_block *block = &document->blocks[i];
+        nh_text_separate(out, "\n");
+        if (block->kind == NH_BLOCK_TABLE) {
+            add_markdown_table(block, out);
+            continue;
+        }
+        nh_text_add(out, marks[block->kind]);
+        add_markdown(out, block->cells.items[0]);
+        nh_text_add(out, "\n");
+    }
+}
+
+void nh_text_add_xml(nh_text *out, const char *text)
+{
+    static const char *const escapes[] = {"&lt;", "&gt;", "&amp;", "&quot;"};
+    add_escaped(out, text, "<>&\"", escapes);
+}
+
+static void add_element(nh_text *out, const char *tag, const char *attributes, const char *text)
+{
+    nh_text_printf(out, "<%s%s>", tag, attributes);
+    nh_text_add_xml(out, text);
+    nh_text_printf(out, "</%s>", tag);
+}
+
+static void add_html_table(const nh_block *block, nh_text *out)
+{
+    size_t columns = strlen(block->align);
+    nh_text_add(out, "<table>\n");
+    for (size_t i = 0; i < block->cells.count; i++) {
+        nh_text_add(out, i % columns ? "" : "<tr>");
+        add_element(out, i < columns ? "th" : "td",
+                    block->align[i % columns] == 'r' ? " class=\"r\"" : "", block->cells.items[i]);
+        nh_text_add(out, (i + 1) % columns ? "" : "</tr>\n");
+    }
+    nh_text_add(out, "</table>");
+}
+
+void nh_document_to_html(const nh_document *document, nh_text *out)
+{
+    static const char *const tags[] = {
+        [NH_BLOCK_TITLE] = "h1", [NH_BLOCK_HEADING] = "h2", [NH_BLOCK_PARAGRAPH] = "p"};
+    nh_text_add(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n");
+    add_element(out, "title", "", document->count ? document->blocks[0].cells.items[0] : "");
+    nh_text_add(
+        out, "\n<style>\n"
+             "body { font: 15px/1.45 system-ui, sans-serif; margin: 2em auto; max-width: 80em; "
+             "padding: 0 1em }\n"
+             "table { border-collapse: collapse }\n"
+             "th, td { border-bottom: 1px solid #ccc; padding: .25em .8em; text-align: left; "
+             "vertical-align: top }\n"
+             "td:first-child { white-space: nowrap }\n"
+             ".r { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }\n"
+             "</style>\n</head>\n<body>\n");
+    for (size_t i = 0; i < document->count; i++) {
+        const nh_block *block = &document->blocks[i];
+        if (block->kind == NH_BLOCK_TABLE)
+            add_html_table(block, out);
+        else
+            add_element(out, tags[block->kind], "", block->cells.items[0]);
+        nh_text_add(out, "\n");
+    }
+    nh_text_add(out, "</body>\n</html>\n");
+}

@@ -1,0 +1,69 @@
+#include "report/report.h"
+
+#include "base/files.h"
+#include "report/json.h"
+#include "report/junit.h"
+#include "report/sections.h"
+#include "table/csv_write.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool save(const char *directory, const char *name, nh_text *content, nh_error *error)
+{
+    bool ok = nh_replace_file(directory, name, content, error);
+    nh_text_free(content);
+    return ok;
+}
+
+/* A table without rows gets no file, but an old file is emptied: its figures no longer hold. */
+static bool write_table(const nh_summary *summary, nh_table table, const char *directory,
+                        nh_error *error)
+{
+    nh_text name = {0};
+    nh_text_printf(&name, "%s.csv", nh_schemas[table].name);
+    char *path = nh_path_join(directory, name.data);
+    bool ok = true;
+    if (summary->tables[table].count || access(path, F_OK) == 0) {
+        nh_text csv = {0};
+        nh_csv_add_table(&csv, table, &summary->tables[table]);
+        ok = save(directory, name.data, &csv, error);
+    }
+    free(path);
+    nh_text_free(&name);
+    return ok;
+}
+
+static bool write_pages(const nh_summary *summary, const char *directory, nh_error *error)
+{
+    nh_document document = {0};
+    nh_sections_all(summary, &document);
+    nh_text markdown = {0};
+    nh_text html = {0};
+    nh_document_to_markdown(&document, &markdown);
+    nh_document_to_html(&document, &html);
+    nh_document_free(&document);
+    bool ok = save(directory, "summary.md", &markdown, error);
+    return save(directory, "report.html", &html, error) && ok;
+}
+
+bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_error *error)
+{
+    nh_text json = {0};
+    nh_summary_to_json(summary, &json);
+    return save(directory, "summary.json", &json, error);
+}
+
+bool nh_report_write_all(const nh_summary *summary, const char *directory, bool keep_inputs,
+                         nh_error *error)
+{
+    for (nh_table table = NH_RANK_TABLE_COUNT; table < NH_TABLE_COUNT; table++) {
+        bool input = table == NH_TABLE_FAILURE_SUMMARY || table == NH_TABLE_KERNEL_SUMMARY;
+        if (!(input && keep_inputs) && !write_table(summary, table, directory, error))
+            return false;
+    }
+    nh_text junit = {0};
+    nh_summary_to_junit(summary, &junit);
+    return save(directory, "junit.xml", &junit, error) && write_pages(summary, directory, error) &&
+           nh_report_write_json(summary, directory, error);
+}

@@ -1,0 +1,88 @@
+#include "report/terminal.h"
+
+#include "report/sections.h"
+
+#include <stdio.h>
+
+#define BAR_WIDTH 20
+
+/* Under mpirun the output is a pipe, and the process may be killed at any moment. */
+static void emit(nh_text *text)
+{
+    fputs(nh_text_str(text), stdout);
+    fflush(stdout);
+    nh_text_free(text);
+}
+
+static void add_line(nh_text *out, const char *prefix, const char *text)
+{
+    nh_text_add(out, prefix);
+    nh_text_add_clean(out, text);
+    nh_text_add(out, "\n");
+}
+
+void nh_print_warnings(const nh_summary *summary)
+{
+    nh_text out = {0};
+    for (size_t i = 0; i < summary->warnings.count; i++)
+        add_line(&out, "warning: ", summary->warnings.items[i]);
+    emit(&out);
+}
+
+void nh_print_case(const nh_summary *summary, const nh_case_result *result)
+{
+    nh_text out = {0};
+    nh_text_add_upper(&out, nh_outcome_name(result->status));
+    nh_text_printf(&out, "%*s", 8 - (int)out.length, "");
+    nh_text_add_clean(&out, result->name);
+    if (result->duration_s > 0)
+        nh_text_printf(&out, "%*s %6.2f s", out.length < 60 ? 60 - (int)out.length : 0, "",
+                       result->duration_s);
+    if (result->culprits.count) {
+        nh_text_add(&out, "  ");
+        nh_text_add_ranks(&out, &result->culprits);
+    }
+    nh_text_add(&out, "\n");
+    if (result->status != NH_OUTCOME_PASS && result->detail.length)
+        add_line(&out, "        ", result->detail.data);
+    if (result->status >= NH_OUTCOME_FAIL) {
+        nh_text repeat = {0};
+        nh_text_add_repeat(&repeat, summary, result->name);
+        if (repeat.length)
+            add_line(&out, "        repeat: ", repeat.data);
+        nh_text_free(&repeat);
+    }
+    emit(&out);
+}
+
+void nh_print_ending(const nh_summary *summary, const char *directory)
+{
+    nh_text out = {0};
+    nh_document figures = {0};
+    nh_sections_figures(summary, &figures);
+    nh_document_to_terminal(&figures, &out);
+    nh_document_free(&figures);
+    nh_text_add(&out, "\n");
+    for (size_t i = 0; i < summary->problems.count; i++)
+        add_line(&out, "problem: ", summary->problems.items[i]);
+    if (directory)
+        add_line(&out, "Reports are in ", directory);
+    nh_text_add_verdict(&out, summary);
+    nh_text_add(&out, "\n");
+    emit(&out);
+}
+
+void nh_progress_draw(size_t done, size_t total, const char *case_name, double elapsed_s)
+{
+    nh_text out = {0};
+    nh_text_add(&out, "\r[");
+    for (size_t i = 0; i < BAR_WIDTH; i++)
+        nh_text_add(&out, i < done * BAR_WIDTH / total ? "#" : "-");
+    nh_text_printf(&out, "] %zu/%zu %.40s %.0f s\033[K", done, total, case_name, elapsed_s);
+    emit(&out);
+}
+
+void nh_progress_clear(void)
+{
+    fputs("\r\033[K", stdout);
+}

@@ -1,0 +1,16 @@
+/* What `run` and `reduce` print on standard output. */
+#ifndef NH_REPORT_TERMINAL_H
+#define NH_REPORT_TERMINAL_H
+
+#include "reduce/summary.h"
+
+void nh_print_warnings(const nh_summary *summary);
+void nh_print_case(const nh_summary *summary, const nh_case_result *result);
+/* The figures, the problems and the verdict. `directory` is NULL if no report was written. */
+void nh_print_ending(const nh_summary *summary, const char *directory);
+
+/* A live bar on the current line, which must be cleared before anything else is printed. */
+void nh_progress_draw(size_t done, size_t total, const char *case_name, double elapsed_s);
+void nh_progress_clear(void);
+
+#endif
