@@ -1,0 +1,322 @@
+#include "journal/divergence.h"
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A call and where it stands. Calls that must agree sort next to each other. */
+typedef struct {
+    const nh_call *call;
+    int rank;
+    size_t position; /* in the rank's history */
+    int64_t route;   /* -1 for a collective; else the sender and the receiver */
+} record;
+
+typedef struct {
+    const nh_history *histories;
+    int rank_count;
+    nh_divergence *found;
+    size_t found_at; /* the position of the earliest divergence so far */
+} search;
+
+/* Abort is local, and so are groups. */
+static bool is_compared(const nh_call *call)
+{
+    return call->comm && call->state != NH_CALL_REJECTED && call->function != NH_FN_ABORT;
+}
+
+static const char *differing_field(const nh_call *a, const nh_call *b)
+{
+    if (nh_call_is_transfer(a))
+        return a->count != b->count ? "count" : a->type != b->type ? "type" : NULL;
+    return a->comm != b->comm           ? "communicator"
+           : a->function != b->function ? "function"
+           : a->count != b->count       ? "count"
+           : a->type != b->type         ? "type"
+           : a->op != b->op             ? "operator"
+           : a->root != b->root         ? "root"
+                                        : NULL;
+}
+
+static size_t earliest(const record *records, size_t count)
+{
+    size_t position = SIZE_MAX;
+    for (size_t i = 0; i < count; i++)
+        position = NH_MIN(position, records[i].position);
+    return position;
+}
+
+/* Starts a new finding, unless an earlier one stands. */
+static bool begin(search *s, const record *records, size_t count, const char *field)
+{
+    size_t position = earliest(records, count);
+    if (position >= s->found_at)
+        return false;
+    s->found_at = position;
+    nh_divergence_free(s->found);
+    s->found->field = field;
+    s->found->sequence = records[0].call->sequence;
+    nh_text_printf(&s->found->text, "sequence %" PRIu64, s->found->sequence);
+    return true;
+}
+
+static void add_side(nh_text *text, const nh_rank_set *ranks, const nh_call *call)
+{
+    nh_text_add_ranks(text, ranks);
+    nh_text_add(text, " called ");
+    nh_text_add_call(text, call);
+    nh_text_printf(text, " on communicator %08" PRIx32, (uint32_t)call->comm);
+}
+
+static void report_difference(search *s, const record *records, size_t count, const char *field)
+{
+    if (!begin(s, records, count, field))
+        return;
+    nh_divergence *found = s->found;
+    const nh_call *examples[NH_MAX_SIDES];
+    bool overflow = false;
+    for (size_t i = 0; i < count; i++) {
+        int side = 0;
+        while (side < found->side_count && differing_field(examples[side], records[i].call))
+            side++;
+        if (side == NH_MAX_SIDES)
+            overflow = true;
+        else if (side == found->side_count)
+            examples[found->side_count++] = records[i].call;
+        nh_rank_set_add(&found->sides[NH_MIN(side, NH_MAX_SIDES - 1)], records[i].rank);
+    }
+    nh_text_printf(&found->text, ": %s differs", field);
+    for (int side = 0; side < found->side_count; side++) {
+        nh_text_add(&found->text, side ? "; " : ": ");
+        if (overflow && side == NH_MAX_SIDES - 1) {
+            nh_text_add_ranks(&found->text, &found->sides[side]);
+            nh_text_add(&found->text, " made yet other calls");
+        } else {
+            add_side(&found->text, &found->sides[side], examples[side]);
+        }
+    }
+}
+
+static void report_absence(search *s, const record *records, size_t count,
+                           const nh_rank_set *absent)
+{
+    if (!absent->count || !begin(s, records, count, "absent"))
+        return;
+    nh_divergence *found = s->found;
+    found->side_count = 2;
+    for (size_t i = 0; i < count; i++)
+        nh_rank_set_add(&found->sides[0], records[i].rank);
+    nh_rank_set_add_all(&found->sides[1], absent);
+    nh_text_add(&found->text, ": ");
+    nh_text_add_ranks(&found->text, absent);
+    nh_text_add(&found->text, " absent; ");
+    add_side(&found->text, &found->sides[0], records[0].call);
+}
+
+/* The same for two groups that hold the same calls in any order. */
+static uint64_t group_digest(const search *s, const record *member)
+{
+    const nh_history *history = &s->histories[member->rank];
+    uint64_t digest = 0;
+    for (const nh_call *call = history->calls; call < history->calls + history->count; call++) {
+        if (call->group != member->call->group || !is_compared(call) || nh_call_is_transfer(call))
+            continue;
+        uint64_t fields[] = {call->comm,           call->function,     call->count,
+                             (uint64_t)call->type, (uint64_t)call->op, (uint64_t)call->root};
+        digest += nh_hash(NH_HASH_START, fields, sizeof(fields));
+    }
+    return digest;
+}
+
+static bool compare_calls(search *s, const record *records, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const char *field = differing_field(records[0].call, records[i].call);
+        if (!field)
+            continue;
+        if (!nh_call_is_transfer(records[0].call) && records[0].call->group &&
+            records[i].call->group && group_digest(s, &records[0]) == group_digest(s, &records[i]))
+            field = "order";
+        report_difference(s, records, count, field);
+        return false;
+    }
+    return true;
+}
+
+/* Calls on the communicators that hold every rank must also agree in their order. */
+static void compare_across_communicators(search *s)
+{
+    for (int rank = 0; rank < s->rank_count; rank++)
+        if (s->histories[rank].wrapped)
+            return;
+    size_t *cursors = nh_calloc((size_t)s->rank_count, sizeof(size_t));
+    record *turn = nh_calloc((size_t)s->rank_count, sizeof(record));
+    size_t count;
+    do {
+        count = 0;
+        for (int rank = 0; rank < s->rank_count; rank++) {
+            const nh_history *history = &s->histories[rank];
+            while (cursors[rank] < history->count) {
+                const nh_call *call = &history->calls[cursors[rank]++];
+                if (is_compared(call) && !nh_call_is_transfer(call) &&
+                    call->comm_size == s->rank_count) {
+                    turn[count++] =
+                        (record){.call = call, .rank = rank, .position = cursors[rank] - 1};
+                    break;
+                }
+            }
+        }
+    } while (count && compare_calls(s, turn, count));
+    free(turn);
+    free(cursors);
+}
+
+static int compare_slots(const record *a, const record *b)
+{
+    return a->call->comm != b->call->comm ? NH_COMPARE(a->call->comm, b->call->comm)
+           : a->route != b->route         ? NH_COMPARE(a->route, b->route)
+                                          : NH_COMPARE(a->call->sequence, b->call->sequence);
+}
+
+static int compare_records(const void *a, const void *b)
+{
+    int order = compare_slots(a, b);
+    return order ? order : NH_COMPARE(((const record *)a)->rank, ((const record *)b)->rank);
+}
+
+/* What the records of one communicator show about one of its ranks. */
+typedef struct {
+    int rank; /* in the job, or -1 if unknown */
+    uint64_t oldest_sequence;
+} member;
+
+static member *list_members(const search *s, const record *records, size_t count, int size)
+{
+    member *members = nh_calloc((size_t)size, sizeof(member));
+    for (int i = 0; i < size; i++)
+        members[i] = (member){.rank = -1, .oldest_sequence = UINT64_MAX};
+    bool in_job_order = size == s->rank_count;
+    for (size_t i = 0; i < count; i++) {
+        const nh_call *call = records[i].call;
+        if (call->comm_rank < 0 || call->comm_rank >= size)
+            continue;
+        member *m = &members[call->comm_rank];
+        m->rank = records[i].rank;
+        in_job_order &= call->comm_rank == records[i].rank;
+        if (!nh_call_is_transfer(call))
+            m->oldest_sequence = NH_MIN(m->oldest_sequence, call->sequence);
+    }
+    for (int i = 0; in_job_order && i < size; i++)
+        members[i].rank = i;
+    return members;
+}
+
+static void check_collective(search *s, const record *records, size_t count, const member *members,
+                             int size)
+{
+    if (!compare_calls(s, records, count) || count >= (size_t)size)
+        return;
+    nh_rank_set present = {0};
+    nh_rank_set absent = {0};
+    for (size_t i = 0; i < count; i++)
+        nh_rank_set_add(&present, records[i].rank);
+    for (const member *m = members; m < members + size; m++) {
+        if (m->rank < 0 || nh_rank_set_has(&present, m->rank))
+            continue;
+        /* A rank whose history starts after the call may well have made it. */
+        if (!s->histories[m->rank].wrapped || m->oldest_sequence < records[0].call->sequence)
+            nh_rank_set_add(&absent, m->rank);
+    }
+    /* Members with no call on the communicator are unknown: take all ranks that could be one. */
+    for (int rank = 0, known = absent.count; !known && rank < s->rank_count; rank++) {
+        const nh_history *history = &s->histories[rank];
+        if (!nh_rank_set_has(&present, rank) && !history->wrapped &&
+            (size == s->rank_count || !history->count))
+            nh_rank_set_add(&absent, rank);
+    }
+    report_absence(s, records, count, &absent);
+    nh_rank_set_free(&present);
+    nh_rank_set_free(&absent);
+}
+
+static void check_transfer(search *s, const record *records, size_t count, const member *members,
+                           int size)
+{
+    int peer = records[0].call->root;
+    if (count > 1 || peer < 0 || peer >= size) {
+        compare_calls(s, records, count);
+    } else if (members[peer].rank >= 0 && !s->histories[members[peer].rank].wrapped) {
+        nh_rank_set absent = {0};
+        nh_rank_set_add(&absent, members[peer].rank);
+        report_absence(s, records, count, &absent);
+        nh_rank_set_free(&absent);
+    }
+}
+
+static void compare_within_communicator(search *s, const record *records, size_t count)
+{
+    int size = NH_MAX(0, NH_MIN(records[0].call->comm_size, NH_MAX_RANKS));
+    member *members = list_members(s, records, count, size);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_slots(&records[first], &records[end]) == 0)
+            end++;
+        if (nh_call_is_transfer(records[first].call))
+            check_transfer(s, records + first, end - first, members, size);
+        else
+            check_collective(s, records + first, end - first, members, size);
+    }
+    free(members);
+}
+
+static int64_t route_of(const nh_call *call)
+{
+    if (!nh_call_is_transfer(call))
+        return -1;
+    int64_t sender = call->function == NH_FN_SEND ? call->comm_rank : call->root;
+    int64_t receiver = call->function == NH_FN_SEND ? call->root : call->comm_rank;
+    return sender * NH_MAX_RANKS + receiver;
+}
+
+bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergence *found)
+{
+    *found = (nh_divergence){0};
+    search s = {
+        .histories = histories, .rank_count = rank_count, .found = found, .found_at = SIZE_MAX};
+    compare_across_communicators(&s);
+
+    record *records = NULL;
+    size_t count = 0;
+    for (int rank = 0; rank < rank_count; rank++) {
+        for (size_t i = 0; i < histories[rank].count; i++) {
+            const nh_call *call = &histories[rank].calls[i];
+            if (is_compared(call))
+                *NH_APPEND(records, count) =
+                    (record){.call = call, .rank = rank, .position = i, .route = route_of(call)};
+        }
+    }
+    nh_sort(records, count, sizeof(record), compare_records);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && records[end].call->comm == records[first].call->comm)
+            end++;
+        compare_within_communicator(&s, records + first, end - first);
+    }
+    free(records);
+    return found->field != NULL;
+}
+
+const nh_rank_set *nh_divergence_absent(const nh_divergence *divergence)
+{
+    return divergence->field && strcmp(divergence->field, "absent") == 0 ? &divergence->sides[1]
+                                                                         : NULL;
+}
+
+void nh_divergence_free(nh_divergence *divergence)
+{
+    for (int side = 0; side < NH_MAX_SIDES; side++)
+        nh_rank_set_free(&divergence->sides[side]);
+    nh_text_free(&divergence->text);
+    *divergence = (nh_divergence){0};
+}

@@ -1,0 +1,28 @@
+/* Says who is at fault when a case misses its deadline, or that the evidence does not tell. */
+#ifndef NH_JOURNAL_HANG_H
+#define NH_JOURNAL_HANG_H
+
+#include "journal/divergence.h"
+
+typedef enum {
+    NH_PLACE_SILENT, /* the rank's supervisor gave no answer */
+    NH_PLACE_HOST,   /* in the case's own code, or in a CUDA call */
+    NH_PLACE_NCCL,   /* inside an NCCL call */
+    NH_PLACE_DEVICE, /* polling for the GPU or a communicator */
+    NH_PLACE_PARKED, /* waiting for the other ranks in the supervisor, or finished */
+    NH_PLACE_COUNT,
+} nh_place;
+
+#define NH_SILENT_PHRASE "did not answer: stopped, or the node is lost"
+
+/* What a rank's supervisor saw while it watched the case for a moment. */
+typedef struct {
+    nh_place place;
+    bool progressed; /* the case made a call or ended a wait */
+    bool frozen;     /* its thread did not run at all; NCCL's waits for a peer poll */
+} nh_sighting;
+
+void nh_hang_explain(const nh_sighting *sightings, const nh_history *histories, int rank_count,
+                     nh_rank_set *culprits, nh_text *detail);
+
+#endif
