@@ -1,0 +1,218 @@
+/* Devices, contexts and errors. */
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "sim/cuda/sim.h"
+#include "sim/settings.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+const char NH_SIM_CUDA_MARKER = 1;
+
+static int visible[NH_SIM_MAX_GPUS];
+static int visible_count;
+static bool has_context[NH_SIM_MAX_GPUS];
+static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic cudaError_t context_error;
+static _Thread_local int current;
+static _Thread_local cudaError_t last_error;
+
+/* As in CUDA, the list ends at the first entry that names no device. */
+static void find_devices(void)
+{
+    int64_t total = NH_MIN(nh_sim_setting(NH_SIM_ENV_GPUS, NH_SIM_DEFAULT_GPUS), NH_SIM_MAX_GPUS);
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    nh_strings entries = {0};
+    nh_strings_split(&entries, list ? list : "", ',');
+    for (int64_t i = 0; i < total && (!list || (size_t)i < entries.count); i++) {
+        int64_t device = i;
+        if (list && (!nh_parse_int(entries.items[i], &device) || device < 0 || device >= total))
+            break;
+        visible[visible_count++] = (int)device;
+    }
+    nh_strings_free(&entries);
+}
+
+static cudaError_t check_device(int device)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_devices);
+    if (!visible_count)
+        return cudaErrorNoDevice;
+    return device >= 0 && device < visible_count ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+static uint64_t hash_setting(uint64_t hash, const char *name)
+{
+    const char *value = getenv(name);
+    return value ? nh_hash(hash, value, strlen(value)) : hash;
+}
+
+uint64_t nh_sim_host_hash(void)
+{
+    return hash_setting(NH_HASH_START, NH_SIM_ENV_HOST);
+}
+
+int nh_sim_current_device(void)
+{
+    return current;
+}
+
+int nh_sim_physical_device(void)
+{
+    return check_device(current) == cudaSuccess ? visible[current] : -1;
+}
+
+/* Exclusive-process mode. An abstract socket name has one holder, and dies with the process. */
+static bool claim(int device)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "nh-sim-gpu-%llx-%d",
+             (unsigned long long)hash_setting(nh_sim_host_hash(), NH_SIM_ENV_JOB), visible[device]);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0)
+        return true;
+    if (fd >= 0)
+        close(fd);
+    return false;
+}
+
+static cudaError_t open_context(int device)
+{
+    NH_SIM_CHECK(check_device(device));
+    pthread_mutex_lock(&context_lock);
+    if (!has_context[device])
+        has_context[device] = !nh_sim_fault(NH_FAULT_EXCLUSIVE, "cudaSetDevice") || claim(device);
+    bool open = has_context[device];
+    pthread_mutex_unlock(&context_lock);
+    return open ? context_error : cudaErrorDevicesUnavailable;
+}
+
+cudaError_t nh_sim_enter_context(const char *function)
+{
+    NH_SIM_CHECK((cudaError_t)nh_sim_enter(function));
+    return open_context(current);
+}
+
+void nh_sim_break_context(cudaError_t error)
+{
+    context_error = error;
+}
+
+cudaError_t nh_sim_context_error(void)
+{
+    return context_error;
+}
+
+cudaError_t nh_sim_result(cudaError_t result)
+{
+    if (result != cudaSuccess && result != cudaErrorNotReady)
+        last_error = result;
+    return result;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    cudaError_t error = last_error;
+    last_error = context_error;
+    return error;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = 0;
+    NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
+    NH_SIM_CHECK(check_device(0));
+    *count = visible_count;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
+    NH_SIM_CHECK(check_device(current));
+    *device = current;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
+    NH_SIM_CHECK(open_context(device));
+    current = device;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
+{
+    NH_SIM_CHECK((cudaError_t)nh_sim_enter("cudaGetDeviceProperties")); /* a macro in CUDA 12 */
+    NH_SIM_CHECK(check_device(device));
+    *prop = (struct cudaDeviceProp){.name = "Simulated GPU",
+                                    .major = 9,
+                                    .pciBusID = visible[device] + 1,
+                                    .totalGlobalMem = NH_SIM_DEVICE_BYTES};
+    uint64_t identity[] = {nh_sim_host_hash(), (uint64_t)visible[device]};
+    memcpy(prop->uuid.bytes, identity, sizeof(identity));
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion)
+{
+    *driverVersion = CUDART_VERSION;
+    return nh_sim_result((cudaError_t)nh_sim_enter(__func__));
+}
+
+cudaError_t cudaRuntimeGetVersion(int *runtimeVersion)
+{
+    *runtimeVersion = CUDART_VERSION;
+    return nh_sim_result((cudaError_t)nh_sim_enter(__func__));
+}
+
+#define ERROR(code_, text_)                                                                        \
+    {                                                                                              \
+        .code = (code_), .name = #code_, .text = (text_)                                           \
+    }
+static const struct {
+    const char *name;
+    const char *text;
+    cudaError_t code;
+} errors[] = {
+    ERROR(cudaSuccess, "no error"),
+    ERROR(cudaErrorInvalidValue, "invalid argument"),
+    ERROR(cudaErrorMemoryAllocation, "out of memory"),
+    ERROR(cudaErrorInitializationError, "initialization error"),
+    ERROR(cudaErrorInvalidConfiguration, "invalid launch configuration"),
+    ERROR(cudaErrorInsufficientDriver, "the driver is missing or too old"),
+    ERROR(cudaErrorDevicesUnavailable, "the device is busy or unavailable"),
+    ERROR(cudaErrorInvalidDeviceFunction, "the simulator does not know this kernel"),
+    ERROR(cudaErrorNoDevice, "no device"),
+    ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
+    ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
+    ERROR(cudaErrorNotReady, "device not ready"),
+    ERROR(cudaErrorIllegalAddress, "illegal memory access"),
+    ERROR(cudaErrorUnknown, "unknown error"),
+};
+
+static size_t find_error(cudaError_t error)
+{
+    size_t i = 0;
+    while (i + 1 < NH_COUNT(errors) && errors[i].code != error)
+        i++;
+    return i;
+}
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+    return errors[find_error(error)].name;
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    return errors[find_error(error)].text;
+}

@@ -1,0 +1,82 @@
+#include "base/clock.h"
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "sim/cuda/sim.h"
+#include "sim/settings.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    nh_fault spec;
+    _Atomic int64_t matches;
+} armed_fault;
+
+static armed_fault *faults;
+static size_t fault_count;
+
+int64_t nh_sim_setting(const char *name, int64_t fallback)
+{
+    const char *text = getenv(name);
+    int64_t value = fallback;
+    if (text && !nh_parse_int(text, &value)) {
+        nh_complain("simulator: %s is '%s', which is no number", name, text);
+        _exit(NH_EXIT_USAGE);
+    }
+    return value;
+}
+
+static void read_faults(void)
+{
+    const char *text = getenv(NH_SIM_ENV_FAULTS);
+    nh_strings specs = {0};
+    nh_strings_split(&specs, text ? text : "", ';');
+    for (size_t i = 0; i < specs.count; i++) {
+        nh_fault spec;
+        nh_error error;
+        if (!nh_fault_parse(specs.items[i], &spec, &error)) {
+            nh_complain("simulator: fault '%s': %s", specs.items[i], error.message);
+            _exit(NH_EXIT_USAGE);
+        }
+        if (spec.rank < 0 || spec.rank == nh_sim_setting(NH_SIM_ENV_RANK, 0))
+            NH_APPEND(faults, fault_count)->spec = spec;
+    }
+    nh_strings_free(&specs);
+}
+
+const nh_fault *nh_sim_fault(nh_fault_kind kind, const char *function)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_faults);
+    const nh_fault *striking = NULL;
+    for (size_t i = 0; i < fault_count; i++) {
+        const nh_fault *spec = &faults[i].spec;
+        if (spec->kind == kind && nh_fault_covers(spec, function) &&
+            (++faults[i].matches == spec->nth || !spec->nth))
+            striking = spec;
+    }
+    return striking;
+}
+
+int nh_sim_enter(const char *function)
+{
+    const nh_fault *fault = nh_sim_fault(NH_FAULT_SLOW, function);
+    if (fault)
+        nh_sleep_s((double)fault->value / 1e3);
+    if (nh_sim_fault(NH_FAULT_HANG, function))
+        for (;;)
+            pause();
+    if (nh_sim_fault(NH_FAULT_CRASH, function))
+        raise(SIGSEGV);
+    if (nh_sim_fault(NH_FAULT_KILL, function))
+        raise(SIGKILL);
+    fault = nh_sim_fault(NH_FAULT_LEAK, function);
+    if (fault)
+        nh_sim_reserve(nh_sim_current_device(), fault->value * NH_MIB);
+    fault = nh_sim_fault(NH_FAULT_ERROR, function);
+    return fault ? (int)fault->value : 0;
+}

@@ -1,0 +1,152 @@
+/* Kernel launches. nvcc's start-up code registers each kernel by name, and the names of our own
+ * kernels lead to their bodies compiled as C. */
+#include "base/memory.h"
+#include "kernels/kernels.h"
+#include "sim/cuda/sim.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_THREADS_PER_BLOCK 1024
+
+typedef void body_fn(const nh_kernel_args *, unsigned, unsigned);
+
+typedef struct {
+    const void *handle;
+    const char *name;
+} kernel;
+
+typedef struct {
+    body_fn *body;
+    nh_kernel_args args;
+    unsigned blocks;
+    unsigned threads;
+} launch;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static kernel *kernels;
+static size_t kernel_count;
+
+static const char *name_of(const void *handle)
+{
+    const char *name = "(not registered)";
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < kernel_count; i++)
+        if (kernels[i].handle == handle)
+            name = kernels[i].name;
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
+static void run(void *argument)
+{
+    launch *l = argument;
+    nh_kernel_args *args = &l->args;
+    unsigned size = nh_element_size(args->formula.element);
+    bool aligned = (uintptr_t)args->data % size == 0;
+    args->data = nh_sim_translate(args->data, args->count * size);
+    args->mismatches = nh_sim_translate(args->mismatches, sizeof(nh_mismatches));
+    if ((args->count && (!args->data || !aligned)) ||
+        (l->body == nh_verify_on_host && !args->mismatches))
+        nh_sim_break_context(cudaErrorIllegalAddress);
+    else
+        l->body(args, l->blocks, l->threads);
+    free(l);
+}
+
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream)
+{
+    (void)sharedMem;
+    NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
+    const char *name = name_of(func);
+    body_fn *body = strcmp(name, "nh_fill_kernel") == 0     ? nh_fill_on_host
+                    : strcmp(name, "nh_verify_kernel") == 0 ? nh_verify_on_host
+                                                            : NULL;
+    if (!body) {
+        nh_complain("simulator: cannot run the kernel %s", name);
+        return nh_sim_result(cudaErrorInvalidDeviceFunction);
+    }
+    if (!gridDim.x || !blockDim.x || blockDim.x > MAX_THREADS_PER_BLOCK)
+        return nh_sim_result(cudaErrorInvalidConfiguration);
+    launch *l = nh_calloc(1, sizeof(*l));
+    *l = (launch){.body = body,
+                  .args = *(nh_kernel_args *)args[0],
+                  .blocks = gridDim.x,
+                  .threads = blockDim.x};
+    nh_sim_enqueue(stream, run, l);
+    return cudaSuccess;
+}
+
+/* The runtime's private entry points that nvcc's output calls, from crt/host_runtime.h and
+ * crt/device_functions.h. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,misc-unused-parameters,readability-non-const-parameter)
+ */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static _Thread_local struct {
+    dim3 grid;
+    dim3 block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+} configuration;
+
+void **__cudaRegisterFatBinary(void *binary)
+{
+    return binary;
+}
+
+void __cudaRegisterFatBinaryEnd(void **binary)
+{
+}
+
+void __cudaUnregisterFatBinary(void **binary)
+{
+}
+
+char __cudaInitModule(void **binary)
+{
+    return 1;
+}
+
+void __cudaRegisterFunction(void **binary, const char *handle, char *device_function,
+                            const char *name, int thread_limit, uint3 *tid, uint3 *bid, dim3 *block,
+                            dim3 *grid, int *warp)
+{
+    pthread_mutex_lock(&lock);
+    *NH_APPEND(kernels, kernel_count) = (kernel){.handle = handle, .name = name};
+    pthread_mutex_unlock(&lock);
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                     cudaStream_t stream)
+{
+    configuration.grid = grid;
+    configuration.block = block;
+    configuration.shared_bytes = shared_bytes;
+    configuration.stream = stream;
+    return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes, void *stream)
+{
+    *grid = configuration.grid;
+    *block = configuration.block;
+    *shared_bytes = configuration.shared_bytes;
+    *(cudaStream_t *)stream = configuration.stream;
+    return cudaSuccess;
+}
+
+cudaError_t __cudaGetKernel(const void **kernel_handle, const void *handle)
+{
+    *kernel_handle = handle;
+    return cudaSuccess;
+}
+
+cudaError_t __cudaLaunchKernel(const void *handle, dim3 grid, dim3 block, void **args,
+                               size_t shared_bytes, cudaStream_t stream)
+{
+    return cudaLaunchKernel(handle, grid, block, args, shared_bytes, stream);
+}
+/* NOLINTEND(bugprone-reserved-identifier,misc-unused-parameters,readability-non-const-parameter) */

@@ -1,0 +1,69 @@
+/* What the CUDA stand-in offers to its own files and to the NCCL stand-in. */
+#ifndef NH_SIM_CUDA_SIM_H
+#define NH_SIM_CUDA_SIM_H
+
+#include "sim/fault_spec.h"
+
+#include <cuda_runtime_api.h>
+
+/* faults.c */
+
+/* A setting from sim/settings.h. */
+int64_t nh_sim_setting(const char *name, int64_t fallback);
+/* The fault of this kind that strikes this call, or NULL. Counts the call. */
+const nh_fault *nh_sim_fault(nh_fault_kind kind, const char *function);
+/* Every simulated function starts here, and may hang or crash here. Returns an injected code. */
+int nh_sim_enter(const char *function);
+
+/* device.c */
+
+/* Records an error for cudaGetLastError, and returns it. */
+cudaError_t nh_sim_result(cudaError_t result);
+/* nh_sim_enter for a call that needs a context, which it creates. */
+cudaError_t nh_sim_enter_context(const char *function);
+/* As after a kernel's bad access: every later call fails. */
+void nh_sim_break_context(cudaError_t error);
+cudaError_t nh_sim_context_error(void);
+/* The host's number for this thread's device, whatever CUDA_VISIBLE_DEVICES hides; or -1. */
+int nh_sim_physical_device(void);
+int nh_sim_current_device(void);
+uint64_t nh_sim_host_hash(void);
+
+#define NH_SIM_CHECK(call)                                                                         \
+    do {                                                                                           \
+        cudaError_t error_ = (call);                                                               \
+        if (error_ != cudaSuccess)                                                                 \
+            return nh_sim_result(error_);                                                          \
+    } while (0)
+#define NH_SIM_REQUIRE(condition) NH_SIM_CHECK((condition) ? cudaSuccess : cudaErrorInvalidValue)
+
+/* memory.c */
+
+#define NH_SIM_DEVICE_BYTES ((int64_t)16 << 30)
+
+/* Takes bytes from a device, or gives them back if negative. Fails if it has too few. */
+bool nh_sim_reserve(int device, int64_t bytes);
+/* Where the bytes behind a device pointer really are; NULL unless one allocation holds them all. */
+void *nh_sim_translate(const void *pointer, size_t size);
+
+/* stream.c */
+
+/* A point in a stream. The zeroed mark has always been reached. */
+typedef struct {
+    cudaStream_t stream;
+    uint64_t ticket;
+} nh_sim_mark;
+
+bool nh_sim_stream_is_valid(cudaStream_t stream);
+/* nh_sim_enter_context for a call that takes a stream. */
+cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream);
+/* Runs `work` on the stream's thread, after all that is queued. `work` owns `argument`. */
+nh_sim_mark nh_sim_enqueue(cudaStream_t stream, void (*work)(void *), void *argument);
+nh_sim_mark nh_sim_stream_end(cudaStream_t stream);
+/* Later work in the stream waits for the mark. */
+void nh_sim_stream_follow(cudaStream_t stream, nh_sim_mark mark);
+bool nh_sim_reached(nh_sim_mark mark);
+void nh_sim_wait(nh_sim_mark mark);
+void nh_sim_wait_for_device(void);
+
+#endif

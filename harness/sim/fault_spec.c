@@ -1,0 +1,177 @@
+#include "sim/fault_spec.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { AT_ANY, AT_NCCL, AT_TRANSFER, AT_DEFAULT_ONLY } reach;
+
+static const struct {
+    const char *name;
+    const char *call; /* the default */
+    const char *value_key;
+    int64_t value;
+    reach reach;
+} kinds[NH_FAULT_KIND_COUNT] = {
+    [NH_FAULT_ERROR] = {.name = "error", .call = "collective", .value_key = "code", .value = 3},
+    [NH_FAULT_SWALLOW] = {.name = "swallow", .call = "ncclGroupEnd", .reach = AT_NCCL},
+    [NH_FAULT_HANG] = {.name = "hang", .call = "collective"},
+    [NH_FAULT_CRASH] = {.name = "crash", .call = "collective"},
+    [NH_FAULT_KILL] = {.name = "kill", .call = "collective"},
+    [NH_FAULT_SLOW] = {.name = "slow", .call = "collective", .value_key = "ms", .value = 100},
+    [NH_FAULT_CORRUPT] = {.name = "corrupt", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_STALL] = {.name = "stall", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_LEAK] = {.name = "leak", .call = "teardown", .value_key = "mib", .value = 8},
+    [NH_FAULT_NEIGHBOUR] = {.name = "neighbour",
+                            .call = "cudaMemGetInfo",
+                            .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_EARLY_LAUNCH] = {.name = "early-launch",
+                               .call = "ncclGroupEnd",
+                               .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_MISMATCH_ERROR] = {.name = "mismatch-error",
+                                 .call = "collective",
+                                 .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_MISMATCH_GARBAGE] = {.name = "mismatch-garbage",
+                                   .call = "collective",
+                                   .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_EXCLUSIVE] = {.name = "exclusive", .call = "cudaSetDevice", .reach = AT_DEFAULT_ONLY},
+};
+
+#define INITS "ncclCommInitRank", "ncclCommInitRankConfig"
+#define TEARDOWNS "ncclCommFinalize", "ncclCommDestroy", "ncclCommAbort"
+#define COLLECTIVES                                                                                \
+    "ncclAllReduce", "ncclReduceScatter", "ncclAllGather", "ncclBroadcast", "ncclReduce",          \
+        "ncclSend", "ncclRecv"
+
+const char *const nh_fault_functions[] = {
+    INITS,
+    TEARDOWNS,
+    COLLECTIVES,
+    "ncclGetVersion",
+    "ncclGetUniqueId",
+    "ncclCommSplit",
+    "ncclCommGetAsyncError",
+    "ncclCommCount",
+    "ncclCommUserRank",
+    "ncclCommCuDevice",
+    "ncclGroupStart",
+    "ncclGroupEnd",
+    "cudaGetDeviceCount",
+    "cudaGetDevice",
+    "cudaSetDevice",
+    "cudaGetDeviceProperties",
+    "cudaDriverGetVersion",
+    "cudaRuntimeGetVersion",
+    "cudaDeviceSynchronize",
+    "cudaMalloc",
+    "cudaFree",
+    "cudaMemGetInfo",
+    "cudaMemcpy",
+    "cudaMemcpyAsync",
+    "cudaMemset",
+    "cudaMemsetAsync",
+    "cudaStreamCreate",
+    "cudaStreamCreateWithFlags",
+    "cudaStreamDestroy",
+    "cudaStreamQuery",
+    "cudaStreamSynchronize",
+    "cudaStreamWaitEvent",
+    "cudaEventCreate",
+    "cudaEventCreateWithFlags",
+    "cudaEventDestroy",
+    "cudaEventRecord",
+    "cudaEventQuery",
+    "cudaEventSynchronize",
+    "cudaEventElapsedTime",
+    "cudaLaunchKernel",
+    NULL,
+};
+
+static const char *const phases[] = {"init", "collective", "teardown", NULL};
+static const char *const *const phase_functions[] = {
+    (const char *const[]){INITS, NULL},
+    (const char *const[]){COLLECTIVES, NULL},
+    (const char *const[]){TEARDOWNS, NULL},
+};
+
+static const char *lookup(const char *const *names, const char *name)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names;
+}
+
+bool nh_fault_covers(const nh_fault *fault, const char *function)
+{
+    for (size_t i = 0; phases[i]; i++)
+        if (strcmp(fault->call, phases[i]) == 0 && lookup(phase_functions[i], function))
+            return true;
+    return strcmp(fault->call, function) == 0;
+}
+
+static bool parse_kind(const char *name, nh_fault *fault, nh_error *error)
+{
+    nh_text names = {0};
+    nh_fault_kind kind = 0;
+    for (; kind < NH_FAULT_KIND_COUNT && strcmp(kinds[kind].name, name) != 0; kind++)
+        nh_text_printf(&names, "%s%s", kind ? ", " : "", kinds[kind].name);
+    if (kind == NH_FAULT_KIND_COUNT)
+        nh_error_set(error, "unknown kind '%s'; the kinds are %s", name, names.data);
+    else
+        *fault = (nh_fault){
+            .kind = kind, .call = kinds[kind].call, .rank = -1, .value = kinds[kind].value};
+    nh_text_free(&names);
+    return kind < NH_FAULT_KIND_COUNT;
+}
+
+static bool parse_call(const char *name, nh_fault *fault, nh_error *error)
+{
+    const char *call =
+        lookup(phases, name) ? lookup(phases, name) : lookup(nh_fault_functions, name);
+    if (!call)
+        return nh_error_set(
+            error, "call is init, collective, teardown or a simulated function, not '%s'", name);
+    bool usual = strcmp(call, kinds[fault->kind].call) == 0;
+    reach limit = kinds[fault->kind].reach;
+    if (!usual &&
+        (limit == AT_DEFAULT_ONLY || (limit == AT_NCCL && strncmp(call, "cuda", 4) == 0) ||
+         (limit == AT_TRANSFER && !nh_fault_covers(fault, call))))
+        return nh_error_set(error, "%s cannot strike at %s", kinds[fault->kind].name, call);
+    fault->call = call;
+    return true;
+}
+
+static bool parse_setting(char *setting, nh_fault *fault, nh_error *error)
+{
+    const char *key = strsep(&setting, "=");
+    const char *value = setting ? setting : "";
+    const char *value_key = kinds[fault->kind].value_key;
+    if (strcmp(key, "call") == 0)
+        return parse_call(value, fault, error);
+    int64_t *field = strcmp(key, "rank") == 0                   ? &fault->rank
+                     : strcmp(key, "nth") == 0                  ? &fault->nth
+                     : value_key && strcmp(key, value_key) == 0 ? &fault->value
+                                                                : NULL;
+    if (!field)
+        return nh_error_set(error, "unknown key '%s'; %s takes rank, call, nth%s%s", key,
+                            kinds[fault->kind].name, value_key ? ", " : "",
+                            value_key ? value_key : "");
+    int least = field == &fault->rank ? 0 : 1;
+    if (!nh_parse_int(value, field) || *field < least || *field > INT32_MAX)
+        return nh_error_set(error, "%s takes a whole number from %d up, not '%s'", key, least,
+                            value);
+    return true;
+}
+
+bool nh_fault_parse(const char *spec, nh_fault *fault, nh_error *error)
+{
+    char *copy = nh_strdup(spec);
+    char *rest = copy;
+    bool ok = parse_kind(strsep(&rest, ":"), fault, error);
+    while (ok && rest)
+        ok = parse_setting(strsep(&rest, ",:"), fault, error);
+    free(copy);
+    return ok;
+}

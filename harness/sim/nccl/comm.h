@@ -1,0 +1,124 @@
+/* The NCCL stand-in's communicator, and what its files share. */
+#ifndef NH_SIM_NCCL_COMM_H
+#define NH_SIM_NCCL_COMM_H
+
+#include "sim/cuda/sim.h"
+#include "sim/nccl/segment.h"
+
+#include <pthread.h>
+
+#define NH_COMM_MAGIC UINT64_C(0x6e682d73696d636d)
+
+struct ncclComm {
+    uint64_t magic;
+    nh_segment segment;
+    int rank;
+    int size;
+    int device;
+    bool blocking;
+    bool connected;
+    bool finalized;
+    int64_t held_bytes;
+    _Atomic ncclResult_t async;
+    atomic_bool aborted;
+    atomic_int host_users; /* calls and background jobs that Abort must wait out */
+    uint32_t host_rounds;
+    uint32_t device_rounds;
+    uint32_t stage_turn;
+    nh_sim_mark last_launch;
+};
+
+typedef enum {
+    NH_TASK_ALL_REDUCE,
+    NH_TASK_REDUCE_SCATTER,
+    NH_TASK_ALL_GATHER,
+    NH_TASK_BROADCAST,
+    NH_TASK_REDUCE,
+    NH_TASK_SEND,
+    NH_TASK_RECV,
+} nh_task_function;
+
+typedef struct {
+    nh_shape shape; /* the root is the peer of a send or receive */
+    const char *send;
+    char *recv;
+    ncclComm_t comm;
+    cudaStream_t stream;
+    bool corrupt; /* injected faults */
+    bool stall;
+} nh_task;
+
+static inline bool nh_task_is_transfer(const nh_task *task)
+{
+    return task->shape.function >= NH_TASK_SEND;
+}
+
+static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
+{
+    int own = task->comm->rank;
+    int peer = task->shape.root;
+    bool sending = task->shape.function == NH_TASK_SEND;
+    return &task->comm->segment
+                .mailboxes[(sending ? own : peer) * task->comm->size + (sending ? peer : own)];
+}
+
+/* library.c */
+
+/* The release that the simulator poses as. */
+int nh_sim_version(void);
+/* Keeps the message for ncclGetLastError, and returns `result`. */
+ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...) NH_PRINTF(2, 3);
+/* Every function returns through this, where an error may be swallowed. */
+ncclResult_t nh_sim_leave(const char *function, ncclResult_t result);
+
+/* comm.c */
+
+/* Whether the handle is a communicator that can take a call now. */
+ncclResult_t nh_comm_check(ncclComm_t comm);
+ncclResult_t nh_comm_check_ready(ncclComm_t comm);
+/* Makes an error the lasting state of a nonblocking communicator. Returns `result`. */
+ncclResult_t nh_comm_ruin(ncclComm_t comm, ncclResult_t result);
+/* Takes the device memory that connections need. */
+ncclResult_t nh_comm_hold(ncclComm_t comm, int64_t bytes);
+void nh_comm_free(ncclComm_t comm);
+
+/* job.c */
+
+/* Does host work that may wait for peers: at once if `blocking`, else on a thread, with the
+ * communicators in progress until it ends. `work` owns `argument`. */
+ncclResult_t nh_job_run(const ncclComm_t *comms, size_t count, bool blocking,
+                        ncclResult_t (*work)(void *), void *argument);
+
+/* group.c */
+
+void nh_group_open(void);
+ncclResult_t nh_group_close(void);
+/* Adds a task to the open group, or the error that will fail it. */
+void nh_group_add(const nh_task *task);
+void nh_group_fail(ncclResult_t error);
+
+/* launch.c */
+
+/* Connects and enqueues one kernel for each communicator. Takes over `tasks`. */
+ncclResult_t nh_launch_tasks(nh_task *tasks, size_t count);
+/* With one rank a collective is a copy, enqueued at once. */
+void nh_launch_alone(const nh_task *task);
+
+/* collective.c and transfer.c: the kernel's work, on a stream's thread, over translated pointers.
+ * They return false if the communicator is aborted first. */
+
+bool nh_run_collective(const nh_task *task);
+bool nh_run_transfers(const nh_task *tasks, size_t count);
+/* Waits as a kernel does whose peers never answer. */
+bool nh_wait_for_abort(ncclComm_t comm);
+
+/* arithmetic.c */
+
+/* 0 for a type that the release lacks. */
+size_t nh_type_size(int type);
+bool nh_can_reduce(int type, int op);
+/* Reduces `sources` arrays of `count` elements that lie `stride` bytes apart. */
+void nh_reduce(const nh_shape *shape, char *result, const char *first, size_t stride, int sources,
+               size_t count);
+
+#endif

@@ -1,0 +1,198 @@
+/* Making communicators: init and split. */
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "sim/nccl/comm.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CONFIG_MAGIC 0xcafebeef
+#define INIT_BYTES (196 * NH_MIB)
+
+typedef struct {
+    ncclComm_t comm;
+    ncclUniqueId id;
+    int gpu;
+    int color; /* these three for a split */
+    int key;
+    ncclComm_t *child;
+    bool child_blocking;
+} request;
+
+static ncclComm_t new_comm(int rank, int size, int device, bool blocking)
+{
+    ncclComm_t comm = nh_calloc(1, sizeof(*comm));
+    *comm = (struct ncclComm){
+        .magic = NH_COMM_MAGIC, .rank = rank, .size = size, .device = device, .blocking = blocking};
+    return comm;
+}
+
+static ncclResult_t check_peers(ncclComm_t comm)
+{
+    const nh_seat *seats = comm->segment.seats;
+    bool may_share = nh_sim_version() >= 23003 && nh_sim_setting("NCCL_MULTI_RANK_GPU_ENABLE", 0);
+    for (int a = 0; a < comm->size; a++) {
+        if (seats[a].version != seats[0].version)
+            return nh_sim_refuse(ncclInvalidUsage, "ranks 0 and %d run different versions", a);
+        for (int b = 0; b < a && !may_share; b++)
+            if (seats[a].host == seats[b].host && seats[a].gpu == seats[b].gpu)
+                return nh_sim_refuse(ncclInvalidUsage, "ranks %d and %d are on one GPU", b, a);
+    }
+    return ncclSuccess;
+}
+
+static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
+{
+    ncclResult_t result = nh_segment_attach(id, comm->size, &comm->segment);
+    if (result != ncclSuccess)
+        return nh_sim_refuse(result,
+                             "the id's maker is gone, or the ranks disagree on their count");
+    nh_seat *seat = &comm->segment.seats[comm->rank];
+    if (atomic_exchange(&seat->taken, 1))
+        return nh_sim_refuse(ncclInvalidUsage, "rank %d has joined already", comm->rank);
+    const char *host = getenv("NCCL_HOSTID");
+    seat->host = host ? nh_hash(NH_HASH_START, host, strlen(host)) : nh_sim_host_hash();
+    seat->gpu = gpu;
+    seat->version = nh_sim_version();
+
+    nh_meeting *meeting = comm->segment.meeting;
+    nh_counter_raise(&meeting->joined, (uint32_t)comm->size);
+    if (!nh_counter_await(&meeting->joined, (uint32_t)comm->size, &comm->aborted))
+        return ncclInternalError;
+    nh_segment_retire_id(id);
+    result = check_peers(comm);
+    return result == ncclSuccess ? nh_comm_hold(comm, INIT_BYTES) : result;
+}
+
+static ncclResult_t run_init(void *argument)
+{
+    request r = *(request *)argument;
+    free(argument);
+    return join(r.comm, &r.id, r.gpu);
+}
+
+/* `blocking` comes in as the default. */
+static ncclResult_t read_config(const ncclConfig_t *config, bool *blocking)
+{
+    if (config && config->magic != CONFIG_MAGIC)
+        return nh_sim_refuse(ncclInvalidArgument, "the config lacks NCCL_CONFIG_INITIALIZER");
+    if (config && config->blocking != NCCL_CONFIG_UNDEF_INT) {
+        if (config->blocking != 0 && config->blocking != 1)
+            return nh_sim_refuse(ncclInvalidArgument, "blocking is %d", config->blocking);
+        *blocking = config->blocking;
+    }
+    *blocking = nh_sim_setting("NCCL_COMM_BLOCKING", *blocking);
+    return ncclSuccess;
+}
+
+static ncclResult_t start(request r, ncclResult_t (*work)(void *))
+{
+    request *copy = nh_calloc(1, sizeof(r));
+    *copy = r;
+    return nh_job_run(&r.comm, 1, r.comm->blocking, work, copy);
+}
+
+static ncclResult_t init(const char *function, ncclComm_t *comm, int size, const ncclUniqueId *id,
+                         int rank, const ncclConfig_t *config)
+{
+    ncclResult_t result = (ncclResult_t)nh_sim_enter(function);
+    if (result != ncclSuccess)
+        return result;
+    if (!comm || rank < 0 || rank >= size)
+        return nh_sim_refuse(ncclInvalidArgument, "rank %d of %d does not exist", rank, size);
+    bool blocking = true;
+    result = read_config(config, &blocking);
+    if (result != ncclSuccess)
+        return result;
+    int gpu = nh_sim_physical_device();
+    if (gpu < 0 || nh_sim_context_error() != cudaSuccess)
+        return ncclUnhandledCudaError;
+
+    *comm = new_comm(rank, size, nh_sim_current_device(), blocking);
+    result = start((request){.comm = *comm, .id = *id, .gpu = gpu}, run_init);
+    if (result != ncclSuccess && result != ncclInProgress) {
+        nh_comm_free(*comm);
+        *comm = NULL;
+    }
+    return result;
+}
+
+ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank)
+{
+    return nh_sim_leave(__func__, init(__func__, comm, nranks, &commId, rank, NULL));
+}
+
+ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank,
+                                    ncclConfig_t *config)
+{
+    return nh_sim_leave(__func__, init(__func__, comm, nranks, &commId, rank, config));
+}
+
+static bool meet_on_host(ncclComm_t comm)
+{
+    uint32_t target = ++comm->host_rounds * (uint32_t)comm->size;
+    nh_counter_raise(&comm->segment.meeting->host_arrivals, target);
+    return nh_counter_await(&comm->segment.meeting->host_arrivals, target, &comm->aborted);
+}
+
+static ncclResult_t run_split(void *argument)
+{
+    request r = *(request *)argument;
+    free(argument);
+    ncclComm_t parent = r.comm;
+    nh_seat *seats = parent->segment.seats;
+    nh_seat *own = &seats[parent->rank];
+    own->color = r.color;
+    own->key = r.key;
+    if (!meet_on_host(parent))
+        return ncclInternalError;
+
+    int rank = 0;
+    int size = 0;
+    const nh_seat *leader = own;
+    for (const nh_seat *seat = seats; seat < seats + parent->size; seat++) {
+        if (seat->color != r.color)
+            continue;
+        leader = size++ ? leader : seat;
+        rank += seat->key < r.key || (seat->key == r.key && seat < own);
+    }
+    bool member = r.color != NCCL_SPLIT_NOCOLOR;
+    ncclResult_t result = member && leader == own ? nh_segment_create(&own->child) : ncclSuccess;
+    if (!meet_on_host(parent))
+        return ncclInternalError;
+    if (!member || result != ncclSuccess)
+        return result;
+
+    ncclComm_t child = new_comm(rank, size, parent->device, r.child_blocking);
+    ncclUniqueId id = leader->child;
+    result = join(child, &id, own->gpu);
+    if (result == ncclSuccess)
+        *r.child = child;
+    else
+        nh_comm_free(child);
+    return result;
+}
+
+static ncclResult_t split(request r, const ncclConfig_t *config)
+{
+    ncclResult_t result = nh_comm_check_ready(r.comm);
+    if (result != ncclSuccess || !r.child)
+        return result != ncclSuccess ? result : ncclInvalidArgument;
+    *r.child = NULL;
+    r.child_blocking = r.comm->blocking;
+    result = read_config(config, &r.child_blocking);
+    if (result == ncclSuccess)
+        result = start(r, run_split);
+    return result == ncclInProgress ? ncclSuccess : result;
+}
+
+ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t *newcomm,
+                           ncclConfig_t *config)
+{
+    ncclResult_t result = (ncclResult_t)nh_sim_enter(__func__);
+    if (result == ncclSuccess)
+        result =
+            split((request){.comm = comm, .color = color, .key = key, .child = newcomm}, config);
+    return nh_sim_leave(__func__, result);
+}

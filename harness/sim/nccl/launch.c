@@ -1,0 +1,187 @@
+/* Turns a closed group into one kernel for each communicator. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "sim/nccl/comm.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define CONNECTION_BYTES (288 * NH_MIB)
+
+typedef struct {
+    nh_task *tasks;
+    size_t count;
+    ncclComm_t *comms;
+    size_t comm_count;
+} batch;
+
+static void batch_free(batch *b)
+{
+    free(b->tasks);
+    free(b->comms);
+    free(b);
+}
+
+static size_t bytes_of(const nh_task *task, bool output)
+{
+    size_t bytes = task->shape.count * nh_type_size(task->shape.type);
+    bool is_root = task->shape.root == task->comm->rank;
+    size_t size = (size_t)task->comm->size;
+    switch (task->shape.function) {
+    case NH_TASK_REDUCE_SCATTER:
+        return output ? bytes : bytes * size;
+    case NH_TASK_ALL_GATHER:
+        return output ? bytes * size : bytes;
+    case NH_TASK_BROADCAST:
+        return output || is_root ? bytes : 0;
+    case NH_TASK_REDUCE:
+        return !output || is_root ? bytes : 0;
+    case NH_TASK_SEND:
+        return output ? 0 : bytes;
+    case NH_TASK_RECV:
+        return output ? bytes : 0;
+    default:
+        return bytes;
+    }
+}
+
+/* NCCL does not check pointers, so a bad one faults in the kernel. */
+static bool translate(nh_task *task)
+{
+    size_t in = bytes_of(task, false);
+    size_t out = bytes_of(task, true);
+    task->send = in ? nh_sim_translate(task->send, in) : NULL;
+    task->recv = out ? nh_sim_translate(task->recv, out) : NULL;
+    bool valid = (!in || task->send) && (!out || task->recv);
+    if (!valid)
+        nh_sim_break_context(cudaErrorIllegalAddress);
+    return valid;
+}
+
+static void run_kernel(void *argument)
+{
+    batch *kernel = argument;
+    bool going = true;
+    for (size_t i = 0; going && i < kernel->count; i++)
+        going = translate(&kernel->tasks[i]) &&
+                (!kernel->tasks[i].stall || nh_wait_for_abort(kernel->tasks[i].comm));
+    /* A group does not order its operations: going backwards exposes code that thinks it does. */
+    for (size_t i = kernel->count; going && i-- > 0;)
+        going = nh_task_is_transfer(&kernel->tasks[i]) || nh_run_collective(&kernel->tasks[i]);
+    going = going && nh_run_transfers(kernel->tasks, kernel->count);
+    for (size_t i = 0; going && i < kernel->count; i++) {
+        const nh_task *task = &kernel->tasks[i];
+        size_t size = nh_type_size(task->shape.type);
+        if (task->corrupt && task->recv)
+            task->recv[bytes_of(task, true) / size / 2 * size] ^= 1;
+    }
+    batch_free(kernel);
+}
+
+/* The kernel runs on the stream named last. The others are joined before and after it. */
+static void enqueue_kernel(ncclComm_t comm, const nh_task *tasks, size_t count)
+{
+    batch *kernel = nh_calloc(1, sizeof(*kernel));
+    cudaStream_t stream = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (tasks[i].comm == comm) {
+            *NH_APPEND(kernel->tasks, kernel->count) = tasks[i];
+            stream = tasks[i].stream;
+        }
+    }
+    for (size_t i = 0; i < kernel->count; i++)
+        if (kernel->tasks[i].stream != stream)
+            nh_sim_stream_follow(stream, nh_sim_stream_end(kernel->tasks[i].stream));
+    nh_sim_stream_follow(stream, comm->last_launch);
+    comm->last_launch = nh_sim_enqueue(stream, run_kernel, kernel);
+    for (size_t i = 0; i < count; i++)
+        if (tasks[i].comm == comm)
+            nh_sim_stream_follow(tasks[i].stream, comm->last_launch);
+}
+
+void nh_launch_alone(const nh_task *task)
+{
+    enqueue_kernel(task->comm, task, 1);
+}
+
+/* The counter that this rank raises for its end of a connection, or the one it then waits on. */
+static nh_counter *connection(const nh_task *task, bool own_end)
+{
+    bool sending = task->shape.function == NH_TASK_SEND;
+    nh_mailbox *box = nh_mailbox_of(task);
+    return sending == own_end ? &box->sender_connected : &box->receiver_connected;
+}
+
+static ncclResult_t offer_connection(const nh_task *task)
+{
+    ncclComm_t comm = task->comm;
+    if (nh_task_is_transfer(task)) {
+        if (!*connection(task, true))
+            nh_counter_raise(connection(task, true), 0);
+    } else if (!comm->connected) {
+        comm->connected = true;
+        nh_counter_raise(&comm->segment.meeting->connected, (uint32_t)comm->size);
+        return nh_comm_hold(comm, CONNECTION_BYTES);
+    }
+    return ncclSuccess;
+}
+
+static bool await_connection(const nh_task *task)
+{
+    ncclComm_t comm = task->comm;
+    if (nh_task_is_transfer(task))
+        return nh_counter_await(connection(task, false), 1, &comm->aborted);
+    return nh_counter_await(&comm->segment.meeting->connected, (uint32_t)comm->size,
+                            &comm->aborted);
+}
+
+static ncclResult_t check_self_transfers(const batch *b, ncclComm_t comm)
+{
+    int unmatched = 0;
+    for (const nh_task *task = b->tasks; task < b->tasks + b->count; task++)
+        if (task->comm == comm && nh_task_is_transfer(task) && task->shape.root == comm->rank)
+            unmatched += task->shape.function == NH_TASK_SEND ? 1 : -1;
+    return unmatched ? nh_sim_refuse(ncclInvalidUsage,
+                                     "a transfer to self has no counterpart in its group")
+                     : ncclSuccess;
+}
+
+/* Connections are made on first use, which blocks on the host until the peers get there too. */
+static ncclResult_t connect_and_enqueue(void *argument)
+{
+    batch *b = argument;
+    ncclResult_t result = ncclSuccess;
+    for (size_t i = 0; result == ncclSuccess && i < b->comm_count; i++)
+        result = check_self_transfers(b, b->comms[i]);
+    for (size_t i = 0; result == ncclSuccess && i < b->count; i++)
+        result = offer_connection(&b->tasks[i]);
+    for (size_t i = 0; result == ncclSuccess && i < b->count; i++)
+        result = await_connection(&b->tasks[i]) ? ncclSuccess : ncclInternalError;
+    for (size_t i = 0; result == ncclSuccess && i < b->comm_count; i++)
+        enqueue_kernel(b->comms[i], b->tasks, b->count);
+    batch_free(b);
+    return result;
+}
+
+static int by_identity(const void *a, const void *b)
+{
+    return NH_COMPARE((*(const ncclComm_t *)a)->segment.identity,
+                      (*(const ncclComm_t *)b)->segment.identity);
+}
+
+ncclResult_t nh_launch_tasks(nh_task *tasks, size_t count)
+{
+    batch *b = nh_calloc(1, sizeof(*b));
+    *b = (batch){.tasks = tasks, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        size_t known = 0;
+        while (known < b->comm_count && b->comms[known] != tasks[i].comm)
+            known++;
+        if (known == b->comm_count)
+            *NH_APPEND(b->comms, b->comm_count) = tasks[i].comm;
+    }
+    if (nh_sim_version() >= 22602)
+        nh_sort(b->comms, b->comm_count, sizeof(ncclComm_t), by_identity);
+    bool blocking = tasks[count - 1].comm->blocking || nh_sim_version() < 22300;
+    return nh_job_run(b->comms, b->comm_count, blocking, connect_and_enqueue, b);
+}

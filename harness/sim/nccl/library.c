@@ -1,0 +1,64 @@
+/* The calls that need no communicator. */
+#include "base/memory.h"
+#include "sim/nccl/comm.h"
+#include "sim/settings.h"
+
+#include <stdio.h>
+
+const char NH_SIM_NCCL_MARKER = 1;
+
+static _Thread_local char last_error[256];
+
+int nh_sim_version(void)
+{
+    static atomic_int version;
+    if (!version)
+        version = (int)nh_sim_setting(NH_SIM_ENV_NCCL, NH_SIM_DEFAULT_NCCL);
+    return version;
+}
+
+ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(last_error, sizeof(last_error), format, args);
+    va_end(args);
+    return result;
+}
+
+ncclResult_t nh_sim_leave(const char *function, ncclResult_t result)
+{
+    bool failed = result != ncclSuccess && result != ncclInProgress;
+    return failed && nh_sim_fault(NH_FAULT_SWALLOW, function) ? ncclSuccess : result;
+}
+
+ncclResult_t ncclGetVersion(int *version)
+{
+    ncclResult_t result = (ncclResult_t)nh_sim_enter(__func__);
+    if (!version)
+        return ncclInvalidArgument;
+    *version = nh_sim_version();
+    return nh_sim_leave(__func__, result);
+}
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId)
+{
+    ncclResult_t result = (ncclResult_t)nh_sim_enter(__func__);
+    if (result == ncclSuccess)
+        result = uniqueId ? nh_segment_create(uniqueId) : ncclInvalidArgument;
+    return nh_sim_leave(__func__, result);
+}
+
+const char *ncclGetErrorString(ncclResult_t result)
+{
+    static const char *const texts[] = {"no error",       "unhandled CUDA error", "system error",
+                                        "internal error", "invalid argument",     "invalid usage",
+                                        "remote error",   "in progress"};
+    return (size_t)result < NH_COUNT(texts) ? texts[result] : "unknown result code";
+}
+
+const char *ncclGetLastError(ncclComm_t comm)
+{
+    (void)comm;
+    return last_error;
+}
