@@ -1,0 +1,9 @@
+/* Each command takes the arguments after its name, and returns the exit code. */
+#ifndef NH_CLI_COMMANDS_H
+#define NH_CLI_COMMANDS_H
+
+int nh_command_run(int argc, char **argv);
+int nh_command_list(int argc, char **argv);
+int nh_command_reduce(int argc, char **argv);
+
+#endif

@@ -1,0 +1,52 @@
+/* The command. It links no CUDA, NCCL or MPI, so the offline commands work on any machine. */
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *help;
+} commands[] = {
+    {.name = "run",
+     .run = nh_command_run,
+     .help = "run cases, under mpirun with one rank for each GPU"},
+    {.name = "list", .run = nh_command_list, .help = "show the cases and what each checks"},
+    {.name = "reduce",
+     .run = nh_command_reduce,
+     .help = "make summaries and reports from a run's rank files"},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: nccl-harness COMMAND [ARGUMENT...]\n\nCommands:\n", out);
+    for (size_t i = 0; i < NH_COUNT(commands); i++)
+        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].help);
+    fputs("\nEach takes --help. Exit codes: 0 pass, 1 a check failed, 2 bad usage or input,\n"
+          "3 the set-up cannot run, 4 hang, crash or interruption, 77 all skipped.\n",
+          out);
+}
+
+int main(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < NH_COUNT(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc - 2, argv + 2);
+    if (strcmp(name, "--version") == 0) {
+        puts("nccl-harness " NH_VERSION);
+        return NH_EXIT_PASS;
+    }
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(stdout);
+        return NH_EXIT_PASS;
+    }
+    if (*name)
+        nh_complain("unknown command '%s'", name);
+    print_usage(stderr);
+    return NH_EXIT_USAGE;
+}

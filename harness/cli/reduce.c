@@ -1,0 +1,79 @@
+#include "base/exit_code.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "cli/commands.h"
+#include "reduce/load.h"
+#include "report/report.h"
+#include "report/terminal.h"
+
+typedef struct {
+    const char *run_dir;
+    const char *out;
+} reduce_options;
+
+static const nh_option table[] = {
+    {.name = "run-dir",
+     .kind = NH_OPTION_TEXT,
+     .offset = offsetof(reduce_options, run_dir),
+     .value_name = "DIR",
+     .help = "the run directory, in place of the operand"},
+    {.name = "out",
+     .kind = NH_OPTION_TEXT,
+     .offset = offsetof(reduce_options, out),
+     .value_name = "DIR",
+     .help = "where the reports go (default: the run directory)"},
+};
+
+static const nh_syntax syntax = {
+    .usage =
+        "nccl-harness reduce DIR [--out DIR]\n\n"
+        "Makes the summaries and reports from the rank files under DIR, and exits as the run did.",
+    .options = table,
+    .option_count = NH_COUNT(table),
+};
+
+static int report(const nh_run_data *run, const reduce_options *options)
+{
+    const char *out = options->out ? options->out : options->run_dir;
+    nh_summary summary;
+    nh_summarise(&run->plan, &run->ledger, &summary);
+    bool keep_inputs = !run->ledger.has_table[NH_TABLE_ORDERING] && !run->plan.native &&
+                       nh_same_file(out, options->run_dir);
+    nh_error error;
+    bool written =
+        nh_make_directories(out, &error) && nh_report_write_all(&summary, out, keep_inputs, &error);
+    if (written) {
+        nh_print_warnings(&summary);
+        for (size_t i = 0; i < summary.case_count; i++)
+            nh_print_case(&summary, &summary.cases[i]);
+        nh_print_ending(&summary, out);
+    } else {
+        nh_complain("%s. Choose another place with --out", error.message);
+    }
+    int exit_code = written ? summary.exit_code : NH_EXIT_USAGE;
+    nh_summary_free(&summary);
+    return exit_code;
+}
+
+int nh_command_reduce(int argc, char **argv)
+{
+    if (nh_options_help(&syntax, argc, argv))
+        return NH_EXIT_PASS;
+    reduce_options options = {0};
+    nh_strings operands = {0};
+    nh_run_data run = {0};
+    nh_error error;
+    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, &error);
+    if (ok && operands.count + (options.run_dir != NULL) != 1)
+        ok = nh_error_set(&error, "reduce takes one run directory; see --help");
+    if (ok && operands.count)
+        options.run_dir = operands.items[0];
+    ok = ok && nh_run_data_load(options.run_dir, &run, &error);
+    if (!ok)
+        nh_complain("%s", error.message);
+    int exit_code = ok ? report(&run, &options) : NH_EXIT_USAGE;
+    nh_run_data_free(&run);
+    nh_strings_free(&operands);
+    return exit_code;
+}

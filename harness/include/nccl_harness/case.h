@@ -1,0 +1,126 @@
+/* Defining cases, and reaching a verdict in one. */
+#ifndef NCCL_HARNESS_CASE_H
+#define NCCL_HARNESS_CASE_H
+
+#include <cuda_runtime_api.h>
+#include <nccl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define NH_API extern "C" __attribute__((visibility("default")))
+#else
+#define NH_API __attribute__((visibility("default")))
+#endif
+
+/* A case passes anything but NH_OK straight up. NH_TRY does that. */
+typedef enum {
+    NH_OK,
+    NH_FAILED,
+    NH_SKIPPED,
+    NH_CANCELLED, /* another rank failed or skipped */
+} nh_status;
+
+/* One rank's run of one case. It owns what the case acquires, and belongs to the case's thread. */
+typedef struct nh_case nh_case;
+
+enum {
+    NH_CASE_ISOLATED = 1 << 0, /* runs in a process of its own, which can be killed */
+    NH_CASE_NONBLOCKING =
+        1 << 1, /* uses a nonblocking communicator, which some releases crash on */
+};
+
+/* Use designated initialisers: later releases append fields, for which zero is the default. */
+typedef struct {
+    const char *name;   /* lower-case letters, digits, '-' and '_' */
+    const char *checks; /* one line for `list` */
+    nh_status (*run)(nh_case *c);
+    const void *param; /* for nh_param, where one function serves several cases */
+    /* Called with the verdict unless the case was skipped or cancelled, to record a row for it. */
+    void (*record)(nh_case *c, bool correct);
+    int min_ranks; /* with fewer, the case is skipped */
+    unsigned flags;
+    double timeout_s; /* in place of the default; --timeout overrides both */
+} nh_case_def;
+
+typedef struct {
+    size_t suite_size; /* of these two structs, as the caller was compiled */
+    size_t case_size;
+    const char *name;
+    const nh_case_def *cases;
+    size_t case_count;
+} nh_suite_def;
+
+#define NH_SUITE(name_, cases_)                                                                    \
+    {                                                                                              \
+        .suite_size = sizeof(nh_suite_def), .case_size = sizeof(nh_case_def), .name = (name_),     \
+        .cases = (cases_), .case_count = sizeof(cases_) / sizeof((cases_)[0])                      \
+    }
+
+/* Runs the suites under the options of `nccl-harness run`, and returns the exit code. Call it first
+ * thing in main, since a worker for isolated cases is this same program. After a hang or a crash
+ * outside a worker it does not return, but ends the process with that code. */
+NH_API int nh_main(int argc, char **argv, const nh_suite_def *const *suites, size_t suite_count);
+
+NH_API int nh_rank(const nh_case *c);
+NH_API int nh_rank_count(const nh_case *c);
+NH_API const char *nh_name(const nh_case *c);
+NH_API const void *nh_param(const nh_case *c);
+/* The run's --quick and --share-gpu. */
+NH_API bool nh_quick(const nh_case *c);
+NH_API bool nh_shares_gpu(const nh_case *c);
+
+/* Behaviour that differs between NCCL releases. */
+typedef enum {
+    NH_TRAIT_ASYNC_GROUP_END,   /* ncclGroupEnd on a nonblocking communicator returns ncclInProgress
+                                 */
+    NH_TRAIT_NONBLOCKING_CRASH, /* the call after a nonblocking collective can crash */
+} nh_trait;
+NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
+
+/* Between all ranks, through the supervisor and not through NCCL. */
+NH_API nh_status nh_barrier(nh_case *c);
+NH_API nh_status nh_broadcast(nh_case *c, void *bytes, size_t size, int root);
+NH_API nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all);
+
+#define NH_FORMAT __attribute__((format(printf, 2, 3)))
+/* The first failure stands, whatever the case returns afterwards. */
+NH_API nh_status nh_fail(nh_case *c, const char *format, ...) NH_FORMAT;
+NH_API nh_status nh_skip(nh_case *c, const char *format, ...) NH_FORMAT;
+/* Adds an observation to the case's detail. */
+NH_API void nh_note(nh_case *c, const char *format, ...) NH_FORMAT;
+NH_API const char *nh_detail(nh_case *c);
+/* "ncclInvalidUsage" and so on. */
+NH_API const char *nh_result_name(ncclResult_t result);
+
+/* Behind the macros. `what` is the source text of the expression. */
+NH_API nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual,
+                               ncclResult_t expected, bool note);
+NH_API nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual);
+NH_API nh_status nh_check_int(nh_case *c, const char *what, int64_t actual, int64_t expected);
+
+#define NH_TRY(expression)                                                                         \
+    do {                                                                                           \
+        nh_status nh_status_ = (expression);                                                       \
+        if (nh_status_ != NH_OK)                                                                   \
+            return nh_status_;                                                                     \
+    } while (0)
+
+/* The call must return success, and ncclInProgress is not that. */
+#define NH_NCCL(c, call) NH_TRY(nh_check_nccl(c, #call, call, ncclSuccess, false))
+#define NH_CUDA(c, call) NH_TRY(nh_check_cuda(c, #call, call))
+/* The call must return `expected`; the code goes into the detail. */
+#define NH_EXPECT_NCCL(c, call, expected) NH_TRY(nh_check_nccl(c, #call, call, expected, true))
+#define NH_EXPECT_INT(c, actual, expected)                                                         \
+    NH_TRY(nh_check_int(c, #actual, (int64_t)(actual), (int64_t)(expected)))
+/* Fails with a printf-style message unless the condition holds. */
+#define NH_ASSERT(c, condition, ...)                                                               \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            nh_fail(c, __VA_ARGS__);                                                               \
+            return NH_FAILED;                                                                      \
+        }                                                                                          \
+    } while (0)
+
+#endif

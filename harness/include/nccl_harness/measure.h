@@ -1,0 +1,52 @@
+/* Timing, and rows for the rank's tables. */
+#ifndef NCCL_HARNESS_MEASURE_H
+#define NCCL_HARNESS_MEASURE_H
+
+#include <nccl_harness/case.h>
+
+/* The run's --warmups, --cycles and --sizes, or their defaults. */
+NH_API int nh_warmups(const nh_case *c);
+NH_API int nh_cycles(const nh_case *c);
+NH_API size_t nh_size_count(const nh_case *c);
+NH_API size_t nh_size_bytes(const nh_case *c, size_t index);
+
+/* The host's monotonic clock. */
+NH_API double nh_host_us(void);
+
+/* Aligns the ranks with an untimed AllReduce on the stream, then records the start event. */
+NH_API nh_status nh_timer_start(nh_case *c, ncclComm_t comm, cudaStream_t stream);
+/* Records the end event. `ready`, unless NULL, gets whether the event is complete at once. */
+NH_API nh_status nh_timer_stop(nh_case *c, bool *ready);
+/* Waits for the stream, and gives the time between the events. */
+NH_API nh_status nh_timer_read(nh_case *c, double *duration_us);
+
+/* One value of a row. This struct will not change; make it with the macros. */
+typedef struct {
+    const char *column;
+    const char *text;
+    int64_t integer;
+    double real;
+    char kind;
+} nh_field;
+
+#define NH_INT(column_, value)                                                                     \
+    {                                                                                              \
+        .column = (column_), .integer = (int64_t)(value), .kind = 'i'                              \
+    }
+#define NH_REAL(column_, value)                                                                    \
+    {                                                                                              \
+        .column = (column_), .real = (value), .kind = 'r'                                          \
+    }
+#define NH_TEXT(column_, value)                                                                    \
+    {                                                                                              \
+        .column = (column_), .text = (value), .kind = 't'                                          \
+    }
+
+/* Writes a row of one of the tables in docs/tables.md. `rank`, `case`, `meaningful` and `backend`
+ * are filled in. Every rank must record the same keys. A row that does not fit fails the case. */
+NH_API nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_t count);
+#define NH_RECORD(c, table, ...)                                                                   \
+    nh_record(c, table, (const nh_field[]){__VA_ARGS__},                                           \
+              sizeof((const nh_field[]){__VA_ARGS__}) / sizeof(nh_field))
+
+#endif

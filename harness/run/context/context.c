@@ -1,0 +1,105 @@
+/* What a case knows about its run, and its exchanges with the other ranks. */
+#include "run/context/context.h"
+
+#include "base/clock.h"
+#include "run/release.h"
+
+int nh_rank(const nh_case *c)
+{
+    return c->assignment.rank;
+}
+
+int nh_rank_count(const nh_case *c)
+{
+    return c->assignment.rank_count;
+}
+
+const char *nh_name(const nh_case *c)
+{
+    return c->item->def.name;
+}
+
+const void *nh_param(const nh_case *c)
+{
+    return c->item->def.param;
+}
+
+bool nh_quick(const nh_case *c)
+{
+    return c->job->options.quick;
+}
+
+bool nh_shares_gpu(const nh_case *c)
+{
+    return c->job->options.share_gpu;
+}
+
+bool nh_release_has(const nh_case *c, nh_trait trait)
+{
+    return nh_release_trait(c->assignment.nccl_version, trait);
+}
+
+void nh_context_send(nh_case *c, nh_message_type type, const void *head, size_t head_size,
+                     const void *tail, size_t tail_size)
+{
+    nh_channel_send(c->channel, type, head, head_size, tail, tail_size);
+    nh_channel_flush(c->channel);
+}
+
+nh_status nh_context_exchange(nh_case *c, nh_exchange exchange, const void *payload, size_t size,
+                              nh_message *reply)
+{
+    if (!c->cancelled) {
+        nh_context_send(c, NH_MSG_EXCHANGE, &exchange, sizeof(exchange), payload, size);
+        c->cancelled = !nh_channel_await(c->channel, reply) || reply->type != NH_MSG_REPLY;
+    }
+    return c->cancelled ? NH_CANCELLED : NH_OK;
+}
+
+/* Outside an exchange, the only thing that the supervisor sends a case is CANCEL. */
+nh_status nh_context_pause(nh_case *c, double since_s)
+{
+    nh_message message = {0};
+    if (!c->cancelled && !nh_channel_receive(c->channel, &message) && !c->channel->closed) {
+        nh_channel_idle(c->channel, nh_backoff_s(since_s));
+        return NH_OK;
+    }
+    nh_text_free(&message.body);
+    c->cancelled = true;
+    return NH_CANCELLED;
+}
+
+void nh_context_await_cancel(nh_case *c)
+{
+    for (double since_s = nh_now_s(); nh_context_pause(c, since_s) == NH_OK;) {
+    }
+}
+
+static nh_status exchange_into(nh_case *c, nh_exchange exchange, const void *payload, size_t size,
+                               void *result, size_t result_size)
+{
+    nh_message reply = {0};
+    nh_status status = nh_context_exchange(c, exchange, payload, size, &reply);
+    if (status == NH_OK && result_size)
+        nh_message_split(&reply, result, result_size, NULL);
+    nh_text_free(&reply.body);
+    return status;
+}
+
+nh_status nh_barrier(nh_case *c)
+{
+    return exchange_into(c, (nh_exchange){.kind = NH_EXCHANGE_BARRIER}, NULL, 0, NULL, 0);
+}
+
+nh_status nh_broadcast(nh_case *c, void *bytes, size_t size, int root)
+{
+    NH_ASSERT(c, root >= 0 && root < nh_rank_count(c), "nh_broadcast: there is no rank %d", root);
+    nh_exchange exchange = {.kind = NH_EXCHANGE_BROADCAST, .size = size, .root = root};
+    return exchange_into(c, exchange, bytes, nh_rank(c) == root ? size : 0, bytes, size);
+}
+
+nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all)
+{
+    nh_exchange exchange = {.kind = NH_EXCHANGE_ALLGATHER, .size = size};
+    return exchange_into(c, exchange, own, size, all, size * (size_t)nh_rank_count(c));
+}

@@ -1,0 +1,71 @@
+/* The inside of nh_case. */
+#ifndef NH_RUN_CONTEXT_CONTEXT_H
+#define NH_RUN_CONTEXT_CONTEXT_H
+
+#include "journal/ring.h"
+#include "kernels/kernels.h"
+#include "run/channel.h"
+#include "run/job.h"
+
+#include <nccl_harness/nccl_harness.h>
+
+struct nh_case {
+    const nh_job *job;
+    const nh_job_case *item;
+    nh_assignment assignment;
+    nh_channel *channel;
+    nh_ring *ring;
+    uint64_t first_call; /* the ring's position when the case began */
+    bool in_worker;
+
+    nh_status verdict; /* NH_FAILED or NH_SKIPPED once reached */
+    nh_text cause;
+    nh_text notes;
+    nh_text detail;
+    bool cancelled;
+    bool provoked; /* nh_watch ran, so communicators and the context may be past saving */
+    bool blocked;  /* and its thread is still inside NCCL */
+
+    ncclComm_t *comms;
+    size_t comm_count;
+    cudaStream_t *streams; /* the first is nh_stream */
+    size_t stream_count;
+    nh_array *arrays;
+    size_t array_count;
+    nh_mismatches *mismatches; /* on the device, followed by the alignment array */
+    nh_array alignment;
+
+    cudaEvent_t events[2];
+    cudaStream_t timed_stream;
+    int timed_ranks;
+    unsigned timer_rounds;
+
+    nh_finding finding;
+    nh_finding_reply finding_reply;
+    nh_text finding_text;
+};
+
+/* Sends a message to the supervisor. */
+void nh_context_send(nh_case *c, nh_message_type type, const void *head, size_t head_size,
+                     const void *tail, size_t tail_size);
+/* Blocks until the other ranks have made the same exchange, or the case is cancelled. */
+nh_status nh_context_exchange(nh_case *c, nh_exchange exchange, const void *payload, size_t size,
+                              nh_message *reply);
+/* Sleeps between two polls of something awaited since `since_s`. */
+nh_status nh_context_pause(nh_case *c, double since_s);
+void nh_context_await_cancel(nh_case *c);
+
+/* The first error on any of the case's communicators. */
+ncclResult_t nh_context_async_error(nh_case *c);
+
+/* Selects the GPU, and makes what every case has. */
+nh_status nh_resources_open(nh_case *c);
+/* After a pass: gives everything back in order, with every code checked. */
+nh_status nh_resources_close(nh_case *c);
+/* Otherwise: gives back what is left without waiting for any peer. */
+void nh_resources_abandon(nh_case *c);
+
+/* Loads both kernels, and shows that verify tells right data from wrong on this GPU. */
+nh_status nh_data_self_test(nh_case *c);
+
+#endif

@@ -1,0 +1,51 @@
+#include "run/context/context.h"
+#include "table/row.h"
+
+static char kind_of(nh_column_type type)
+{
+    return type == NH_TYPE_TEXT ? 't' : type == NH_TYPE_REAL ? 'r' : 'i';
+}
+
+static nh_status set_field(nh_case *c, nh_row *row, const nh_field *field)
+{
+    const nh_schema *schema = &nh_schemas[row->table];
+    int index = nh_column_find(row->table, field->column);
+    NH_ASSERT(c, index >= 0 && kind_of(schema->columns[index].type) == field->kind,
+              "nh_record: table %s has no column %s of that type", schema->name, field->column);
+    nh_column_type type = schema->columns[index].type;
+    if (type == NH_TYPE_TEXT)
+        nh_row_set_text(row, field->column, field->text);
+    else if (type == NH_TYPE_REAL)
+        nh_row_set_real(row, field->column, field->real);
+    else
+        nh_row_set_int(row, field->column,
+                       type == NH_TYPE_INT ? field->integer : field->integer != 0);
+    return NH_OK;
+}
+
+nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_t count)
+{
+    nh_row row = {0};
+    NH_ASSERT(c,
+              nh_table_find(table, &row.table) && row.table != NH_TABLE_CASES &&
+                  row.table < NH_RANK_TABLE_COUNT,
+              "nh_record: a case cannot write to a table '%s'", table);
+    for (size_t i = 0; i < count; i++)
+        NH_TRY(set_field(c, &row, &fields[i]));
+    const nh_run_options *options = &c->job->options;
+    nh_row_set_int(&row, "rank", nh_rank(c));
+    nh_row_set_text(&row, "case", c->item->name);
+    nh_row_set_int(&row, "meaningful", !options->sim && !options->share_gpu);
+    nh_row_set_text(&row, "backend", nh_run_backend(options));
+
+    nh_text packed = {0};
+    nh_error error;
+    nh_row_pack(&row, &packed);
+    nh_row_unpack(packed.data, packed.length, &row); /* as the supervisor will see it */
+    bool valid = nh_row_check(&row, &error);
+    if (valid)
+        nh_context_send(c, NH_MSG_ROW, NULL, 0, packed.data, packed.length);
+    nh_text_free(&packed);
+    NH_ASSERT(c, valid, "nh_record: in table %s, %s", table, error.message);
+    return NH_OK;
+}

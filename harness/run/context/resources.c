@@ -1,0 +1,231 @@
+#include "base/memory.h"
+#include "journal/journal.h"
+#include "run/context/context.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ALIGNMENT_COUNT 4
+#define SCRATCH_STRIDE 256
+
+nh_status nh_unique_id(nh_case *c, ncclUniqueId *id)
+{
+    if (nh_rank(c) == 0)
+        NH_NCCL(c, ncclGetUniqueId(id));
+    return nh_broadcast(c, id, sizeof(*id), 0);
+}
+
+void nh_comm_adopt(nh_case *c, ncclComm_t comm)
+{
+    if (comm)
+        *NH_APPEND(c->comms, c->comm_count) = comm;
+}
+
+void nh_comm_disown(nh_case *c, ncclComm_t comm)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < c->comm_count; i++)
+        if (c->comms[i] != comm)
+            c->comms[kept++] = c->comms[i];
+    c->comm_count = kept;
+}
+
+nh_status nh_comm_create(nh_case *c, ncclComm_t *comm)
+{
+    ncclUniqueId id;
+    NH_TRY(nh_unique_id(c, &id));
+    ncclComm_t made = NULL;
+    ncclResult_t result = ncclCommInitRank(&made, nh_rank_count(c), id, nh_rank(c));
+    if (result == ncclSuccess || result == ncclInProgress)
+        nh_comm_adopt(c, made);
+    const char *forced = getenv("NCCL_COMM_BLOCKING");
+    if (result == ncclInProgress && forced && strcmp(forced, "0") == 0)
+        return nh_skip(c, "NCCL_COMM_BLOCKING=0 rules out a blocking communicator");
+    NH_TRY(nh_check_nccl(c, "ncclCommInitRank", result, ncclSuccess, false));
+    *comm = made;
+    return NH_OK;
+}
+
+cudaStream_t nh_stream(const nh_case *c)
+{
+    return c->streams[0];
+}
+
+nh_status nh_stream_create(nh_case *c, cudaStream_t *stream)
+{
+    NH_CUDA(c, cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+    *NH_APPEND(c->streams, c->stream_count) = *stream;
+    return NH_OK;
+}
+
+static size_t type_size(ncclDataType_t type)
+{
+    static const unsigned char sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
+    return (size_t)type < NH_COUNT(sizes) ? sizes[type] : 0;
+}
+
+size_t nh_array_bytes(nh_array array)
+{
+    return array.count * type_size(array.type);
+}
+
+nh_array nh_slice(nh_array array, size_t first, size_t count)
+{
+    return (nh_array){.data = (char *)array.data + first * type_size(array.type),
+                      .count = count,
+                      .type = array.type};
+}
+
+nh_status nh_alloc(nh_case *c, ncclDataType_t type, size_t count, nh_array *array)
+{
+    NH_ASSERT(c, type_size(type) && count <= SIZE_MAX / type_size(type),
+              "nh_alloc: cannot allocate %zu elements of type %d", count, (int)type);
+    nh_array made = {.count = count, .type = type};
+    cudaError_t error = cudaMalloc(&made.data, nh_array_bytes(made));
+    if (error == cudaErrorMemoryAllocation) {
+        cudaGetLastError();
+        nh_fail(c, "out of device memory: cudaMalloc of %zu bytes failed while the case held %zu",
+                nh_array_bytes(made), nh_held_bytes(c));
+    }
+    NH_TRY(nh_check_cuda(c, "cudaMalloc", error));
+    *array = *NH_APPEND(c->arrays, c->array_count) = made;
+    NH_TRY(nh_fill(c, made, nh_poison(), nh_stream(c)));
+    return nh_wait(c, nh_stream(c));
+}
+
+/* cudaFree waits for the device, where no cancellation reaches it. */
+static nh_status wait_for_streams(nh_case *c)
+{
+    for (size_t i = 0; i < c->stream_count; i++)
+        NH_TRY(nh_wait(c, c->streams[i]));
+    return NH_OK;
+}
+
+nh_status nh_free(nh_case *c, nh_array array)
+{
+    size_t i = 0;
+    while (i < c->array_count && c->arrays[i].data != array.data)
+        i++;
+    NH_ASSERT(c, i < c->array_count,
+              "nh_free: the array is not from nh_alloc, or is freed already");
+    NH_TRY(wait_for_streams(c));
+    c->arrays[i] = c->arrays[--c->array_count];
+    NH_CUDA(c, cudaFree(array.data));
+    return NH_OK;
+}
+
+size_t nh_held_bytes(const nh_case *c)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < c->array_count; i++)
+        bytes += nh_array_bytes(c->arrays[i]);
+    return bytes;
+}
+
+nh_status nh_resources_open(nh_case *c)
+{
+    NH_CUDA(c, cudaSetDevice(c->assignment.device));
+    cudaStream_t stream;
+    NH_TRY(nh_stream_create(c, &stream));
+    for (size_t i = 0; i < NH_COUNT(c->events); i++)
+        NH_CUDA(c, cudaEventCreate(&c->events[i]));
+    void *scratch;
+    NH_CUDA(c, cudaMalloc(&scratch, (size_t)2 * SCRATCH_STRIDE));
+    c->mismatches = scratch;
+    c->alignment = (nh_array){
+        .data = (char *)scratch + SCRATCH_STRIDE, .count = ALIGNMENT_COUNT, .type = ncclInt32};
+    return nh_data_self_test(c);
+}
+
+/* Gives back everything, and keeps the first error and its function. */
+static cudaError_t release_cuda(nh_case *c, const char **function)
+{
+    cudaError_t first = cudaSuccess;
+#define RELEASE(call)                                                                              \
+    do {                                                                                           \
+        cudaError_t error = (call);                                                                \
+        if (first == cudaSuccess && (first = error) != cudaSuccess)                                \
+            *function = #call;                                                                     \
+    } while (0)
+    for (; c->array_count; c->array_count--)
+        RELEASE(cudaFree(c->arrays[c->array_count - 1].data));
+    if (c->mismatches)
+        RELEASE(cudaFree(c->mismatches));
+    c->mismatches = NULL;
+    for (size_t i = 0; i < NH_COUNT(c->events); i++) {
+        if (c->events[i])
+            RELEASE(cudaEventDestroy(c->events[i]));
+        c->events[i] = NULL;
+    }
+    for (; c->stream_count; c->stream_count--)
+        RELEASE(cudaStreamDestroy(c->streams[c->stream_count - 1]));
+#undef RELEASE
+    return first;
+}
+
+nh_status nh_resources_close(nh_case *c)
+{
+    NH_ASSERT(c, nh_journal_group_depth() == 0, "the case returned with a group still open");
+    NH_TRY(wait_for_streams(c));
+    /* Destroy can wait for peers, so no rank starts while another might yet fail. */
+    NH_TRY(nh_barrier(c));
+    while (c->comm_count)
+        NH_NCCL(c, ncclCommDestroy(c->comms[--c->comm_count]));
+    const char *function = "";
+    cudaError_t error = release_cuda(c, &function);
+    return nh_check_cuda(c, function, error);
+}
+
+/* NCCL cannot cancel a group, but it drops one in which a call has failed. */
+static void drop_open_group(void)
+{
+    if (nh_journal_group_depth())
+        ncclAllReduce(NULL, NULL, 0, ncclInt8, ncclSum, NULL, NULL);
+    for (int depth = nh_journal_group_depth(); depth > 0; depth--)
+        ncclGroupEnd();
+}
+
+typedef struct {
+    ncclComm_t comm;
+    int device;
+    pthread_t thread;
+    bool started;
+} aborter;
+
+static void *abort_comm(void *argument)
+{
+    aborter *a = argument;
+    cudaSetDevice(a->device);
+    ncclCommAbort(a->comm);
+    return NULL;
+}
+
+/* All at once: Abort waits for the communicator's kernel, which may be queued behind the
+ * spinning kernel of another. */
+static void abort_comms(nh_case *c)
+{
+    aborter *aborters = nh_calloc(c->comm_count, sizeof(aborter));
+    for (size_t i = 0; i < c->comm_count; i++) {
+        aborter *a = &aborters[i];
+        *a = (aborter){.comm = c->comms[i], .device = c->assignment.device};
+        a->started = i + 1 < c->comm_count && pthread_create(&a->thread, NULL, abort_comm, a) == 0;
+        if (!a->started)
+            abort_comm(a);
+    }
+    for (size_t i = 0; i < c->comm_count; i++)
+        if (aborters[i].started)
+            pthread_join(aborters[i].thread, NULL);
+    c->comm_count = 0;
+    free(aborters);
+}
+
+void nh_resources_abandon(nh_case *c)
+{
+    if (c->blocked)
+        return; /* NCCL 2.22 crashes on an Abort beside a blocked call */
+    drop_open_group();
+    abort_comms(c); /* first, or cudaFree would wait for a spinning kernel */
+    const char *function;
+    release_cuda(c, &function);
+}

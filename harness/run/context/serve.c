@@ -1,0 +1,156 @@
+#include "run/context/serve.h"
+
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "journal/journal.h"
+#include "run/context/context.h"
+#include "run/context/probe.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define SIGNAL_STACK_BYTES 65536
+
+static void send_verdict(nh_case *c, nh_message_type type, nh_status status, bool spent)
+{
+    static const nh_outcome outcomes[] = {[NH_OK] = NH_OUTCOME_PASS,
+                                          [NH_FAILED] = NH_OUTCOME_FAIL,
+                                          [NH_SKIPPED] = NH_OUTCOME_SKIP,
+                                          [NH_CANCELLED] = NH_OUTCOME_CANCELLED};
+    const char *detail = status == NH_CANCELLED ? "" : nh_detail(c);
+    nh_verdict verdict = {.outcome = outcomes[status], .spent = spent};
+    nh_context_send(c, type, &verdict, sizeof(verdict), detail, strlen(detail));
+}
+
+/* What the case returned counts only where it agrees with what the context saw. */
+static nh_status settle(nh_case *c, nh_status returned)
+{
+    if (c->cancelled)
+        return NH_CANCELLED;
+    if (c->verdict == NH_OK && returned != NH_OK)
+        return nh_fail(c, "the case returned status %d without a reason", (int)returned);
+    return c->verdict;
+}
+
+static nh_status run_and_close(nh_case *c)
+{
+    nh_status status = nh_resources_open(c);
+    status = settle(c, status == NH_OK ? c->item->def.run(c) : status);
+    nh_guard(c, false);
+    if (c->item->def.record && (status == NH_OK || status == NH_FAILED)) {
+        c->item->def.record(c, status == NH_OK);
+        status = settle(c, status);
+    }
+    if (status == NH_OK)
+        status = settle(c, c->provoked ? nh_barrier(c) : nh_resources_close(c));
+    return status;
+}
+
+static void conduct(nh_case *c)
+{
+    nh_status status = run_and_close(c);
+    if (status == NH_FAILED || status == NH_SKIPPED) {
+        /* Aborting before the peers are cancelled would hand them errors, and the blame. */
+        send_verdict(c, NH_MSG_STOPPED, status, false);
+        nh_context_await_cancel(c);
+    }
+    if (c->in_worker && (status != NH_OK || c->provoked)) {
+        /* The verdict goes first: the worker is replaced whether or not Abort returns. */
+        send_verdict(c, NH_MSG_DONE, status, true);
+        nh_resources_abandon(c);
+        fflush(NULL);
+        _exit(NH_EXIT_PASS);
+    }
+    nh_resources_abandon(c);
+    send_verdict(c, NH_MSG_DONE, status, false);
+}
+
+static void *case_thread(void *argument)
+{
+    nh_case *c = argument;
+    c->ring->thread = (int32_t)syscall(SYS_gettid);
+    /* So that the crash handler can still report a stack overflow. */
+    stack_t stack = {.ss_sp = nh_calloc(SIGNAL_STACK_BYTES, 1), .ss_size = SIGNAL_STACK_BYTES};
+    stack_t previous;
+    sigaltstack(&stack, &previous);
+    conduct(c);
+    sigaltstack(&previous, NULL);
+    free(stack.ss_sp);
+    return NULL;
+}
+
+/* Each case gets a new thread, and with it NCCL's and CUDA's per-thread state afresh. */
+static void run_case(nh_case *c, const char *journal_path)
+{
+    nh_error error;
+    pthread_t thread;
+    c->ring = nh_ring_open(journal_path, &error);
+    c->first_call = c->ring ? c->ring->head : 0;
+    nh_journal_attach(c->ring);
+    if (c->ring && pthread_create(&thread, NULL, case_thread, c) == 0) {
+        pthread_join(thread, NULL);
+    } else {
+        nh_fail(c, "%s", c->ring ? "cannot start the case's thread" : error.message);
+        send_verdict(c, NH_MSG_STOPPED, NH_FAILED, false);
+        send_verdict(c, NH_MSG_DONE, NH_FAILED, false);
+    }
+    nh_journal_attach(NULL);
+    nh_ring_close(c->ring);
+    free(c->comms);
+    free(c->streams);
+    free(c->arrays);
+    nh_text_free(&c->cause);
+    nh_text_free(&c->notes);
+    nh_text_free(&c->detail);
+    nh_text_free(&c->finding_text);
+}
+
+void nh_serve(const nh_job *job, int fd, bool in_worker)
+{
+    nh_channel channel = {.fd = fd};
+    nh_message order = {0};
+    while (nh_channel_await(&channel, &order)) {
+        if (order.type == NH_MSG_PROBE) {
+            int local_rank;
+            nh_probe probe;
+            nh_message_split(&order, &local_rank, sizeof(local_rank), NULL);
+            nh_probe_run(&job->options, local_rank, &probe);
+            nh_channel_send(&channel, NH_MSG_PROBED, &probe, sizeof(probe), NULL, 0);
+        } else if (order.type == NH_MSG_RUN) {
+            nh_case c = {.job = job, .channel = &channel, .in_worker = in_worker};
+            const char *journal_path =
+                nh_message_split(&order, &c.assignment, sizeof(c.assignment), NULL);
+            c.item = &job->cases[c.assignment.case_index];
+            run_case(&c, journal_path);
+        }
+    }
+    nh_text_free(&order.body);
+    nh_channel_close(&channel);
+}
+
+void nh_serve_if_worker(const nh_job *job)
+{
+    const char *parent_text = getenv(NH_ENV_WORKER);
+    int64_t parent;
+    if (!parent_text)
+        return;
+    /* The supervisor may have died before the death signal was set. */
+    if (!nh_parse_int(parent_text, &parent) || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 ||
+        getppid() != parent) {
+        nh_complain(NH_ENV_WORKER " is set, but not by this process's parent; unset it");
+        _exit(NH_EXIT_SETUP);
+    }
+    unsetenv(NH_ENV_WORKER);
+    fcntl(NH_WORKER_FD, F_SETFD, FD_CLOEXEC);
+    nh_serve(job, NH_WORKER_FD, true);
+    fflush(NULL);
+    _exit(NH_EXIT_PASS);
+}

@@ -1,0 +1,105 @@
+/* Failing, skipping, and the detail that goes with them. */
+#include "base/memory.h"
+#include "run/context/context.h"
+#include "run/release.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+__attribute__((format(printf, 3, 0))) static nh_status conclude(nh_case *c, nh_status verdict,
+                                                                const char *format, va_list args)
+{
+    if (c->verdict == NH_FAILED || c->verdict == verdict)
+        return c->verdict;
+    c->verdict = verdict;
+    nh_text_clear(&c->cause);
+    nh_text_vprintf(&c->cause, format, args);
+    if (verdict == NH_FAILED)
+        nh_text_add_release_caveat(&c->cause, c->assignment.nccl_version);
+    return verdict;
+}
+
+nh_status nh_fail(nh_case *c, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    nh_status status = conclude(c, NH_FAILED, format, args);
+    va_end(args);
+    return status;
+}
+
+nh_status nh_skip(nh_case *c, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    nh_status status = conclude(c, NH_SKIPPED, format, args);
+    va_end(args);
+    return status;
+}
+
+void nh_note(nh_case *c, const char *format, ...)
+{
+    nh_text_separate(&c->notes, "; ");
+    va_list args;
+    va_start(args, format);
+    nh_text_vprintf(&c->notes, format, args);
+    va_end(args);
+}
+
+const char *nh_detail(nh_case *c)
+{
+    nh_text_clear(&c->detail);
+    nh_text_add(&c->detail, nh_text_str(&c->cause));
+    if (c->notes.length) {
+        nh_text_separate(&c->detail, "; before that: ");
+        nh_text_add(&c->detail, c->notes.data);
+    }
+    return c->detail.data;
+}
+
+const char *nh_result_name(ncclResult_t result)
+{
+    static const char *const names[] = {
+        "ncclSuccess",       "ncclUnhandledCudaError", "ncclSystemError",
+        "ncclInternalError", "ncclInvalidArgument",    "ncclInvalidUsage",
+        "ncclRemoteError",   "ncclInProgress",         "ncclTimeout"};
+    return (size_t)result < NH_COUNT(names) ? names[result] : "an unknown code";
+}
+
+/* A call is named without its arguments. */
+static int name_length(const char *what)
+{
+    return (int)strcspn(what, "(");
+}
+
+nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual, ncclResult_t expected,
+                        bool note)
+{
+    if (actual == expected) {
+        if (note)
+            nh_note(c, "%.*s=%s", name_length(what), what, nh_result_name(actual));
+        return NH_OK;
+    }
+    bool is_error = actual != ncclSuccess && actual != ncclInProgress;
+    const char *message = is_error ? ncclGetLastError(NULL) : NULL;
+    bool has_message = message && *message;
+    return nh_fail(c, "%.*s gave %s (%d), expected %s%s%s", name_length(what), what,
+                   nh_result_name(actual), (int)actual, nh_result_name(expected),
+                   has_message ? "; NCCL's last warning: " : "", has_message ? message : "");
+}
+
+nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual)
+{
+    if (actual == cudaSuccess)
+        return NH_OK;
+    cudaGetLastError(); /* or NCCL may take it for its own */
+    return nh_fail(c, "%.*s gave %s (%d): %s", name_length(what), what, cudaGetErrorName(actual),
+                   (int)actual, cudaGetErrorString(actual));
+}
+
+nh_status nh_check_int(nh_case *c, const char *what, int64_t actual, int64_t expected)
+{
+    return actual == expected
+               ? NH_OK
+               : nh_fail(c, "%s is %" PRId64 ", expected %" PRId64, what, actual, expected);
+}

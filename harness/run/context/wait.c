@@ -1,0 +1,56 @@
+/* Waiting by polling, so that an error or a peer's failure ends the wait. */
+#include "base/clock.h"
+#include "run/context/context.h"
+
+ncclResult_t nh_context_async_error(nh_case *c)
+{
+    for (size_t i = 0; i < c->comm_count; i++) {
+        ncclResult_t state = ncclSuccess;
+        ncclResult_t result = ncclCommGetAsyncError(c->comms[i], &state);
+        if (result != ncclSuccess || (state != ncclSuccess && state != ncclInProgress))
+            return result != ncclSuccess ? result : state;
+    }
+    return ncclSuccess;
+}
+
+static nh_status poll_stream(nh_case *c, cudaStream_t stream)
+{
+    for (double since_s = nh_now_s();;) {
+        cudaError_t error = cudaStreamQuery(stream);
+        if (!c->provoked)
+            NH_TRY(nh_check_nccl(c, "ncclCommGetAsyncError", nh_context_async_error(c), ncclSuccess,
+                                 false));
+        if (error != cudaErrorNotReady)
+            return nh_check_cuda(c, "cudaStreamQuery", error);
+        NH_TRY(nh_context_pause(c, since_s));
+    }
+}
+
+nh_status nh_wait(nh_case *c, cudaStream_t stream)
+{
+    c->ring->waits++;
+    nh_status status = poll_stream(c, stream);
+    c->ring->waits++;
+    return status;
+}
+
+static nh_status poll_comm(nh_case *c, ncclComm_t comm, ncclResult_t *state)
+{
+    double since_s = nh_now_s();
+    for (long polls = 1;; polls++) {
+        NH_NCCL(c, ncclCommGetAsyncError(comm, state));
+        if (*state != ncclInProgress) {
+            nh_note(c, "polls=%ld", polls);
+            return NH_OK;
+        }
+        NH_TRY(nh_context_pause(c, since_s));
+    }
+}
+
+nh_status nh_comm_poll(nh_case *c, ncclComm_t comm, ncclResult_t *state)
+{
+    c->ring->waits++;
+    nh_status status = poll_comm(c, comm, state);
+    c->ring->waits++;
+    return status;
+}

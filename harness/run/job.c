@@ -1,0 +1,97 @@
+#include "run/job.h"
+
+#include "base/memory.h"
+#include "run/release.h"
+#include "run/select.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_name(const char *name)
+{
+    return name && *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_")];
+}
+
+static bool add_suite(const nh_suite_def *suite, nh_job *job, nh_strings *names, nh_error *error)
+{
+    for (size_t i = 0; i < suite->case_count; i++) {
+        nh_case_def *def = &NH_APPEND(job->cases, job->case_count)->def;
+        memcpy(def, (const char *)suite->cases + i * suite->case_size,
+               NH_MIN(suite->case_size, sizeof(*def)));
+        if (!is_name(suite->name) || !is_name(def->name) || !def->run)
+            return nh_error_set(error,
+                                "case %zu of suite '%s' needs a function, and both need a name of "
+                                "lower-case letters, digits, '-' and '_'",
+                                i, suite->name ? suite->name : "");
+        nh_strings_printf(names, "%s/%s", suite->name, def->name);
+        for (size_t other = 0; other + 1 < names->count; other++)
+            if (strcmp(names->items[other], names->items[names->count - 1]) == 0)
+                return nh_error_set(error, "two cases are named %s", names->items[other]);
+    }
+    return true;
+}
+
+static bool keep_selected(nh_job *job, const nh_strings *names, nh_error *error)
+{
+    bool *selected = nh_calloc(names->count, sizeof(bool));
+    bool ok = nh_select(&job->options.patterns, names, selected, error);
+    job->case_count = 0;
+    for (size_t i = 0; ok && i < names->count; i++)
+        if (selected[i])
+            job->cases[job->case_count++] =
+                (nh_job_case){.name = nh_strdup(names->items[i]), .def = job->cases[i].def};
+    free(selected);
+    return ok && (job->case_count || nh_error_set(error, "there is no case to run"));
+}
+
+bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, size_t suite_count,
+                   nh_job *job, nh_error *error)
+{
+    *job = (nh_job){.argv = argv};
+    nh_strings names = {0};
+    bool ok = nh_run_options_parse(argc - 1, argv + 1, &job->options, error);
+    for (size_t i = 0; ok && i < suite_count; i++)
+        ok = add_suite(suites[i], job, &names, error);
+    ok = ok && keep_selected(job, &names, error);
+    nh_strings_free(&names);
+    return ok;
+}
+
+void nh_job_free(nh_job *job)
+{
+    for (size_t i = 0; i < job->case_count; i++)
+        free(job->cases[i].name);
+    free(job->cases);
+    nh_run_options_free(&job->options);
+    *job = (nh_job){0};
+}
+
+bool nh_job_risks_known_crash(const nh_job_case *item, int nccl_version)
+{
+    return item->def.flags & NH_CASE_NONBLOCKING &&
+           nh_release_trait(nccl_version, NH_TRAIT_NONBLOCKING_CRASH);
+}
+
+bool nh_job_isolates(const nh_job *job, const nh_job_case *item, int nccl_version)
+{
+    return job->options.isolate || item->def.flags & NH_CASE_ISOLATED ||
+           nh_job_risks_known_crash(item, nccl_version);
+}
+
+size_t *nh_job_order(const nh_job *job, int nccl_version)
+{
+    size_t *order = nh_calloc(job->case_count, sizeof(size_t));
+    size_t count = 0;
+    for (int isolated = 1; isolated >= 0; isolated--)
+        for (size_t i = 0; i < job->case_count; i++)
+            if (nh_job_isolates(job, &job->cases[i], nccl_version) == isolated)
+                order[count++] = i;
+    return order;
+}
+
+double nh_job_timeout_s(const nh_job *job, const nh_job_case *item)
+{
+    if (job->options.timeout_s > 0)
+        return job->options.timeout_s;
+    return item && item->def.timeout_s > 0 ? item->def.timeout_s : NH_DEFAULT_TIMEOUT_S;
+}

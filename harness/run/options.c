@@ -1,0 +1,158 @@
+#include "run/options.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "sim/fault_spec.h"
+#include "sim/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SIZE_BYTES (1024 * NH_GIB)
+
+#define OPTION(name_, kind_, field, value_name_, help_, ...)                                       \
+    {                                                                                              \
+        .name = (name_), .kind = NH_OPTION_##kind_, .offset = offsetof(nh_run_options, field),     \
+        .value_name = (value_name_), .help = (help_), __VA_ARGS__                                  \
+    }
+
+static const nh_option table[] = {
+    OPTION("out", TEXT, out, "DIR", "new or empty run directory (default: a time-stamped one)", ),
+    OPTION("quick", FLAG, quick, NULL, "small payloads and few cycles", ),
+    OPTION("timeout", REAL, timeout_s, "SECONDS",
+           "limit for each case (default: 120; timed cases 600)", .min = 0.001, .max = 1e7),
+    OPTION("isolate", FLAG, isolate, NULL,
+           "run cases in workers, and go on after a hang or a crash", ),
+    OPTION("no-skip", FLAG, no_skip, NULL, "count a skipped case as failed", ),
+    OPTION("seed", INT, seed, "N", "seed of the test data (default: 1)", .min = 0, .max = 0x1p63),
+    OPTION("sizes", TEXT, sizes_text, "LIST", "payloads to time (default: 1K,64K,1M,16M,256M)", ),
+    OPTION("warmups", INT, warmups, "N", "untimed cycles (default: 3)", .min = 0, .max = 1e6),
+    OPTION("cycles", INT, cycles, "N", "timed cycles (default: 10)", .min = 1, .max = 1e6),
+    OPTION("progress", FLAG, progress, NULL, "draw a live bar", ),
+    OPTION("nccl", TEXT, nccl, "PATH", "use this libnccl.so.2, or the one in this directory", ),
+    OPTION("share-gpu", FLAG, share_gpu, NULL,
+           "let ranks share a GPU; timings are then not meaningful", ),
+    OPTION("sim", FLAG, sim, NULL, "use the simulator in place of CUDA and NCCL", ),
+    OPTION("sim-fault", LIST, sim_faults, "SPEC",
+           "inject a fault, such as hang:rank=2,call=init; repeatable", ),
+    OPTION("sim-nccl", TEXT, sim_nccl, "RELEASE",
+           "pose as NCCL 2.22, 2.28 or 2.30 (default: 2.28)", ),
+    OPTION("sim-gpus", INT, sim_gpus, "N", "GPUs on each host (default: enough for the ranks)",
+           .min = 1, .max = NH_SIM_MAX_GPUS),
+    OPTION("sim-hosts", INT, sim_hosts, "N", "hosts to spread the ranks over (default: 1)",
+           .min = 1, .max = NH_SIM_MAX_GPUS),
+};
+
+const nh_syntax nh_run_syntax = {
+    .usage =
+        "mpirun -np N nccl-harness run [PATTERN...] [OPTION...]\n\n"
+        "Runs cases, one rank for each GPU. A pattern is a suite (group), a case with wildcards\n"
+        "('group/nested-*') or 'all'. With no pattern it runs the default suites.",
+    .options = table,
+    .option_count = NH_COUNT(table),
+};
+
+static bool parse_sizes(nh_run_options *options, nh_error *error)
+{
+    nh_strings pieces = {0};
+    nh_strings_split(&pieces, options->sizes_text, ',');
+    bool ok = pieces.count || nh_error_set(error, "--sizes needs at least one size");
+    for (size_t i = 0; ok && i < pieces.count; i++) {
+        int64_t *size = NH_APPEND(options->sizes, options->size_count);
+        if (!nh_parse_size(pieces.items[i], size) || *size > MAX_SIZE_BYTES)
+            ok = nh_error_set(error,
+                              "--sizes takes sizes from 1 to 1024G, such as 4096,64K,16M; not '%s'",
+                              pieces.items[i]);
+    }
+    nh_strings_free(&pieces);
+    return ok;
+}
+
+static bool parse_sim_release(nh_run_options *options, nh_error *error)
+{
+    static const struct {
+        const char *name;
+        int version;
+    } releases[] = {{"2.22", 22203}, {"2.28", NH_SIM_DEFAULT_NCCL}, {"2.30", 23007}};
+    for (size_t i = 0; i < NH_COUNT(releases); i++)
+        if (strcmp(options->sim_nccl ? options->sim_nccl : "2.28", releases[i].name) == 0)
+            options->sim_nccl_version = releases[i].version;
+    return options->sim_nccl_version ||
+           nh_error_set(error, "--sim-nccl takes 2.22, 2.28 or 2.30, not '%s'", options->sim_nccl);
+}
+
+static bool parse_sim(nh_run_options *options, nh_error *error)
+{
+    const char *stray = options->sim_faults.count ? "fault"
+                        : options->sim_nccl       ? "nccl"
+                        : options->sim_gpus       ? "gpus"
+                        : options->sim_hosts      ? "hosts"
+                                                  : NULL;
+    if (stray && !options->sim)
+        return nh_error_set(error, "--sim-%s needs --sim", stray);
+    for (size_t i = 0; i < options->sim_faults.count; i++) {
+        nh_fault fault = {0};
+        if (!nh_fault_parse(options->sim_faults.items[i], &fault, error))
+            return nh_error_set(error, "--sim-fault '%s': %s", options->sim_faults.items[i],
+                                error->message);
+        options->highest_fault_rank = NH_MAX(options->highest_fault_rank, fault.rank);
+    }
+    return parse_sim_release(options, error);
+}
+
+bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
+{
+    *options = (nh_run_options){.seed = 1, .warmups = -1};
+    if (!nh_options_parse(&nh_run_syntax, argc, argv, options, &options->patterns, error))
+        return false;
+    if (options->warmups < 0)
+        options->warmups = options->quick ? 1 : 3;
+    if (!options->cycles)
+        options->cycles = options->quick ? 4 : 10;
+    if (!options->sizes_text)
+        options->sizes_text = options->quick ? "1K,64K,1M" : "1K,64K,1M,16M,256M";
+    return parse_sizes(options, error) && parse_sim(options, error);
+}
+
+static void add_value(nh_text *text, const char *name, const char *value)
+{
+    nh_text_printf(text, " --%s ", name);
+    nh_text_add_shell_word(text, value);
+}
+
+void nh_text_add_run_options(nh_text *text, const nh_run_options *options)
+{
+    nh_run_options usual;
+    nh_error error;
+    nh_run_options_parse(options->quick, (char *[]){"--quick"}, &usual, &error);
+    usual.quick = false;
+    nh_text_printf(text, "--seed %" PRId64, options->seed);
+    for (const nh_option *option = table; option < table + NH_COUNT(table); option++) {
+        const void *value = (const char *)options + option->offset;
+        const void *other = (const char *)&usual + option->offset;
+        if (value == &options->seed || value == &options->out || value == &options->progress)
+            continue;
+        if (option->kind == NH_OPTION_FLAG && *(const bool *)value)
+            nh_text_printf(text, " --%s", option->name);
+        else if (option->kind == NH_OPTION_INT &&
+                 *(const int64_t *)value != *(const int64_t *)other)
+            nh_text_printf(text, " --%s %" PRId64, option->name, *(const int64_t *)value);
+        else if (option->kind == NH_OPTION_REAL && *(const double *)value != *(const double *)other)
+            nh_text_printf(text, " --%s %g", option->name, *(const double *)value);
+        else if (option->kind == NH_OPTION_TEXT &&
+                 *(const char *const *)value != *(const char *const *)other)
+            add_value(text, option->name, *(const char *const *)value);
+    }
+    for (size_t i = 0; i < options->sim_faults.count; i++)
+        add_value(text, "sim-fault", options->sim_faults.items[i]);
+    nh_run_options_free(&usual);
+}
+
+void nh_run_options_free(nh_run_options *options)
+{
+    nh_strings_free(&options->patterns);
+    nh_strings_free(&options->sim_faults);
+    free(options->sizes);
+    *options = (nh_run_options){0};
+}

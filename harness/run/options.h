@@ -1,0 +1,53 @@
+/* The options of `run`, which the command, the supervisor and its workers all parse. */
+#ifndef NH_RUN_OPTIONS_H
+#define NH_RUN_OPTIONS_H
+
+#include "base/options.h"
+
+#include <stdint.h>
+
+#define NH_DEFAULT_TIMEOUT_S 120.0
+
+/* The files that the command chose, for the runner to check against those really loaded. */
+#define NH_ENV_EXPECT_NCCL "NH_EXPECT_NCCL"
+#define NH_ENV_EXPECT_CUDART "NH_EXPECT_CUDART"
+
+typedef struct {
+    nh_strings patterns;
+    const char *out;
+    const char *nccl;
+    bool quick;
+    bool isolate;
+    bool no_skip;
+    bool share_gpu;
+    bool progress;
+    double timeout_s; /* 0 unless given */
+    int64_t seed;
+    int64_t warmups;
+    int64_t cycles;
+    const char *sizes_text;
+    int64_t *sizes;
+    size_t size_count;
+    bool sim;
+    nh_strings sim_faults;
+    const char *sim_nccl;
+    int64_t sim_gpus; /* 0 unless given */
+    int64_t sim_hosts;
+    int sim_nccl_version;
+    int64_t highest_fault_rank;
+} nh_run_options;
+
+extern const nh_syntax nh_run_syntax;
+
+/* Free the options after a failure too. */
+bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error);
+/* The options that make another run behave as this one, as shell words. */
+void nh_text_add_run_options(nh_text *text, const nh_run_options *options);
+void nh_run_options_free(nh_run_options *options);
+
+static inline const char *nh_run_backend(const nh_run_options *options)
+{
+    return options->sim ? "sim" : "gpu";
+}
+
+#endif

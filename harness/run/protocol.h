@@ -1,0 +1,118 @@
+/* The messages of a run. Rank 0's *lead* directs a *member* on every rank, its own included, over
+ * MPI. A member directs its *executor*, the thread or worker that runs cases, over a socket.
+ * A body is one of these structs, and then the bytes that the comment names. */
+#ifndef NH_RUN_PROTOCOL_H
+#define NH_RUN_PROTOCOL_H
+
+#include "journal/hang.h"
+#include "table/outcome.h"
+
+typedef enum {
+    /* Down. */
+    NH_MSG_PROBE, /* to the executor: int, the rank's place on its host */
+    NH_MSG_RUN,   /* to the executor: nh_assignment, the journal's path */
+    NH_MSG_OPEN,  /* the run directory; answered by ACK */
+    NH_MSG_START, /* size_t, the case's index */
+    NH_MSG_REPLY, /* the result of an exchange */
+    NH_MSG_CANCEL,
+    NH_MSG_INSPECT, /* answered by SIGHTING */
+    NH_MSG_END,     /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
+    NH_MSG_EXIT,    /* nh_farewell */
+    /* Up. */
+    NH_MSG_PROBED,    /* nh_probe */
+    NH_MSG_ROW,       /* a packed row */
+    NH_MSG_EXCHANGE,  /* nh_exchange, the payload */
+    NH_MSG_STOPPED,   /* nh_verdict, the detail: the case failed or skipped, and awaits CANCEL */
+    NH_MSG_DONE,      /* nh_verdict, the detail: the case has given back what it held */
+    NH_MSG_SIGHTING,  /* nh_sighting_report, the journal's last calls */
+    NH_MSG_ACK,       /* nh_ack, an error message if the rank could not write */
+    NH_MSG_SIGNALLED, /* int, the signal */
+} nh_message_type;
+
+typedef struct {
+    int exit_code; /* 0 if the rank can run cases */
+    char error[640];
+    char host[72];
+    char cpus[96];
+    int cpu_count;
+    int device;
+    char gpu[96];
+    char pci[16];
+    unsigned char uuid[16];
+    int nccl_version;
+    int runtime_version;
+    int driver_version;
+    char nccl_path[512];
+    char cudart_path[512];
+} nh_probe;
+
+typedef struct {
+    size_t case_index;
+    int rank;
+    int rank_count;
+    int device;
+    int nccl_version;
+} nh_assignment;
+
+typedef enum {
+    NH_EXCHANGE_BARRIER,
+    NH_EXCHANGE_BROADCAST,
+    NH_EXCHANGE_ALLGATHER,
+    NH_EXCHANGE_GUARD, /* calls that NCCL has not seen; the reply is nh_finding_reply, the text */
+    NH_EXCHANGE_DIAGNOSE, /* the journal's last calls; the same reply */
+} nh_exchange_kind;
+
+typedef struct {
+    size_t size; /* of a broadcast, or of each rank's part of an allgather */
+    nh_exchange_kind kind;
+    int root;
+    int64_t wrapped;
+} nh_exchange;
+
+typedef struct {
+    uint64_t sequence;
+    char field[16]; /* empty if the ranks agree */
+    int side_count;
+    int side;
+} nh_finding_reply;
+
+typedef struct {
+    nh_outcome outcome;
+    int spent; /* the worker is about to exit */
+} nh_verdict;
+
+typedef struct {
+    size_t case_index;
+    int64_t outcome; /* "started" to let each rank give its own */
+} nh_ending;
+
+typedef struct {
+    nh_sighting sighting;
+    int64_t wrapped;
+} nh_sighting_report;
+
+typedef struct {
+    int can_go_on;
+} nh_ack;
+
+typedef struct {
+    int exit_code;
+    int ranks_lost; /* MPI cannot be finalized */
+} nh_farewell;
+
+/* How many of a journal's last calls go to the lead. */
+#define NH_CALLS_COMPARED 128
+/* How long a member watches a late case before it says where the case is. */
+#define NH_INSPECTION_S 1.0
+
+typedef struct {
+    int type;
+    int source; /* the sending rank, for a message from MPI */
+    nh_text body;
+} nh_message;
+
+/* Copies the body's first `size` bytes to `head`, zeroing what a short body lacks. Returns the
+ * rest, which is terminated, and gives its length unless `tail_size` is NULL. */
+const char *nh_message_split(const nh_message *message, void *head, size_t size, size_t *tail_size);
+
+#endif

@@ -1,0 +1,43 @@
+/* Rank 0's direction of the run. It waits only with a deadline, and serves its own member
+ * meanwhile. */
+#ifndef NH_RUN_SUPERVISOR_LEAD_H
+#define NH_RUN_SUPERVISOR_LEAD_H
+
+#include "run/supervisor/archive.h"
+#include "run/supervisor/member.h"
+
+typedef struct {
+    nh_member *member;
+    const nh_job *job;
+    int rank_count;
+    nh_archive archive;
+    nh_message message;
+    nh_rank_set lost; /* ranks whose member has stopped answering */
+    int signal_number;
+    bool can_go_on;
+
+    size_t position;       /* of the current case in the running order */
+    const char *case_name; /* NULL unless a progress bar is due */
+    double case_started_s;
+    double bar_drawn_s;
+} nh_lead;
+
+/* Runs the job, and ends by sending EXIT to every member. */
+void nh_lead_run(nh_member *member);
+
+/* Between lead.c and lead_case.c. */
+
+void nh_lead_tell_all(const nh_lead *lead, nh_message_type type, const void *head, size_t head_size,
+                      const void *tail, size_t tail_size);
+/* Waits for lead->message. Rows go to the archive on the way. Returns false at the deadline. */
+bool nh_lead_await(nh_lead *lead, double deadline_s);
+/* Waits for a message of `type` from each rank that is not lost, and loses those that send none. */
+void nh_lead_collect(nh_lead *lead, nh_message_type type, double wait_s,
+                     void (*take)(nh_lead *lead, void *context), void *context);
+/* Has every rank write its final row for a case: its own outcome if `outcome` is "started". */
+void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_rank_set *culprits,
+                      const char *detail);
+/* Returns false if a signal ended the case. */
+bool nh_lead_conduct_case(nh_lead *lead, size_t index);
+
+#endif

@@ -1,0 +1,197 @@
+/* The lead's part in one case: its exchanges, its cancellation, and the inquiry into a hang. */
+#include "run/supervisor/lead.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "run/supervisor/meeting.h"
+#include "run/supervisor/signals.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* After one rank fails, how long the others have to fail for reasons of their own. */
+#define CANCEL_DELAY_S 1.5
+/* After that, how long they have to abort their communicators. */
+#define ABORT_WAIT_S 8.0
+/* How long the guard waits for a rank that is busy elsewhere. */
+#define GUARD_WAIT_S 10.0
+#define SIGHTING_WAIT_S 6.0
+
+typedef struct {
+    nh_meeting meeting;
+    double deadline_s;
+    double cancel_s; /* these two are infinite while not due */
+    double guard_s;
+    bool stopping; /* a rank has failed, skipped or crashed */
+} round_state;
+
+static bool all_done(const nh_meeting *meeting)
+{
+    return meeting->counts[NH_SEAT_DONE] == meeting->rank_count;
+}
+
+static void hear(round_state *r, const nh_message *message)
+{
+    if (message->type != NH_MSG_EXCHANGE && message->type != NH_MSG_STOPPED &&
+        message->type != NH_MSG_DONE)
+        return;
+    nh_meeting_hear(&r->meeting, message);
+    if (message->type == NH_MSG_STOPPED && !r->stopping) {
+        r->stopping = true;
+        r->cancel_s = nh_now_s() + CANCEL_DELAY_S;
+        r->deadline_s = r->cancel_s + ABORT_WAIT_S;
+        r->guard_s = INFINITY;
+    }
+}
+
+/* Returns false if the ranks wait for each other in ways that can never meet. */
+static bool advance(nh_lead *lead, round_state *r)
+{
+    nh_meeting *meeting = &r->meeting;
+    bool all_parked = meeting->counts[NH_SEAT_RUNNING] == 0;
+    double now_s = nh_now_s();
+    if (r->stopping) {
+        if (isfinite(r->cancel_s) && (all_parked || now_s >= r->cancel_s)) {
+            nh_lead_tell_all(lead, NH_MSG_CANCEL, NULL, 0, NULL, 0);
+            r->cancel_s = INFINITY;
+        }
+        return true;
+    }
+    if (all_parked && !all_done(meeting) && !nh_meeting_answer(meeting))
+        return false;
+    if (now_s >= r->guard_s)
+        nh_meeting_answer_guard(meeting);
+    r->guard_s =
+        meeting->counts[NH_SEAT_GUARDED] ? fmin(r->guard_s, now_s + GUARD_WAIT_S) : INFINITY;
+    return true;
+}
+
+/* Serves the case until every rank is done, a signal comes or the time is up. */
+static bool serve(nh_lead *lead, round_state *r)
+{
+    while (!all_done(&r->meeting) && !lead->signal_number && nh_now_s() < r->deadline_s) {
+        if (nh_lead_await(lead, fmin(r->deadline_s, fmin(r->cancel_s, r->guard_s))))
+            hear(r, &lead->message);
+        if (!advance(lead, r))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    round_state *round;
+    nh_sighting *sightings;
+    nh_history *histories;
+    nh_text *calls;
+    bool progressed;
+} inquiry;
+
+static void take_sighting(nh_lead *lead, void *context)
+{
+    inquiry *q = context;
+    int rank = lead->message.source;
+    nh_sighting_report report;
+    size_t size;
+    const char *calls = nh_message_split(&lead->message, &report, sizeof(report), &size);
+    nh_text_clear(&q->calls[rank]);
+    nh_text_append(&q->calls[rank], calls, size);
+    q->histories[rank] = (nh_history){.calls = (const nh_call *)q->calls[rank].data,
+                                      .count = size / sizeof(nh_call),
+                                      .wrapped = report.wrapped};
+    q->sightings[rank] = report.sighting;
+    q->progressed |= report.sighting.progressed;
+}
+
+/* The case is served all the while, so that one which is only slow is seen to move. */
+static void inspect(nh_lead *lead, inquiry *q)
+{
+    nh_rank_set answered = {0};
+    q->progressed = false;
+    nh_lead_tell_all(lead, NH_MSG_INSPECT, NULL, 0, NULL, 0);
+    double deadline_s = nh_now_s() + NH_INSPECTION_S + SIGHTING_WAIT_S;
+    while (answered.count < lead->rank_count && !lead->signal_number &&
+           nh_lead_await(lead, deadline_s)) {
+        if (lead->message.type == NH_MSG_SIGHTING &&
+            nh_rank_set_add(&answered, lead->message.source))
+            take_sighting(lead, q);
+        hear(q->round, &lead->message);
+        advance(lead, q->round);
+    }
+    if (!lead->signal_number)
+        nh_rank_set_add_missing(&lead->lost, &answered, lead->rank_count);
+    NH_EACH_RANK (rank, &lead->lost)
+        q->sightings[rank] = (nh_sighting){.place = NH_PLACE_SILENT};
+    nh_rank_set_free(&answered);
+}
+
+static void explain_hang(nh_lead *lead, round_state *r, nh_rank_set *culprits, nh_text *detail)
+{
+    size_t count = (size_t)lead->rank_count;
+    inquiry q = {.round = r,
+                 .sightings = nh_calloc(count, sizeof(nh_sighting)),
+                 .histories = nh_calloc(count, sizeof(nh_history)),
+                 .calls = nh_calloc(count, sizeof(nh_text))};
+    inspect(lead, &q);
+    /* The hang may have begun only just before the deadline. */
+    if (q.progressed && !lead->lost.count && !all_done(&r->meeting))
+        inspect(lead, &q);
+    q.sightings[0].progressed |= all_done(&r->meeting);
+    nh_hang_explain(q.sightings, q.histories, lead->rank_count, culprits, detail);
+    for (size_t rank = 0; rank < count; rank++)
+        nh_text_free(&q.calls[rank]);
+    free(q.calls);
+    free(q.histories);
+    free(q.sightings);
+}
+
+static nh_outcome run_round(nh_lead *lead, size_t index, nh_rank_set *culprits, nh_text *detail)
+{
+    double timeout_s = nh_job_timeout_s(lead->job, &lead->job->cases[index]);
+    round_state r = {.meeting = {.rank_count = lead->rank_count, .reply = nh_link_send},
+                     .deadline_s = nh_now_s() + timeout_s,
+                     .cancel_s = INFINITY,
+                     .guard_s = INFINITY};
+    nh_meeting_open(&r.meeting);
+    nh_lead_tell_all(lead, NH_MSG_START, &index, sizeof(index), NULL, 0);
+    bool can_meet = serve(lead, &r);
+    bool hung = !all_done(&r.meeting) && !r.stopping && !lead->signal_number;
+    if (hung) {
+        if (can_meet)
+            nh_text_printf(detail, "no end after %g s", timeout_s);
+        else
+            nh_text_add(detail, "the ranks wait for each other at different points of the case");
+        explain_hang(lead, &r, culprits, detail);
+    }
+    nh_meeting_close(&r.meeting);
+    return hung ? NH_OUTCOME_TIMEOUT : NH_OUTCOME_STARTED;
+}
+
+bool nh_lead_conduct_case(nh_lead *lead, size_t index)
+{
+    nh_rank_set culprits = {0};
+    nh_text detail = {0};
+    int min_ranks = lead->job->cases[index].def.min_ranks;
+    nh_outcome outcome = NH_OUTCOME_SKIP;
+    if (lead->rank_count < min_ranks)
+        nh_text_printf(&detail, "needs at least %d ranks", min_ranks);
+    else if (!lead->signal_number)
+        outcome = run_round(lead, index, &culprits, &detail);
+
+    if (lead->signal_number) {
+        outcome = NH_OUTCOME_INTERRUPTED;
+        nh_rank_set_free(&culprits);
+        nh_text_clear(&detail);
+        nh_text_add(&detail, "interrupted by ");
+        nh_text_add_signal(&detail, lead->signal_number);
+    }
+    nh_lead_end_case(lead, index, outcome, &culprits, nh_text_str(&detail));
+    if (lead->lost.count && outcome != NH_OUTCOME_TIMEOUT && !lead->signal_number) {
+        nh_text_clear(&detail);
+        nh_text_add_ranks(&detail, &lead->lost);
+        nh_text_add(&detail, " " NH_SILENT_PHRASE);
+        nh_lead_end_case(lead, index, NH_OUTCOME_TIMEOUT, &lead->lost, detail.data);
+    }
+    nh_rank_set_free(&culprits);
+    nh_text_free(&detail);
+    return outcome != NH_OUTCOME_INTERRUPTED;
+}

@@ -1,0 +1,169 @@
+/* The member's loop, its start and its end. */
+#include "run/supervisor/member.h"
+
+#include "base/clock.h"
+#include "base/exit_code.h"
+#include "run/supervisor/signals.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Beyond a case's timeout, the longest that a live lead can be silent. */
+#define LEAD_SILENCE_S 60.0
+#define LEAD_SILENCE_AFTER_SIGNAL_S 5.0
+
+void nh_member_report_probe(nh_member *m)
+{
+    nh_probe *probe = &m->probe;
+    memcpy(probe->host, m->placement.host, sizeof(probe->host));
+    memcpy(probe->cpus, m->placement.cpus, sizeof(probe->cpus));
+    probe->cpu_count = m->placement.cpu_count;
+    nh_text_printf(&m->log.who, "rank %d (%s, GPU %d)", m->log.rank, probe->host, probe->device);
+    m->probing = false;
+    nh_link_send(0, NH_MSG_PROBED, probe, sizeof(*probe), NULL, 0);
+}
+
+void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
+                    const char *usage_error)
+{
+    *m = (nh_member){.job = job,
+                     .worker.is_worker = true,
+                     .active_s = nh_now_s(),
+                     .lead_heard_s = nh_now_s(),
+                     .log = {.rank = link->rank, .backend = nh_run_backend(&job->options)}};
+    m->executor = job->options.isolate ? &m->worker : &m->thread;
+    nh_error error;
+    int exit_code = nh_placement_settle(link, &job->options, &m->placement, &error);
+    if (usage_error)
+        exit_code = NH_EXIT_USAGE;
+    else if (!exit_code && !nh_executor_start(m->executor, job, &error))
+        exit_code = NH_EXIT_SETUP;
+    if (exit_code) {
+        m->probe.exit_code = exit_code;
+        snprintf(m->probe.error, sizeof(m->probe.error), "%.*s", (int)sizeof(m->probe.error) - 1,
+                 usage_error ? usage_error : error.message);
+        nh_member_report_probe(m);
+        return;
+    }
+    m->probing = m->executor->busy = true;
+    nh_channel_send(&m->executor->channel, NH_MSG_PROBE, &m->placement.link.local_rank, sizeof(int),
+                    NULL, 0);
+}
+
+static void acknowledge(nh_member *m)
+{
+    const char *problem = m->log.write_error.message;
+    nh_ack ack = {.can_go_on = !m->thread.busy && !*problem};
+    nh_link_send(0, NH_MSG_ACK, &ack, sizeof(ack), problem, strlen(problem));
+}
+
+static void pass_down(nh_member *m, const nh_message *order)
+{
+    nh_member_case *current = &m->current;
+    if (current->running && m->executor->busy && !current->cancelled)
+        nh_channel_send(&m->executor->channel, (nh_message_type)order->type, NULL, 0,
+                        order->body.data, order->body.length);
+    current->exchanging = false;
+    current->cancelled |= order->type == NH_MSG_CANCEL;
+}
+
+static void obey(nh_member *m, const nh_message *order)
+{
+    size_t index;
+    m->lead_heard_s = nh_now_s();
+    switch (order->type) {
+    case NH_MSG_OPEN:
+        nh_logbook_open(&m->log, order->body.data);
+        acknowledge(m);
+        break;
+    case NH_MSG_START:
+        nh_message_split(order, &index, sizeof(index), NULL);
+        nh_member_start_case(m, index);
+        break;
+    case NH_MSG_INSPECT:
+        nh_member_inspect(m);
+        break;
+    case NH_MSG_END:
+        nh_member_end_case(m, order);
+        acknowledge(m);
+        break;
+    case NH_MSG_EXIT:
+        nh_message_split(order, &m->farewell, sizeof(m->farewell), NULL);
+        m->finished = true;
+        break;
+    default:
+        pass_down(m, order);
+    }
+}
+
+/* The row is written at once, since the launcher's SIGKILL may follow within a millisecond. */
+static void check_for_signal(nh_member *m)
+{
+    int signal_number = nh_interrupted();
+    if (!signal_number || m->told_of_signal)
+        return;
+    m->told_of_signal = true;
+    m->lead_heard_s = nh_now_s();
+    if (m->current.running && m->log.outcome == NH_OUTCOME_STARTED) {
+        nh_text detail = {0};
+        nh_text_add(&detail, "interrupted by ");
+        nh_text_add_signal(&detail, signal_number);
+        nh_logbook_finish(&m->log, NH_OUTCOME_INTERRUPTED, NULL, detail.data);
+        nh_text_free(&detail);
+    }
+    nh_link_send(0, NH_MSG_SIGNALLED, &signal_number, sizeof(signal_number), NULL, 0);
+}
+
+static void check_on_lead(nh_member *m)
+{
+    double limit_s = m->told_of_signal ? LEAD_SILENCE_AFTER_SIGNAL_S
+                                       : nh_job_timeout_s(m->job, m->current.item) + LEAD_SILENCE_S;
+    if (m->log.rank == 0 || nh_now_s() - m->lead_heard_s < limit_s)
+        return;
+    static const char detail[] = "rank 0 " NH_SILENT_PHRASE;
+    if (m->current.running && !m->told_of_signal)
+        nh_logbook_finish(&m->log, NH_OUTCOME_TIMEOUT, "0", detail);
+    nh_complain("rank %d: %s. `nccl-harness reduce` rebuilds the report", m->log.rank, detail);
+    nh_link_abort(NH_EXIT_HANG);
+}
+
+bool nh_member_step(nh_member *m, nh_message *for_lead)
+{
+    bool idle = true;
+    while (m->executor->started && nh_channel_receive(&m->executor->channel, &m->inbox)) {
+        nh_member_hear_executor(m, &m->inbox);
+        idle = false;
+    }
+    nh_member_check_for_crash(m);
+    check_for_signal(m);
+    if (m->current.inspection_ends_s > 0 && nh_now_s() >= m->current.inspection_ends_s)
+        nh_member_report_sighting(m);
+
+    bool received = nh_link_receive(&for_lead->source, &for_lead->type, &for_lead->body);
+    bool is_order = received && for_lead->type <= NH_MSG_EXIT;
+    if (is_order)
+        obey(m, for_lead);
+    if (received || !idle) {
+        m->active_s = nh_now_s();
+        return received && !is_order;
+    }
+    check_on_lead(m);
+    if (m->executor->started)
+        nh_channel_idle(&m->executor->channel, nh_backoff_s(m->active_s));
+    else
+        nh_sleep_s(nh_backoff_s(m->active_s));
+    return false;
+}
+
+bool nh_member_close(nh_member *m)
+{
+    nh_executor_stop(&m->worker);
+    bool written;
+    if (m->thread.busy || nh_crashed(&written) >= 0)
+        return false;
+    nh_executor_stop(&m->thread);
+    nh_logbook_close(&m->log);
+    nh_text_free(&m->current.detail);
+    nh_text_free(&m->inbox.body);
+    return true;
+}

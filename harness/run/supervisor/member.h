@@ -1,0 +1,67 @@
+/* A rank's supervisor. It carries out the lead's orders, passes on what its executor says, and
+ * never calls CUDA or NCCL. */
+#ifndef NH_RUN_SUPERVISOR_MEMBER_H
+#define NH_RUN_SUPERVISOR_MEMBER_H
+
+#include "run/supervisor/executor.h"
+#include "run/supervisor/logbook.h"
+#include "run/supervisor/placement.h"
+
+/* What can be seen of a running case from outside. */
+typedef struct {
+    uint64_t steps;
+    uint64_t activity;
+} nh_glimpse;
+
+/* The member's view of the current case. */
+typedef struct {
+    const nh_job_case *item;
+    bool running;    /* between START and END */
+    bool exchanging; /* an exchange awaits its reply */
+    bool cancelled;
+    bool spent;
+    bool crashed;
+    uint64_t exchange_count;
+    nh_outcome outcome; /* the executor's, for the final row */
+    nh_text detail;
+    double inspection_ends_s; /* 0 if there is none */
+    nh_glimpse first_glimpse;
+} nh_member_case;
+
+typedef struct {
+    const nh_job *job;
+    nh_placement placement;
+    nh_probe probe;
+    bool probing;
+    nh_executor thread;
+    nh_executor worker;
+    nh_executor *executor; /* the one in use */
+    nh_logbook log;
+    nh_member_case current;
+    nh_message inbox;
+    bool told_of_signal;
+    double active_s; /* when anything last happened */
+    double lead_heard_s;
+    bool finished;
+    nh_farewell farewell;
+} nh_member;
+
+/* Starts the probe, or reports `usage_error` in its place. */
+void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
+                    const char *usage_error);
+/* Does what there is to do, or sleeps a few milliseconds at most. Returns true with a message that
+ * is for the lead. */
+bool nh_member_step(nh_member *m, nh_message *for_lead);
+/* Returns false if a thread is stuck in a case, so that the process must end without returning. */
+bool nh_member_close(nh_member *m);
+
+/* Between member.c and member_case.c. */
+void nh_member_start_case(nh_member *m, size_t index);
+void nh_member_hear_executor(nh_member *m, const nh_message *message);
+void nh_member_check_for_crash(nh_member *m);
+void nh_member_inspect(nh_member *m);
+void nh_member_report_sighting(nh_member *m);
+void nh_member_end_case(nh_member *m, const nh_message *order);
+void nh_member_report_probe(nh_member *m);
+
+#endif

@@ -1,0 +1,221 @@
+/* The member's part in one case. */
+#include "run/supervisor/member.h"
+
+#include "base/clock.h"
+#include "base/exit_code.h"
+#include "run/supervisor/signals.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+static const char *crash_note(const nh_member *m)
+{
+    return nh_job_risks_known_crash(m->current.item, m->probe.nccl_version)
+               ? " (NCCL 2.23 to 2.25 have a known crash after a call on a nonblocking "
+                 "communicator)"
+               : "";
+}
+
+static void turn_to(nh_member *m, size_t index)
+{
+    nh_text_free(&m->current.detail);
+    m->current = (nh_member_case){.item = &m->job->cases[index], .outcome = NH_OUTCOME_CANCELLED};
+    nh_logbook_turn_to(&m->log, m->current.item->name);
+}
+
+static void tell_lead(nh_message_type type)
+{
+    nh_link_send(0, (int)type, NULL, 0, NULL, 0);
+}
+
+static void finish_with_blame(nh_member *m, nh_outcome outcome, const char *cause)
+{
+    nh_text detail = {0};
+    nh_text_printf(&detail, "%s: %s", m->log.who.data, cause);
+    nh_logbook_finish(&m->log, outcome, NULL, detail.data);
+    nh_text_free(&detail);
+}
+
+void nh_member_start_case(nh_member *m, size_t index)
+{
+    turn_to(m, index);
+    bool isolated = nh_job_isolates(m->job, m->current.item, m->probe.nccl_version);
+    m->executor = isolated ? &m->worker : &m->thread;
+    nh_logbook_start(&m->log, isolated ? NULL : crash_note(m));
+    m->current.running = true;
+
+    nh_error error;
+    if (!nh_executor_start(m->executor, m->job, &error)) {
+        finish_with_blame(m, NH_OUTCOME_FAIL, error.message);
+        tell_lead(NH_MSG_STOPPED);
+        tell_lead(NH_MSG_DONE);
+        return;
+    }
+    nh_assignment assignment = {.case_index = index,
+                                .rank = m->log.rank,
+                                .rank_count = m->placement.link.rank_count,
+                                .device = m->probe.device,
+                                .nccl_version = m->probe.nccl_version};
+    m->executor->busy = true;
+    nh_channel_send(&m->executor->channel, NH_MSG_RUN, &assignment, sizeof(assignment),
+                    m->log.journal_path.data, m->log.journal_path.length);
+}
+
+static void hear_verdict(nh_member *m, const nh_message *message)
+{
+    nh_member_case *current = &m->current;
+    nh_verdict verdict;
+    const char *detail = nh_message_split(message, &verdict, sizeof(verdict), NULL);
+    if (message->type == NH_MSG_DONE) {
+        m->executor->busy = false;
+        current->spent = verdict.spent;
+        if (verdict.outcome == NH_OUTCOME_PASS) {
+            current->outcome = NH_OUTCOME_PASS;
+            nh_text_add(&current->detail, detail);
+        }
+    } else if (!current->cancelled && m->log.outcome == NH_OUTCOME_STARTED) {
+        /* After a cancellation, a failure may be the echo of a peer's Abort, and earns no blame. */
+        if (verdict.outcome == NH_OUTCOME_FAIL)
+            finish_with_blame(m, verdict.outcome, detail);
+        else
+            nh_logbook_finish(&m->log, verdict.outcome, NULL, detail);
+    }
+    tell_lead((nh_message_type)message->type);
+}
+
+void nh_member_hear_executor(nh_member *m, const nh_message *message)
+{
+    nh_row row;
+    if (message->type == NH_MSG_PROBED) {
+        nh_message_split(message, &m->probe, sizeof(m->probe), NULL);
+        m->executor->busy = false;
+        nh_member_report_probe(m);
+    } else if (!m->current.running) {
+        return; /* from a thread that outlived its case */
+    } else if (message->type == NH_MSG_ROW) {
+        if (nh_row_unpack(message->body.data, message->body.length, &row))
+            nh_logbook_add(&m->log, &row);
+    } else if (message->type == NH_MSG_EXCHANGE) {
+        m->current.exchanging = true;
+        m->current.exchange_count++;
+        nh_link_send(0, NH_MSG_EXCHANGE, NULL, 0, message->body.data, message->body.length);
+    } else {
+        hear_verdict(m, message);
+    }
+}
+
+static void describe_dead_worker(nh_member *m, nh_text *cause)
+{
+    int status = nh_executor_stop(&m->worker);
+    if (status != -1 && WIFEXITED(status)) {
+        nh_text_printf(cause, "the worker exited with status %d", WEXITSTATUS(status));
+    } else {
+        nh_text_add(cause, "the worker died of ");
+        nh_text_add_signal(cause, status == -1 ? SIGKILL : WTERMSIG(status));
+    }
+    const nh_call *call = nh_logbook_last_call(&m->log);
+    if (call) {
+        nh_text_add(cause, call->state == NH_CALL_ENTERED ? " in " : " after ");
+        nh_text_add_call(cause, call);
+    }
+}
+
+void nh_member_check_for_crash(nh_member *m)
+{
+    bool written;
+    int crash_cause = nh_crashed(&written);
+    bool worker_died = m->worker.busy && m->worker.channel.closed;
+    if ((crash_cause < 0 && !worker_died) || m->current.crashed ||
+        !(m->probing || m->current.running))
+        return;
+    m->current.crashed = true;
+    nh_text cause = {0};
+    if (crash_cause < 0) {
+        describe_dead_worker(m, &cause);
+    } else {
+        m->thread.busy = true;
+        nh_text_add_crash_cause(&cause, crash_cause);
+    }
+
+    if (m->probing) {
+        m->probe.exit_code = NH_EXIT_HANG;
+        snprintf(m->probe.error, sizeof(m->probe.error), "crashed while looking for its GPU: %s",
+                 cause.data);
+        nh_member_report_probe(m);
+    } else {
+        nh_text_add(&cause, crash_note(m));
+        if (crash_cause < 0)
+            finish_with_blame(m, NH_OUTCOME_CRASH, cause.data);
+        else
+            nh_logbook_finish_crashed(&m->log, crash_cause, crash_note(m), written);
+        tell_lead(NH_MSG_STOPPED);
+        tell_lead(NH_MSG_DONE);
+    }
+    nh_text_free(&cause);
+}
+
+static nh_glimpse glimpse(const nh_member *m)
+{
+    const nh_ring *ring = m->log.ring;
+    return (nh_glimpse){.steps = ring->head + ring->waits + m->current.exchange_count +
+                                 !m->executor->busy,
+                        .activity = nh_executor_activity(m->executor, ring->thread)};
+}
+
+void nh_member_inspect(nh_member *m)
+{
+    m->current.first_glimpse = glimpse(m);
+    m->current.inspection_ends_s = nh_now_s() + NH_INSPECTION_S;
+}
+
+static nh_place place_of(const nh_member *m)
+{
+    const nh_call *call = nh_logbook_last_call(&m->log);
+    if (m->current.exchanging || !m->executor->busy)
+        return NH_PLACE_PARKED;
+    if (call && call->state == NH_CALL_ENTERED)
+        return NH_PLACE_NCCL;
+    return m->log.ring->waits % 2 ? NH_PLACE_DEVICE : NH_PLACE_HOST;
+}
+
+void nh_member_report_sighting(nh_member *m)
+{
+    nh_glimpse before = m->current.first_glimpse;
+    nh_glimpse now = glimpse(m);
+    nh_text calls = {0};
+    nh_sighting_report report = {
+        .sighting = {.place = place_of(m),
+                     .progressed = now.steps != before.steps,
+                     .frozen = now.activity && now.activity == before.activity},
+        .wrapped = nh_ring_copy(m->log.ring, m->log.first_call, NH_CALLS_COMPARED, &calls),
+    };
+    nh_link_send(0, NH_MSG_SIGHTING, &report, sizeof(report), calls.data, calls.length);
+    nh_text_free(&calls);
+    m->current.inspection_ends_s = 0;
+}
+
+void nh_member_end_case(nh_member *m, const nh_message *order)
+{
+    nh_ending ending;
+    const char *culprits = nh_message_split(order, &ending, sizeof(ending), NULL);
+    const char *detail = culprits + strlen(culprits) + 1;
+    nh_outcome outcome = (nh_outcome)ending.outcome;
+    nh_member_case *current = &m->current;
+    if (current->item != &m->job->cases[ending.case_index])
+        turn_to(m, ending.case_index);
+    current->running = false;
+    current->inspection_ends_s = 0;
+    nh_crash_arm(-1);
+
+    bool unfinished = m->log.outcome == NH_OUTCOME_STARTED;
+    if (outcome == NH_OUTCOME_STARTED && unfinished)
+        nh_logbook_finish(&m->log, current->outcome, NULL, nh_text_str(&current->detail));
+    else if (unfinished || (outcome == NH_OUTCOME_TIMEOUT && m->log.outcome != outcome))
+        nh_logbook_finish(&m->log, outcome, culprits, detail);
+
+    if (outcome == NH_OUTCOME_INTERRUPTED)
+        nh_executor_kill(&m->worker); /* no time to wait */
+    else if (m->worker.busy || current->spent || !m->job->options.isolate)
+        nh_executor_stop(&m->worker);
+}

@@ -1,0 +1,53 @@
+#include "run/supervisor/rank_files.h"
+
+#include "base/files.h"
+#include "table/csv_write.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static int open_file(const char *directory, int rank, nh_table table, bool create, nh_error *error)
+{
+    nh_text path = {0};
+    nh_text header = {0};
+    nh_text_printf(&path, "%s/" NH_RAW_DIRECTORY "/rank%d_%s.csv", directory, rank,
+                   nh_schemas[table].name);
+    if (create)
+        nh_csv_add_header(&header, table);
+    int fd =
+        open(path.data, O_WRONLY | O_APPEND | O_CLOEXEC | (create ? O_CREAT | O_EXCL : 0), 0666);
+    bool ok = fd >= 0 && nh_write_all(fd, header.data, header.length);
+    int cause = errno;
+    if (!ok) {
+        nh_error_set(error, "cannot write %s: %s", path.data, strerror(cause));
+        if (fd >= 0)
+            close(fd);
+    }
+    nh_text_free(&path);
+    nh_text_free(&header);
+    errno = cause;
+    return ok ? fd : -1;
+}
+
+int nh_rank_file_create(const char *directory, int rank, nh_table table, nh_error *error)
+{
+    return open_file(directory, rank, table, true, error);
+}
+
+int nh_rank_file_reopen(const char *directory, int rank, nh_table table, nh_error *error)
+{
+    return open_file(directory, rank, table, false, error);
+}
+
+bool nh_rank_file_append(int fd, const nh_row *row, nh_error *error)
+{
+    nh_text line = {0};
+    nh_csv_add_row(&line, row);
+    bool ok = nh_write_all(fd, line.data, line.length) ||
+              nh_error_set(error, "cannot write a row of %s: %s", nh_schemas[row->table].name,
+                           strerror(errno));
+    nh_text_free(&line);
+    return ok;
+}

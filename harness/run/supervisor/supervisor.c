@@ -1,0 +1,61 @@
+#include "run/supervisor/supervisor.h"
+
+#include "base/clock.h"
+#include "base/exit_code.h"
+#include "run/supervisor/lead.h"
+#include "run/supervisor/signals.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* On top of the cases' timeout: starting thousands of ranks takes minutes. */
+#define MPI_START_S 180.0
+#define MPI_END_S 30.0
+/* Time for the launcher to pass on rank 0's last lines, before it kills everything. */
+#define OUTPUT_DRAIN_S 0.2
+
+static void leave_mpi(int rank, nh_farewell farewell)
+{
+    fflush(NULL);
+    nh_alarm_arm(MPI_END_S, farewell.exit_code,
+                 "nccl-harness: MPI did not shut down; the reports are complete\n");
+    if (farewell.ranks_lost) {
+        nh_sleep_s(rank == 0 ? OUTPUT_DRAIN_S : 10 * OUTPUT_DRAIN_S);
+        nh_link_abort(farewell.exit_code);
+    }
+    nh_link_close();
+    nh_alarm_disarm();
+}
+
+int nh_supervise(const nh_job *job, const char *usage_error)
+{
+    nh_link_info link;
+    nh_error error;
+    nh_alarm_arm(
+        MPI_START_S + nh_job_timeout_s(job, NULL), NH_EXIT_SETUP,
+        "nccl-harness: MPI did not start: a rank is missing, or cannot reach the others\n");
+    bool linked = nh_link_open(&link, &error);
+    nh_alarm_disarm();
+    if (!linked) {
+        nh_complain("%s", error.message);
+        return NH_EXIT_SETUP;
+    }
+    nh_signals_install(); /* after MPI, which installs handlers of its own */
+
+    nh_member member;
+    nh_member_open(&member, job, &link, usage_error);
+    if (link.rank == 0)
+        nh_lead_run(&member);
+    nh_message ignored = {0};
+    while (!member.finished)
+        nh_member_step(&member, &ignored);
+    nh_text_free(&ignored.body);
+
+    nh_farewell farewell = member.farewell;
+    bool closed = nh_member_close(&member);
+    leave_mpi(link.rank, farewell);
+    if (!closed) /* exit handlers would wait for the stuck thread's GPU, or trip over its heap */
+        _exit(farewell.exit_code ? farewell.exit_code : NH_EXIT_HANG);
+    nh_signals_restore();
+    return farewell.exit_code;
+}

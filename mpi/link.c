@@ -1,0 +1,178 @@
+#include "mpi/link.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DRAIN_S 2.0
+
+typedef struct transfer {
+    struct transfer *next;
+    MPI_Request request;
+    int peer;
+    int type;
+    nh_text bytes;
+} transfer;
+
+typedef struct {
+    transfer *first;
+    transfer **last;
+} queue;
+
+static MPI_Comm world;
+static bool owns_mpi;
+static queue sends = {.last = &sends.first};
+static queue receives = {.last = &receives.first};
+
+static transfer *push(queue *q, int peer, int type)
+{
+    transfer *t = nh_calloc(1, sizeof(*t));
+    *t = (transfer){.request = MPI_REQUEST_NULL, .peer = peer, .type = type};
+    *q->last = t;
+    q->last = &t->next;
+    return t;
+}
+
+static void discard(queue *q, transfer **link)
+{
+    transfer *t = *link;
+    *link = t->next;
+    if (!*link)
+        q->last = link;
+    nh_text_free(&t->bytes);
+    free(t);
+}
+
+/* 1 if the transfer is complete, 0 if it is under way, -1 if it failed. */
+static int state_of(transfer *t)
+{
+    int complete = 0;
+    return MPI_Test(&t->request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS ? complete != 0 : -1;
+}
+
+bool nh_link_open(nh_link_info *info, nh_error *error)
+{
+    int initialised = 0;
+    int level = 0;
+    MPI_Initialized(&initialised);
+    owns_mpi = !initialised;
+    /* Other threads exist, but only this one calls MPI. */
+    if (owns_mpi && MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS)
+        return nh_error_set(
+            error,
+            "MPI_Init_thread failed; start the job with the mpirun of the MPI it was built with");
+    MPI_Comm host;
+    if (MPI_Comm_dup(MPI_COMM_WORLD, &world) != MPI_SUCCESS ||
+        MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN) != MPI_SUCCESS ||
+        MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host) != MPI_SUCCESS)
+        return nh_error_set(error, "MPI cannot connect the ranks");
+    MPI_Comm_rank(world, &info->rank);
+    MPI_Comm_size(world, &info->rank_count);
+    MPI_Comm_rank(host, &info->local_rank);
+    MPI_Comm_size(host, &info->local_count);
+    MPI_Comm_free(&host);
+
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    MPI_Get_library_version(version, &length);
+    snprintf(info->library, sizeof(info->library), "%.*s",
+             (int)NH_MIN(strcspn(version, ",\n"), sizeof(info->library) - 1), version);
+    return true;
+}
+
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests are completed by MPI_Test */
+
+/* A send that fails is dropped: the receiver's deadline tells of it. */
+void nh_link_send(int rank, int type, const void *head, size_t head_size, const void *tail,
+                  size_t tail_size)
+{
+    transfer *t = push(&sends, rank, type);
+    nh_text_append(&t->bytes, head, head_size);
+    nh_text_append(&t->bytes, tail, tail_size);
+    MPI_Isend(t->bytes.data, (int)t->bytes.length, MPI_BYTE, rank, type, world, &t->request);
+}
+
+static void reap_sends(void)
+{
+    for (transfer **link = &sends.first; *link;) {
+        if (state_of(*link))
+            discard(&sends, link);
+        else
+            link = &(*link)->next;
+    }
+}
+
+/* A blocking receive would hang on a sender that stops in the middle of a long message. */
+static void start_receive(void)
+{
+    int found = 0;
+    MPI_Message message;
+    MPI_Status status;
+    if (MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, world, &found, &message, &status) != MPI_SUCCESS ||
+        !found)
+        return;
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    transfer *t = push(&receives, status.MPI_SOURCE, status.MPI_TAG);
+    t->bytes = (nh_text){.data = nh_calloc((size_t)size + 1, 1),
+                         .length = (size_t)size,
+                         .capacity = (size_t)size + 1};
+    if (MPI_Imrecv(t->bytes.data, size, MPI_BYTE, &message, &t->request) != MPI_SUCCESS)
+        t->type = -1;
+}
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static bool is_first_from_peer(const transfer *t)
+{
+    const transfer *earlier = receives.first;
+    while (earlier->peer != t->peer)
+        earlier = earlier->next;
+    return earlier == t;
+}
+
+bool nh_link_receive(int *source, int *type, nh_text *body)
+{
+    reap_sends();
+    start_receive();
+    for (transfer **link = &receives.first; *link; link = &(*link)->next) {
+        transfer *t = *link;
+        int state = is_first_from_peer(t) ? state_of(t) : 0;
+        if (!state)
+            continue;
+        bool whole = state > 0 && t->type >= 0;
+        *source = t->peer;
+        *type = t->type;
+        nh_text_clear(body);
+        nh_text_append(body, t->bytes.data, t->bytes.length);
+        discard(&receives, link);
+        return whole;
+    }
+    return false;
+}
+
+void nh_link_close(void)
+{
+    nh_text ignored = {0};
+    int source;
+    int type;
+    for (double since_s = nh_now_s(); nh_now_s() - since_s < DRAIN_S;
+         nh_sleep_s(nh_backoff_s(since_s)))
+        if (!nh_link_receive(&source, &type, &ignored) && !sends.first && !receives.first)
+            break;
+    nh_text_free(&ignored);
+    MPI_Comm_free(&world);
+    if (owns_mpi)
+        MPI_Finalize();
+}
+
+void nh_link_abort(int exit_code)
+{
+    MPI_Abort(MPI_COMM_WORLD, exit_code);
+    _exit(exit_code);
+}
