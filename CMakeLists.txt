@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(nccl_harness VERSION 0.1.0 LANGUAGES C)
 
 option(NH_BUILD_TESTS "Build the tests, if cmocka is found" ON)
+option(NH_REQUIRE_TESTS "Fail if the tests cannot be built" OFF)
 option(NH_WERROR "Treat warnings in the source as errors" OFF)
 set(NH_SANITIZE "" CACHE STRING "Sanitizers for the C code, such as address,undefined")
 

@@ -100,7 +100,9 @@ static nh_status conduct(nh_case *c, const experiment *e, meter *m)
         return NH_OK;
     }
     if ((least > 0) == (most > 0) && most - least <= 2 * GRANULE + llabs(least) / 4)
-        return nh_fail(c, "%s: off by %" PRId64 " to %" PRId64 " bytes in each of %d attempts",
+        return nh_fail(c,
+                       "%s: off by %" PRId64 " to %" PRId64
+                       " bytes more than rounding explains, in each of %d attempts",
                        e->complaint, least, most, ATTEMPTS);
     return nh_skip(c, "free memory on rank %d's GPU moves by itself: another process is using it",
                    nh_rank(c));

@@ -48,6 +48,18 @@ static void check_tally(nh_evidence *evidence, const nh_tally *tally)
     nh_rank_set_free(&more);
 }
 
+/* The launcher signals the others when a rank dies, and the dead one writes no row. With more
+ * than one row missing, some are of ranks that the launcher killed, so none is blamed. */
+static void blame_vanished_rank(const nh_evidence *evidence, nh_case_result *result)
+{
+    if (evidence->gap_ranks.count != 1)
+        return;
+    result->status = NH_OUTCOME_CRASH;
+    nh_rank_set_add_all(&result->culprits, &evidence->gap_ranks);
+    nh_text_add_ranks(&result->detail, &result->culprits);
+    nh_text_add(&result->detail, " vanished without a row, as after SIGKILL; the others were ");
+}
+
 static void read_cases_table(const nh_summary *summary, nh_evidence *evidence,
                              nh_case_result *result)
 {
@@ -61,6 +73,8 @@ static void read_cases_table(const nh_summary *summary, nh_evidence *evidence,
                                              : "no rank has a row for it");
         return;
     }
+    if (top == NH_OUTCOME_INTERRUPTED)
+        blame_vanished_rank(evidence, result);
     if (top == NH_OUTCOME_SKIP && summary->plan->no_skip) {
         result->status = NH_OUTCOME_FAIL;
         nh_text_add(&result->detail, "skipped under --no-skip: ");

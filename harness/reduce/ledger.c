@@ -136,8 +136,8 @@ void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
         merge(*slot, row, rank, correct);
     } else {
         *slot = nh_calloc(1, sizeof(nh_entry));
-        **slot = (nh_entry){.row = nh_row_copy(row), .hash = hash};
-        ledger->entry_count++;
+        **slot =
+            (nh_entry){.row = nh_row_copy(row), .hash = hash, .arrival = ledger->entry_count++};
     }
     if (!nh_rank_set_add(&(*slot)->seen, rank))
         nh_rank_set_add(&(*slot)->repeated, rank);
@@ -157,7 +157,11 @@ void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
 
 static int compare_entries(const void *a, const void *b)
 {
-    return compare_keys(&(*(const nh_entry *const *)a)->row, &(*(const nh_entry *const *)b)->row);
+    const nh_entry *x = *(const nh_entry *const *)a;
+    const nh_entry *y = *(const nh_entry *const *)b;
+    if (x->row.table == y->row.table && x->row.table >= NH_RANK_TABLE_COUNT)
+        return NH_COMPARE(x->arrival, y->arrival);
+    return compare_keys(&x->row, &y->row);
 }
 
 const nh_entry **nh_ledger_sorted(const nh_ledger *ledger)

@@ -13,6 +13,7 @@ typedef struct {
     nh_rank_set repeated;
     nh_rank_set wrong;
     uint64_t hash;
+    size_t arrival;
 } nh_entry;
 
 /* Per rank, the rows that a case says it made, less those found. */
@@ -38,7 +39,8 @@ typedef struct {
 
 /* The row has passed nh_row_check. */
 void nh_ledger_add(nh_ledger *ledger, const nh_row *row);
-/* The entries by table and key, in an array for the caller to free. */
+/* The entries by table, and then by key or, for a per-run table, in file order. The caller frees
+ * the array. */
 const nh_entry **nh_ledger_sorted(const nh_ledger *ledger);
 /* NULL if no row names the case. */
 const nh_tally *nh_ledger_tally(const nh_ledger *ledger, const char *case_name);

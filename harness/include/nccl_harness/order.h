@@ -33,7 +33,8 @@ typedef enum {
     NH_WATCH_BLOCKED, /* the call did not return */
 } nh_watch_result;
 
-/* Makes a call that may never end, on another thread, and gives it and the stream `watchdog_s`.
+/* Makes a call that may never end, on another thread, and gives it and the stream `watchdog_s`,
+ * or half the case's timeout if that is less.
  * `call` gets a copy of the `size` bytes at `argument`. Only for an isolated case: its process is
  * replaced afterwards. */
 NH_API nh_status nh_watch(nh_case *c, ncclResult_t (*call)(const void *), const void *argument,

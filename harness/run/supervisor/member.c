@@ -59,12 +59,13 @@ static void acknowledge(nh_member *m)
 
 static void pass_down(nh_member *m, const nh_message *order)
 {
-    nh_member_case *current = &m->current;
-    if (current->running && m->executor->busy && !current->cancelled)
+    bool wanted = m->current.running && m->executor->busy && !m->current.cancelled;
+    m->current.exchanging = false;
+    if (order->type == NH_MSG_CANCEL)
+        nh_member_cancel(m);
+    if (wanted)
         nh_channel_send(&m->executor->channel, (nh_message_type)order->type, NULL, 0,
                         order->body.data, order->body.length);
-    current->exchanging = false;
-    current->cancelled |= order->type == NH_MSG_CANCEL;
 }
 
 static void obey(nh_member *m, const nh_message *order)
@@ -135,6 +136,7 @@ bool nh_member_step(nh_member *m, nh_message *for_lead)
         idle = false;
     }
     nh_member_check_for_crash(m);
+    nh_member_check_cancellation(m);
     check_for_signal(m);
     if (m->current.inspection_ends_s > 0 && nh_now_s() >= m->current.inspection_ends_s)
         nh_member_report_sighting(m);

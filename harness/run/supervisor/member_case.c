@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
+/* After a cancellation, how long an NCCL call may go on before it counts as blocked for good. */
+#define BLOCKED_CALL_WAIT_S 1.5
+
 static const char *crash_note(const nh_member *m)
 {
     return nh_job_risks_known_crash(m->current.item, m->probe.nccl_version)
@@ -177,6 +180,24 @@ static nh_place place_of(const nh_member *m)
     if (call && call->state == NH_CALL_ENTERED)
         return NH_PLACE_NCCL;
     return m->log.ring->waits % 2 ? NH_PLACE_DEVICE : NH_PLACE_HOST;
+}
+
+void nh_member_cancel(nh_member *m)
+{
+    m->current.cancelled = true;
+    m->current.give_up_s = nh_now_s() + BLOCKED_CALL_WAIT_S;
+    m->current.head_at_cancel = m->log.ring->head;
+}
+
+/* A thread blocked inside NCCL hears nothing, so the lead need not wait for it to abort. */
+void nh_member_check_cancellation(nh_member *m)
+{
+    nh_member_case *current = &m->current;
+    if (!current->running || current->give_up_s <= 0 || nh_now_s() < current->give_up_s)
+        return;
+    current->give_up_s = 0;
+    if (place_of(m) == NH_PLACE_NCCL && m->log.ring->head == current->head_at_cancel)
+        tell_lead(NH_MSG_DONE);
 }
 
 void nh_member_report_sighting(nh_member *m)
