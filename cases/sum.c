@@ -31,6 +31,8 @@ nh_status sum_run(nh_case *c, unsigned round, ncclComm_t comm)
 {
     sum s;
     NH_TRY(sum_prepare(c, round, &s));
+    /* A first collective blocks on the host, where a peer's earlier failure could not end it. */
+    NH_TRY(nh_barrier(c));
     NH_NCCL(c, ncclAllReduce(SUM_ARGUMENTS(s), comm, nh_stream(c)));
     NH_TRY(sum_verify(c, &s, nh_stream(c)));
     NH_TRY(nh_free(c, s.in));

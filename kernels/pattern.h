@@ -83,7 +83,8 @@ NH_INLINE uint32_t nh_fold_index(uint64_t index)
 NH_INLINE uint32_t nh_noise(uint64_t key, uint32_t folded, uint32_t bits)
 {
     uint32_t x = folded * 0x9e3779b1U + (uint32_t)key;
-    x = (x ^ x >> 15 ^ (uint32_t)(key >> 32)) * 0x85ebca6bU;
+    x = (x ^ x >> 15) * 0x85ebca6bU + (uint32_t)(key >> 32);
+    x = (x ^ x >> 13) * 0xc2b2ae35U;
     return x >> (32 - bits);
 }
 

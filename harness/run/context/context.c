@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "run/release.h"
 
+#include <stdlib.h>
+
 int nh_rank(const nh_case *c)
 {
     return c->assignment.rank;
@@ -102,4 +104,15 @@ nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all)
 {
     nh_exchange exchange = {.kind = NH_EXCHANGE_ALLGATHER, .size = size};
     return exchange_into(c, exchange, own, size, all, size * (size_t)nh_rank_count(c));
+}
+
+void nh_context_free(nh_case *c)
+{
+    free(c->comms);
+    free(c->streams);
+    free(c->arrays);
+    nh_text_free(&c->cause);
+    nh_text_free(&c->notes);
+    nh_text_free(&c->detail);
+    nh_text_free(&c->finding_text);
 }

@@ -54,6 +54,8 @@ nh_status nh_context_exchange(nh_case *c, nh_exchange exchange, const void *payl
 /* Sleeps between two polls of something awaited since `since_s`. */
 nh_status nh_context_pause(nh_case *c, double since_s);
 void nh_context_await_cancel(nh_case *c);
+/* The host memory, once the resources are gone. */
+void nh_context_free(nh_case *c);
 
 /* The first error on any of the case's communicators. */
 ncclResult_t nh_context_async_error(nh_case *c);

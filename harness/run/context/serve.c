@@ -104,13 +104,7 @@ static void run_case(nh_case *c, const char *journal_path)
     }
     nh_journal_attach(NULL);
     nh_ring_close(c->ring);
-    free(c->comms);
-    free(c->streams);
-    free(c->arrays);
-    nh_text_free(&c->cause);
-    nh_text_free(&c->notes);
-    nh_text_free(&c->detail);
-    nh_text_free(&c->finding_text);
+    nh_context_free(c);
 }
 
 void nh_serve(const nh_job *job, int fd, bool in_worker)

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Healthy runs on the simulator.
+source "$(dirname "$0")/lib.sh"
+
+passes_everything() {
+    sim 0 "$@"
+    expect_json "(.cases | length) > 40 and all(.cases[]; .status == \"pass\" and .culprit_ranks == [])"
+    [[ $(grep -c '^PASS  ' log) == $(jq '.cases | length' out/summary.json) ]] || fail "not one line for each case"
+}
+
+test_one_rank() {
+    sim 0 1
+    expect_case group/nested-depth-two skip '[]' 'at least 2 ranks'
+    expect_case group/completion pass '[]'
+    sim 77 1 group/nested-depth-two
+    expect_json '.verdict != "pass"'
+    sim 1 1 group/nested-depth-two --no-skip
+}
+
+test_two_ranks_as_nccl_2_22() {
+    passes_everything 2 --sim-nccl 2.22
+    expect_case group/nonblocking-group-poll pass '[]' 'ncclGroupEnd=ncclSuccess'
+}
+
+test_three_ranks_as_nccl_2_30() {
+    passes_everything 3 --sim-nccl 2.30
+    expect_case group/nonblocking-group-poll pass '[]' 'ncclGroupEnd=ncclInProgress'
+    expect_text '1020,direct,4,' out/timing_summary.csv
+}
+
+test_four_ranks() {
+    passes_everything 4
+    expect_case group/invalid-root-group-cleanup pass '[]' 'ncclBroadcast=ncclInvalidArgument'
+    expect_case ordering/guard-count pass '[]' 'sequence 3: count differs: ranks 0-2 called'
+    expect_case ordering/guard-absent-rank pass '[]' 'rank 3 absent'
+    expect_case ordering/unguarded-skipped-rank pass '[]' 'watchdog-timeout: sequence 3: rank 3 absent'
+    for file in out/*.* out/raw/* log; do
+        grep -qi sim "$file" || fail "$file does not say that it is simulated"
+    done
+    expect_no_text $'\r'
+}
+
+test_eight_ranks() {
+    passes_everything 8
+}
+
+test_isolated_on_exclusive_gpus() {
+    passes_everything 2 --isolate --sim-fault exclusive
+    sim 0 2 group/empty-group ordering/unguarded-function --sim-fault exclusive
+}
+
+test_full_size_memory() {
+    expect_exit 0 "$mpiexec" -n 4 "$harness" run --sim --out out memory
+    for row in allreduce-full,256.0,256.0 reduce-scatter-shard,64.0,320.0 rs-ag-naive-lifetime,256.0,576.0 \
+        rs-ag-optimized-lifetime,256.0,320.0 nccl-after-init,196.0 nccl-after-warmup,484.0 nccl-after-destroy,0.0; do
+        expect_text "$row" out/memory_summary.csv
+    done
+}
+
+test_full_size_timing() {
+    expect_exit 0 "$mpiexec" -n 2 "$harness" run --sim --out out decomposition/timing group/completion
+    [[ $(cut -d, -f1 out/timing_summary.csv | uniq | xargs) == "size_bytes 1024 65536 1048576 16777216 268435456" ]] || fail sizes
+    [[ $(sed -n 2,5p out/raw/rank1_timings.csv | cut -d, -f3 | xargs) == "direct decomposed decomposed direct" ]] || fail order
+    [[ $(wc -l <out/raw/rank1_timings.csv) == 101 && $(wc -l <out/completion_cycles.csv) == 11 ]] || fail cycles
+    expect_text grouped-256MiB-allreduce out/raw/rank0_group.csv
+}
+
+test_sizes_that_round_together_are_timed_once() {
+    sim 0 3 decomposition/timing --sizes 1,13,4K --warmups 0 --cycles 1 --progress
+    [[ $(cut -d, -f1 out/timing_summary.csv | xargs) == "size_bytes 12 12 4092 4092" ]] || fail sizes
+    expect_text $'\r[--------------------] 0/1 decomposition/timing'
+}
+
+test_unguarded_outcomes_are_told_apart() {
+    outcome() { expect_text ",$1," out/failure_summary.csv && expect_no_text fingerprint out/failure_summary.csv; }
+    sim 0 3 ordering/unguarded-function
+    outcome watchdog-timeout
+    sim 0 3 ordering/unguarded-function --sim-fault mismatch-error:rank=1
+    outcome nccl-error
+    sim 0 3 ordering/unguarded-function --sim-fault mismatch-garbage:rank=1
+    outcome wrong-data
+}
+
+test_another_user_of_the_gpu_skips_the_memory_check() {
+    sim 0 2 memory/allreduce-full group/empty-group --sim-fault neighbour:rank=1
+    expect_case memory/allreduce-full skip '[]' 'another process'
+}
+
+test_forced_blocking_skips_the_nonblocking_cases() {
+    NCCL_COMM_BLOCKING=1 sim 77 2 'group/nonblocking-*'
+    expect_case group/nonblocking-init-poll skip '[]' NCCL_COMM_BLOCKING=1
+}
+
+"$@"

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# A program with its own cases, linked to the library. They misbehave on the last rank.
+source "$(dirname "$0")/lib.sh"
+
+own() {
+    local code=$1 libraries=("$build"/lib/nccl-harness/sim/lib*)
+    shift
+    rm -rf out
+    expect_exit "$code" "$mpiexec" -n 3 env LD_PRELOAD="$build/lib/libnccl_harness_journal.so ${libraries[*]}" \
+        "$build/tests/misbehaving" --sim --out out "$@"
+    expect_same_offline "$code"
+}
+
+test_a_careless_case_cannot_pass() {
+    own 1 own/{ignores_failure,gives_no_reason,leaves_group_open,skips_alone,records_false,fine}
+    expect_case own/ignores_failure fail '[2]' '=1+1 <b>"bad"</b> second line'
+    expect_case own/gives_no_reason fail '[2]' 'without a reason'
+    expect_case own/leaves_group_open fail '[2]' 'group still open'
+    expect_case own/skips_alone skip '[]' 'only here'
+    expect_case own/records_false fail '[2]' 'false contracts row'
+    expect_case own/fine pass '[]'
+    for report in report.html junit.xml summary.md; do
+        expect_no_text '<b>' out/$report
+    done
+}
+
+test_exit_is_a_crash() {
+    own 4 own/exits
+    expect_case own/exits crash '[2]' 'exit()'
+    own 4 own/exits own/fine --isolate
+    expect_case own/exits crash '[2]' 'exited with status 0'
+    expect_case own/fine pass '[]'
+}
+
+test_device_memory_faults_on_the_host() {
+    own 4 own/reads_device_memory
+    expect_case own/reads_device_memory crash '[2]' SIGSEGV
+}
+
+test_ranks_that_can_never_meet() {
+    own 4 own/meets_elsewhere
+    expect_case own/meets_elsewhere timeout '[]' 'different points'
+}
+
+test_a_stopped_rank_is_named() {
+    own 4 own/stops own/fine --timeout 2
+    expect_case own/stops timeout '[2]' 'rank 2 did not answer'
+    expect_case own/fine not-run '[]'
+}
+
+test_the_guard_gives_up_on_a_busy_rank() {
+    own 0 own/guard_deadline
+    expect_case own/guard_deadline pass '[]' 'rank 2 absent'
+}
+
+"$@"

@@ -1,0 +1,128 @@
+#include "unit.h"
+
+#include "journal/journal.h"
+
+#include <nccl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char path[64];
+static nh_ring *ring;
+static ncclComm_t comm;
+static int *buffer;
+
+static int set_up(void **state __attribute__((unused)))
+{
+    nh_error error;
+    ncclUniqueId id;
+    snprintf(path, sizeof(path), "test-%d.journal", (int)getpid());
+    ring = nh_ring_create(path, 3, true, &error);
+    ncclGetUniqueId(&id);
+    cudaMalloc((void **)&buffer, 2 * sizeof(int));
+    cudaMemcpy(buffer, (int[]){5, 0}, 2 * sizeof(int), cudaMemcpyHostToDevice);
+    nh_journal_attach(ring);
+    return ncclCommInitRank(&comm, 1, id, 0) != ncclSuccess || !ring;
+}
+
+static int tear_down(void **state __attribute__((unused)))
+{
+    nh_journal_guard(NULL, NULL);
+    ncclCommDestroy(comm);
+    nh_journal_attach(NULL);
+    nh_ring_close(ring);
+    return unlink(path);
+}
+
+static ncclResult_t copy(void)
+{
+    return ncclAllReduce(buffer, buffer + 1, 1, ncclInt32, ncclMax, comm, NULL);
+}
+
+static int copied(void)
+{
+    int value;
+    cudaMemcpy(&value, buffer + 1, sizeof(value), cudaMemcpyDeviceToHost);
+    return value;
+}
+
+TEST(calls_reach_the_file_with_their_fields)
+{
+    ncclGroupStart();
+    copy();
+    assert_int_equal(nh_journal_group_depth(), 1);
+    ncclGroupEnd();
+    assert_int_equal(ncclBcast(buffer, 1, ncclInt32, 9, comm, NULL), ncclInvalidArgument);
+
+    nh_error error;
+    nh_ring *stored = nh_ring_open(path, &error);
+    assert_int_equal(stored->rank, 3);
+    assert_int_equal(stored->head, 5); /* NCCL's own call of ncclBroadcast is not among them */
+    const nh_call *calls = stored->calls;
+    assert_true(calls[2].comm && calls[2].comm == calls[0].comm);
+    assert_int_equal(calls[2].sequence, 1);
+    assert_int_equal(calls[2].op, ncclMax);
+    assert_int_not_equal(calls[2].group, 0);
+    assert_int_equal(calls[4].group, 0);
+    assert_int_equal(calls[4].root, 9);
+    assert_int_equal(calls[4].result, ncclInvalidArgument);
+    assert_int_equal(calls[4].state, NH_CALL_RETURNED);
+    nh_ring_close(stored);
+    assert_null(nh_ring_create(path, 0, true, &error));
+}
+
+TEST(a_ring_keeps_the_newest_calls)
+{
+    for (int i = 0; i < NH_RING_CAPACITY + 10; i++)
+        copy();
+    nh_text bytes = {0};
+    assert_true(nh_ring_copy(ring, 0, SIZE_MAX, &bytes));
+    assert_int_equal(bytes.length, NH_RING_CAPACITY * sizeof(nh_call));
+    assert_int_equal(((const nh_call *)bytes.data)->sequence, 11);
+    assert_null(nh_ring_at(ring, 10));
+    nh_text_free(&bytes);
+}
+
+static bool guard(void *context __attribute__((unused)), const nh_call *calls, size_t count)
+{
+    uint64_t sequence = calls[0].sequence;
+    check_expected(count);
+    check_expected(sequence);
+    assert_int_equal(copied(), 0); /* with one rank NCCL would have copied at the call */
+    return mock_type(bool);
+}
+
+static ncclResult_t guarded_group(bool agreed)
+{
+    expect_value(guard, count, 2);
+    expect_value(guard, sequence, 1);
+    will_return(guard, agreed);
+    ncclGroupStart();
+    ncclGroupStart();
+    assert_int_equal(copy(), ncclSuccess);
+    assert_int_equal(ncclGroupEnd(), ncclSuccess);
+    assert_int_equal(copy(), ncclSuccess);
+    return ncclGroupEnd();
+}
+
+TEST(the_guard_holds_a_whole_group_and_a_refusal_leaves_no_trace)
+{
+    nh_journal_guard(guard, NULL);
+    assert_int_equal(guarded_group(false), ncclInvalidUsage);
+    assert_int_equal(copied(), 0);
+    assert_int_equal(ring->calls[3].state, NH_CALL_REJECTED);
+    assert_int_equal(guarded_group(true), ncclSuccess);
+    assert_int_equal(copied(), 5);
+}
+
+TEST(user_operators_compare_as_one)
+{
+    ncclAllReduce(buffer, buffer, 1, ncclInt32, (ncclRedOp_t)12345, comm, NULL);
+    assert_int_equal(ring->calls[1].op, NH_CALL_USER_OP);
+}
+
+#define WITH_COMM(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+RUN_TESTS(WITH_COMM(calls_reach_the_file_with_their_fields),
+          WITH_COMM(a_ring_keeps_the_newest_calls),
+          WITH_COMM(the_guard_holds_a_whole_group_and_a_refusal_leaves_no_trace),
+          WITH_COMM(user_operators_compare_as_one))
