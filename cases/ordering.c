@@ -119,8 +119,7 @@ static nh_status warm_up(nh_case *c, trial *t)
     NH_TRY(sum_verify(c, &t->sums[0], t->stream));
     NH_TRY(nh_check_nccl(c, "ncclBroadcast", broadcast(t, 1, 0), ncclSuccess, false));
     NH_TRY(verify_broadcast(c, &t->sums[1]));
-    NH_TRY(prepare_buffers(c, t, 4));
-    return nh_barrier(c);
+    return prepare_buffers(c, t, 4);
 }
 
 static nh_status record(nh_case *c, nh_status status, sight seen, double start_us,
@@ -148,11 +147,9 @@ static nh_status record(nh_case *c, nh_status status, sight seen, double start_u
 static nh_status run_in_order(nh_case *c, trial *t, ncclResult_t *code)
 {
     NH_TRY(prepare_buffers(c, t, 6));
-    NH_TRY(nh_barrier(c));
     NH_TRY(nh_check_nccl(c, "ncclAllReduce", *code = all_reduce(t, 0, 0), ncclSuccess, true));
     NH_TRY(sum_verify(c, &t->sums[0], t->stream));
     NH_TRY(prepare_buffers(c, t, 8));
-    NH_TRY(nh_barrier(c));
     NH_TRY(nh_check_nccl(c, "group of ncclAllReduce and ncclBroadcast",
                          *code = group_of_two(t, false), ncclSuccess, true));
     NH_TRY(sum_verify(c, &t->sums[0], t->stream));

@@ -6,7 +6,9 @@ nh_status sum_prepare_as(nh_case *c, unsigned round, ncclDataType_t type, size_t
     NH_TRY(nh_alloc(c, type, count, &s->in));
     NH_TRY(nh_alloc(c, type, count, &s->out));
     NH_TRY(nh_fill(c, s->in, nh_input_of(round, nh_rank(c)), nh_stream(c)));
-    return nh_wait(c, nh_stream(c));
+    NH_TRY(nh_wait(c, nh_stream(c)));
+    /* A first collective blocks on the host, where a peer's earlier failure could not end it. */
+    return nh_barrier(c);
 }
 
 nh_status sum_prepare(nh_case *c, unsigned round, sum *s)
@@ -31,8 +33,6 @@ nh_status sum_run(nh_case *c, unsigned round, ncclComm_t comm)
 {
     sum s;
     NH_TRY(sum_prepare(c, round, &s));
-    /* A first collective blocks on the host, where a peer's earlier failure could not end it. */
-    NH_TRY(nh_barrier(c));
     NH_NCCL(c, ncclAllReduce(SUM_ARGUMENTS(s), comm, nh_stream(c)));
     NH_TRY(sum_verify(c, &s, nh_stream(c)));
     NH_TRY(nh_free(c, s.in));

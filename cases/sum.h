@@ -13,7 +13,7 @@ typedef struct {
     unsigned round;
 } sum;
 
-/* The input is filled and the output poisoned by the time these return. */
+/* On all ranks. The input is filled and the output poisoned by the time these return. */
 nh_status sum_prepare_as(nh_case *c, unsigned round, ncclDataType_t type, size_t count, sum *s);
 nh_status sum_prepare(nh_case *c, unsigned round, sum *s);
 /* For ncclAllReduce, which the case calls itself so that a failure names it. */

@@ -9,7 +9,7 @@
 /* FNV-1a, continued from `hash`. */
 static inline uint64_t nh_hash(uint64_t hash, const void *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
+    for (size_t i = 0; i < size; i++) /* NOLINTNEXTLINE: the analyser loses track of bytes */
         hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
     return hash;
 }

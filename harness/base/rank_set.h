@@ -26,9 +26,11 @@ int nh_rank_set_next(const nh_rank_set *set, int rank);
 bool nh_rank_set_parse(nh_rank_set *set, const char *ranges);
 void nh_rank_set_free(nh_rank_set *set);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `rank` is declared here */
 #define NH_EACH_RANK(rank, set)                                                                    \
     for (int rank = nh_rank_set_next(set, 0); (rank) >= 0;                                         \
          (rank) = nh_rank_set_next(set, (rank) + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void nh_text_add_ranges(nh_text *text, const nh_rank_set *set);
 /* "rank 2" or "ranks 0-1,3". */

@@ -77,19 +77,21 @@ static void report_difference(search *s, const record *records, size_t count, co
         return;
     nh_divergence *found = s->found;
     const nh_call *examples[NH_MAX_SIDES];
+    int side_count = 0;
     bool overflow = false;
     for (size_t i = 0; i < count; i++) {
         int side = 0;
-        while (side < found->side_count && differing_field(examples[side], records[i].call))
+        while (side < side_count && differing_field(examples[side], records[i].call))
             side++;
         if (side == NH_MAX_SIDES)
             overflow = true;
-        else if (side == found->side_count)
-            examples[found->side_count++] = records[i].call;
+        else if (side == side_count)
+            examples[side_count++] = records[i].call;
         nh_rank_set_add(&found->sides[NH_MIN(side, NH_MAX_SIDES - 1)], records[i].rank);
     }
+    found->side_count = side_count;
     nh_text_printf(&found->text, ": %s differs", field);
-    for (int side = 0; side < found->side_count; side++) {
+    for (int side = 0; side < side_count; side++) {
         nh_text_add(&found->text, side ? "; " : ": ");
         if (overflow && side == NH_MAX_SIDES - 1) {
             nh_text_add_ranks(&found->text, &found->sides[side]);

@@ -1,7 +1,7 @@
 #include "run/context/context.h"
 #include "table/row.h"
 
-static char kind_of(nh_column_type type)
+static int kind_of(nh_column_type type)
 {
     return type == NH_TYPE_TEXT ? 't' : type == NH_TYPE_REAL ? 'r' : 'i';
 }

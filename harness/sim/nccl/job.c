@@ -3,7 +3,6 @@
 #include "sim/nccl/comm.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Long enough that a caller who does not poll is caught. */
 #define BACKGROUND_DELAY_S 0.002
@@ -45,8 +44,8 @@ ncclResult_t nh_job_run(const ncclComm_t *comms, size_t count, bool blocking,
 {
     job *j = nh_calloc(1, sizeof(job) + count * sizeof(ncclComm_t));
     *j = (job){.work = work, .argument = argument, .blocking = blocking, .count = count};
-    memcpy(j->comms, comms, count * sizeof(ncclComm_t));
     for (size_t i = 0; i < count; i++) {
+        j->comms[i] = comms[i];
         comms[i]->host_users++;
         if (!blocking)
             comms[i]->async = ncclInProgress;
