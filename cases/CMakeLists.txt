@@ -1,4 +1,4 @@
-add_library(nh_cases STATIC sum.c group.c ordering.c decomposition.c memory.c)
+add_library(nh_cases STATIC sum.c group.c ordering.c decomposition.c memory.c collective.c collectives.c sweep.c)
 nh_strict(nh_cases)
 target_link_libraries(nh_cases PUBLIC nccl_harness)
 

@@ -2,8 +2,15 @@
 #include "suites.h"
 #include "sum.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #define SHARD_COUNT 4099
 #define ROUND 1
+#define TRACE_BYTES (64 * MIB)
+#define QUICK_TRACE_BYTES (4 * MIB)
+#define TRACE_WARMUPS 2
+#define TRACE_ITERATIONS 5
 
 typedef struct {
     ncclComm_t comm;
@@ -81,12 +88,15 @@ static nh_status wrong_shard_order(nh_case *c)
     return expect_rejected(c, &s, rotated, "shards rotated by one rank");
 }
 
+/* On the inputs of a sum, max must be rejected; on its own inputs it must work. */
 static nh_status wrong_reduction_op(nh_case *c)
 {
     setting s;
     NH_TRY(prepare(c, SHARD_COUNT, &s));
-    NH_TRY(decompose_and_verify(c, &s, ncclMax));
-    return expect_rejected(c, &s, s.whole.out, "ReduceScatter with max");
+    NH_TRY(decompose(c, &s, ncclMax));
+    NH_TRY(expect_rejected(c, &s, s.whole.out, "ReduceScatter with max"));
+    NH_TRY(nh_fill(c, s.whole.in, nh_input_for(ROUND, ncclMax, nh_rank(c)), nh_stream(c)));
+    return decompose_and_verify(c, &s, ncclMax);
 }
 
 /* The logical count leaves one element over, whatever the number of ranks. */
@@ -154,41 +164,65 @@ static nh_status nondivisible(nh_case *c)
     return NH_OK;
 }
 
+static nh_status refill(nh_case *c, setting *s)
+{
+    s->expected = nh_reduction_of(++s->whole.round, ncclSum, nh_rank_count(c));
+    NH_TRY(nh_fill(c, s->whole.in, nh_input_of(s->whole.round, nh_rank(c)), nh_stream(c)));
+    NH_TRY(nh_fill(c, s->shard, nh_poison(), nh_stream(c)));
+    return nh_fill(c, s->whole.out, nh_poison(), nh_stream(c));
+}
+
+static nh_status issue(nh_case *c, const setting *s, bool direct)
+{
+    if (direct)
+        NH_NCCL(c, ncclAllReduce(SUM_ARGUMENTS(s->whole), s->comm, nh_stream(c)));
+    else
+        NH_NCCL(c, nh_decomposed_all_reduce(s->whole.in, s->shard, s->whole.out, ncclSum, s->comm,
+                                            nh_stream(c)));
+    return NH_OK;
+}
+
+static nh_status verify_route(nh_case *c, const setting *s, bool direct)
+{
+    if (!direct)
+        NH_TRY(verify_shard(c, s->shard, s->expected));
+    return nh_verify(c, direct ? "AllReduce output" : "AllGather output", s->whole.out, s->expected,
+                     nh_stream(c));
+}
+
+static const char *mode_name(bool direct)
+{
+    return direct ? "direct" : "decomposed";
+}
+
 /* A negative cycle is a warm-up. */
 static nh_status time_sample(nh_case *c, setting *s, bool direct, int cycle)
 {
-    cudaStream_t stream = nh_stream(c);
-    s->expected = nh_reduction_of(++s->whole.round, ncclSum, nh_rank_count(c));
-    NH_TRY(nh_fill(c, s->whole.in, nh_input_of(s->whole.round, nh_rank(c)), stream));
-    NH_TRY(nh_fill(c, s->shard, nh_poison(), stream));
-    NH_TRY(nh_fill(c, s->whole.out, nh_poison(), stream));
-
     double duration_us;
-    NH_TRY(nh_timer_start(c, s->comm, stream));
-    if (direct)
-        NH_NCCL(c, ncclAllReduce(SUM_ARGUMENTS(s->whole), s->comm, stream));
-    else
-        NH_NCCL(c, nh_decomposed_all_reduce(s->whole.in, s->shard, s->whole.out, ncclSum, s->comm,
-                                            stream));
+    NH_TRY(refill(c, s));
+    NH_TRY(nh_timer_start(c, s->comm, nh_stream(c)));
+    NH_TRY(issue(c, s, direct));
     NH_TRY(nh_timer_stop(c, NULL));
     NH_TRY(nh_timer_read(c, &duration_us));
-
-    nh_status status = direct ? NH_OK : verify_shard(c, s->shard, s->expected);
-    if (status == NH_OK)
-        status = nh_verify(c, direct ? "AllReduce output" : "AllGather output", s->whole.out,
-                           s->expected, stream);
+    nh_status status = verify_route(c, s, direct);
     if (cycle >= 0 && status != NH_CANCELLED)
         NH_TRY(NH_RECORD(c, "timings", NH_INT("size_bytes", nh_array_bytes(s->whole.in)),
-                         NH_TEXT("mode", direct ? "direct" : "decomposed"), NH_INT("cycle", cycle),
+                         NH_TEXT("mode", mode_name(direct)), NH_INT("cycle", cycle),
                          NH_REAL("duration_us", duration_us), NH_INT("correct", status == NH_OK)));
     return status;
 }
 
-static nh_status time_size(nh_case *c, setting *s, size_t count)
+static nh_status allocate(nh_case *c, setting *s, size_t count)
 {
     NH_TRY(nh_alloc(c, ncclFloat32, count, &s->whole.in));
     NH_TRY(nh_alloc(c, ncclFloat32, count, &s->whole.out));
     NH_TRY(nh_alloc(c, ncclFloat32, count / (size_t)nh_rank_count(c), &s->shard));
+    return nh_barrier(c);
+}
+
+static nh_status time_size(nh_case *c, setting *s, size_t count)
+{
+    NH_TRY(allocate(c, s, count));
     /* The modes take turns to go first, so that neither always follows the other. */
     for (int cycle = -nh_warmups(c); cycle < nh_cycles(c); cycle++) {
         NH_TRY(time_sample(c, s, cycle % 2 == 0, cycle));
@@ -212,6 +246,49 @@ static nh_status timing(nh_case *c)
             NH_TRY(time_size(c, &s, count));
     }
     return NH_OK;
+}
+
+static nh_status count_kernels(nh_case *c, setting *s, bool direct)
+{
+    const nh_kernel_count *kernels;
+    size_t count;
+    for (int i = 0; i < TRACE_WARMUPS; i++) {
+        NH_TRY(refill(c, s));
+        NH_TRY(issue(c, s, direct));
+        NH_TRY(verify_route(c, s, direct));
+    }
+    NH_TRY(refill(c, s));
+    NH_TRY(nh_trace_begin(c, mode_name(direct), nh_stream(c)));
+    for (int i = 0; i < TRACE_ITERATIONS; i++)
+        NH_TRY(issue(c, s, direct));
+    NH_TRY(nh_trace_end(c, nh_stream(c), &kernels, &count));
+    NH_TRY(verify_route(c, s, direct));
+
+    uint64_t expected = TRACE_ITERATIONS * (direct ? 1U : 2U);
+    uint64_t launches = 0;
+    for (size_t i = 0; i < count; i++)
+        launches += strstr(kernels[i].name, "nccl") ? kernels[i].launches : 0;
+    for (size_t i = 0; i < count; i++)
+        if (strstr(kernels[i].name, "nccl"))
+            NH_TRY(NH_RECORD(
+                c, "kernels", NH_TEXT("mode", mode_name(direct)), NH_INT("nvtx_instances", 1),
+                NH_INT("kernel_instances", kernels[i].launches),
+                NH_INT("total_time_ns", kernels[i].total_ns),
+                NH_TEXT("kernel_name", kernels[i].name), NH_INT("correct", launches == expected)));
+    NH_ASSERT(c, launches == expected,
+              "%d %s iterations launched %" PRIu64 " NCCL kernels, expected %" PRIu64,
+              TRACE_ITERATIONS, mode_name(direct), launches, expected);
+    nh_note(c, "%s: %" PRIu64 " kernels on each rank", mode_name(direct), launches);
+    return nh_barrier(c);
+}
+
+static nh_status attribute_kernels(nh_case *c)
+{
+    setting s = {0};
+    NH_TRY(nh_comm_create(c, &s.comm));
+    NH_TRY(allocate(c, &s, divisible_count(c, nh_quick(c) ? QUICK_TRACE_BYTES : TRACE_BYTES)));
+    NH_TRY(count_kernels(c, &s, true));
+    return count_kernels(c, &s, false);
 }
 
 static void record_contract(nh_case *c, bool correct)
@@ -241,6 +318,12 @@ static const nh_case_def cases[] = {
      .run = timing,
      .timeout_s = LONG_TIMEOUT_S,
      .checks = "times both routes from 1 KiB to 256 MiB, with every result verified"},
+    {.name = "kernels",
+     .run = attribute_kernels,
+     .min_ranks = 2,
+     .flags = NH_CASE_ISOLATED,
+     .timeout_s = LONG_TIMEOUT_S,
+     .checks = "CUPTI sees one NCCL kernel for each AllReduce, and two for the other route"},
 };
 
 const nh_suite_def nh_decomposition_suite = NH_SUITE("decomposition", cases);

@@ -78,22 +78,19 @@ static nh_status conduct(nh_case *c, const experiment *e, meter *m)
     int64_t least = INT64_MAX;
     int64_t most = INT64_MIN;
     meter agreed = {0};
-    char settled = 0;
-    char each[nh_rank_count(c)];
-    bool all_settled = false;
+    bool settled = false;
+    int64_t all_settled = 0;
     for (int attempt = 0; attempt < ATTEMPTS && !all_settled; attempt++) {
         int64_t excess_bytes;
         NH_TRY(e->attempt(c, m, &excess_bytes));
         least = excess_bytes < least ? excess_bytes : least;
         most = excess_bytes > most ? excess_bytes : most;
         if (!excess_bytes) {
-            settled = 1;
+            settled = true;
             agreed = *m;
         }
-        NH_TRY(nh_allgather(c, &settled, 1, each));
-        all_settled = true;
-        for (int rank = 0; rank < nh_rank_count(c); rank++)
-            all_settled &= each[rank] != 0;
+        all_settled = settled;
+        NH_TRY(nh_minimum(c, &all_settled));
     }
     if (settled) {
         *m = agreed;

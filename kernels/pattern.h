@@ -1,9 +1,8 @@
 /* The data that ranks contribute, as a formula on (seed, rank, index). Compiles as C and CUDA.
  *
- * Rank r holds  M + noise(r + 1, i) - noise(r, i)  at index i, with noise in [0, M). Over a run of
- * ranks the noise telescopes, so a sum costs two hashes for any rank count. Every term is a
- * positive integer and M keeps the total within the type's exact range, so any order of
- * reduction gives the same bits, and dropping or doubling a rank changes every element. */
+ * A formula gives the reduction over a run of ranks, at a cost that does not grow with their
+ * number; one rank's input is the run of one. All values are integers, and every partial result
+ * stays within the type's exact range, so any order of reduction gives the same bits. */
 #ifndef NH_KERNELS_PATTERN_H
 #define NH_KERNELS_PATTERN_H
 
@@ -13,130 +12,273 @@
 
 #ifdef __CUDACC__
 #define NH_INLINE static __host__ __device__ __forceinline__
+#define NH_UNROLL _Pragma("unroll")
 #else
 #define NH_INLINE static inline __attribute__((always_inline))
+#define NH_UNROLL _Pragma("GCC unroll 4")
 #endif
 
-typedef enum { NH_ELEMENT_I32, NH_ELEMENT_F32, NH_ELEMENT_I64, NH_ELEMENT_F64 } nh_element;
-
 typedef enum {
-    NH_FORMULA_SUM, /* over the ranks; one rank's sum is its input */
-    NH_FORMULA_MAX,
-    NH_FORMULA_POISON, /* all bits set, which no sum or input is */
-} nh_formula_kind;
+    /* Random bits, for collectives that only move data. */
+    NH_SCHEME_RAW,
+    /* Sums in wide types. Rank r holds M + noise(r + 1) - noise(r), with noise in [0, M): never
+     * zero, and over a run of ranks the noise telescopes. */
+    NH_SCHEME_DENSE,
+    /* Narrow types have no room for that. A few neighbouring ranks contribute to each element and
+     * the rest hold the identity; which ones rotates with the index, so that every rank has its
+     * turn within any three rounds of the ranks. */
+    NH_SCHEME_SUM,
+    NH_SCHEME_PRODUCT,
+    /* One rank in rotation holds the extreme, and every other one something short of it. */
+    NH_SCHEME_EXTREME,
+    /* All bits set. */
+    NH_SCHEME_POISON,
+    /* For a caller whose scheme is not a constant. */
+    NH_SCHEME_ANY,
+} nh_scheme;
+
+#define NH_MOST_CONTRIBUTORS 3U
 
 typedef struct {
-    uint64_t seed;
-    uint64_t first_index; /* of the buffer's first element */
-    uint64_t low_key;     /* of first_rank */
-    uint64_t high_key;    /* of first_rank + rank_count */
+    /* The index of the element at `offset` is first_index + offset + offset / segment * gap. */
+    uint64_t first_index;
+    uint64_t segment; /* 0 for none */
+    uint64_t gap;
+    double scale;     /* of a floating-point average; else negative */
+    uint32_t divisor; /* of an integer average; else 0 */
+    uint32_t tolerance_ulp;
+
+    nh_scheme scheme;
+    uint32_t seed;
+    uint32_t low_key;  /* of first_rank */
+    uint32_t high_key; /* of first_rank + rank_count */
     uint32_t first_rank;
     uint32_t rank_count;
-    uint32_t noise_bits; /* M is 2 to this power */
-    nh_formula_kind kind;
-    nh_element element;
+    uint32_t job_ranks;
+    uint32_t value_bits;
+    uint32_t contributors;
+    uint32_t thinned;    /* 1 if half of the elements have a single contributor */
+    uint32_t doubled;    /* 1 if even ranks count twice, as in a pre-multiplied sum */
+    int32_t losing_side; /* -1 for a maximum, 1 for a minimum */
+
+    uint32_t size; /* of an element */
+    uint32_t is_signed;
+    uint32_t mantissa_bits; /* stored ones; 0 for an integer type */
 } nh_formula;
-
-NH_INLINE unsigned nh_element_size(nh_element element)
-{
-    return element <= NH_ELEMENT_F32 ? 4 : 8;
-}
-
-NH_INLINE uint64_t nh_mix64(uint64_t x)
-{
-    x = (x ^ x >> 32) * 0xd6e8feb86659fd93ULL;
-    x = (x ^ x >> 32) * 0xd6e8feb86659fd93ULL;
-    return x ^ x >> 32;
-}
-
-NH_INLINE uint64_t nh_rank_key(uint64_t seed, uint32_t rank)
-{
-    return nh_mix64(seed + 0x9e3779b97f4a7c15ULL * (rank + 1ULL));
-}
-
-/* `job_ranks` sets the scale, so that the same inputs serve every subset of the job. */
-NH_INLINE nh_formula nh_formula_make(nh_formula_kind kind, nh_element element, uint64_t seed,
-                                     uint32_t first_rank, uint32_t rank_count, uint32_t job_ranks)
-{
-    uint32_t exact_bits = element == NH_ELEMENT_F32 ? 24 : element == NH_ELEMENT_I32 ? 31 : 53;
-    for (; job_ranks; job_ranks >>= 1)
-        exact_bits--;
-    nh_formula formula;
-    formula.seed = seed;
-    formula.first_index = 0;
-    formula.low_key = nh_rank_key(seed, first_rank);
-    formula.high_key = nh_rank_key(seed, first_rank + rank_count);
-    formula.first_rank = first_rank;
-    formula.rank_count = rank_count;
-    formula.noise_bits = exact_bits < 32 ? exact_bits : 32;
-    formula.kind = kind;
-    formula.element = element;
-    return formula;
-}
 
 /* Counts up with the index, except where the index crosses a multiple of 2^32. */
 NH_INLINE uint32_t nh_fold_index(uint64_t index)
 {
-    return (uint32_t)index + (uint32_t)(index >> 32) * 0x9e3779b1U;
+    return (uint32_t)index + (uint32_t)(index >> 32) * 0x632be5abU;
 }
 
-NH_INLINE uint32_t nh_noise(uint64_t key, uint32_t folded, uint32_t bits)
+NH_INLINE uint64_t nh_index_of(const nh_formula *f, uint64_t offset)
 {
-    uint32_t x = folded * 0x9e3779b1U + (uint32_t)key;
-    x = (x ^ x >> 15) * 0x85ebca6bU + (uint32_t)(key >> 32);
-    x = (x ^ x >> 13) * 0xc2b2ae35U;
-    return x >> (32 - bits);
+    return f->first_index + offset + (f->segment ? offset / f->segment * f->gap : 0);
 }
 
-/* The bits of a sum in a 4-byte type. All in 32-bit arithmetic, so that it vectorises. */
-NH_INLINE uint32_t nh_sum_bits32(const nh_formula *f, bool is_float, uint32_t folded)
+/* Steps by the golden ratio, which spreads any run of indices evenly. */
+NH_INLINE uint32_t nh_turn(const nh_formula *f, uint32_t folded)
 {
-    uint32_t bits = (f->rank_count << f->noise_bits) +
-                    nh_noise(f->high_key, folded, f->noise_bits) -
-                    nh_noise(f->low_key, folded, f->noise_bits);
-    float real = (float)(int32_t)bits;
-    if (is_float)
-        memcpy(&bits, &real, sizeof(bits));
+    return folded * 0x9e3779b1U + f->seed;
+}
+
+NH_INLINE uint32_t nh_scramble(uint32_t x)
+{
+    x = (x ^ x >> 15) * 0x85ebca6bU;
+    return x ^ x >> 13;
+}
+
+/* Multiply-shift: odd keys give independent values of one scrambled index. */
+NH_INLINE uint32_t nh_noise(uint32_t scrambled, uint32_t key, uint32_t bits)
+{
+    return scrambled * key >> (32 - bits);
+}
+
+/* 0, or all ones for an element that is negated. */
+NH_INLINE int32_t nh_sign_mask(const nh_formula *f, uint32_t scrambled)
+{
+    return -(int32_t)(scrambled & f->is_signed);
+}
+
+NH_INLINE uint32_t nh_contributor(const nh_formula *f, uint32_t turn, uint32_t slot)
+{
+    uint32_t rank = (uint32_t)((uint64_t)turn * f->job_ranks >> 32) + slot;
+    return rank >= f->job_ranks ? rank - f->job_ranks : rank;
+}
+
+NH_INLINE bool nh_counts(const nh_formula *f, uint32_t rank, uint32_t slot, uint32_t contributors)
+{
+    return (slot < contributors) & (rank - f->first_rank < f->rank_count);
+}
+
+NH_INLINE uint32_t nh_slot_key(uint32_t slot)
+{
+    return 0x2c1b3c6dU + slot * 0x9d2c5682U;
+}
+
+NH_INLINE int32_t nh_sparse_sum(const nh_formula *f, uint32_t turn, uint32_t x)
+{
+    uint32_t contributors = x >> 1 & f->thinned ? 1 : f->contributors;
+    uint32_t sum = 0;
+    NH_UNROLL
+    for (uint32_t slot = 0; slot < NH_MOST_CONTRIBUTORS; slot++) {
+        uint32_t rank = nh_contributor(f, turn, slot);
+        uint32_t term = (1 + nh_noise(x, nh_slot_key(slot), f->value_bits)) << (~rank & f->doubled);
+        sum += nh_counts(f, rank, slot, contributors) ? term : 0;
+    }
+    return ((int32_t)sum ^ nh_sign_mask(f, x)) - nh_sign_mask(f, x);
+}
+
+/* Only the first factor has a mantissa; the others are 2 or 4. Each has its own sign. */
+NH_INLINE int32_t nh_sparse_product(const nh_formula *f, uint32_t turn, uint32_t x)
+{
+    int32_t product = 1;
+    NH_UNROLL
+    for (uint32_t slot = 0; slot < NH_MOST_CONTRIBUTORS; slot++) {
+        uint32_t noise = nh_noise(x, nh_slot_key(slot), slot ? 1 : f->value_bits);
+        int32_t factor = (int32_t)(slot ? 2U << noise : 2 + noise);
+        if (nh_counts(f, nh_contributor(f, turn, slot), slot, f->contributors))
+            product *= x >> slot & f->is_signed ? -factor : factor;
+    }
+    return product;
+}
+
+/* Values lie on both sides of zero, or of the top bit in an unsigned type, which shows a
+ * comparison of the wrong signedness. For the run of one rank, or of all. */
+NH_INLINE int64_t nh_extreme(const nh_formula *f, uint32_t turn, uint32_t x)
+{
+    int64_t value =
+        (int32_t)(nh_noise(x, nh_slot_key(0), f->value_bits) & ~1U) - (1 << (f->value_bits - 1));
+    if (!nh_counts(f, nh_contributor(f, turn, 0), 0, 1))
+        value += f->losing_side * (int32_t)(1 + nh_noise(x, f->low_key, f->value_bits - 1));
+    if (f->size == 8 && !f->mantissa_bits)
+        value *= 0x100000001LL;
+    return f->is_signed ? value : (int64_t)((uint64_t)value + (1ULL << (8 * f->size - 1)));
+}
+
+NH_INLINE uint32_t nh_float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof(bits));
     return bits;
 }
 
-NH_INLINE uint64_t nh_sum_bits64(const nh_formula *f, bool is_float, uint32_t folded)
+NH_INLINE uint64_t nh_double_bits(double value)
 {
-    uint64_t bits = ((uint64_t)f->rank_count << f->noise_bits) +
-                    nh_noise(f->high_key, folded, f->noise_bits) -
-                    nh_noise(f->low_key, folded, f->noise_bits);
-    double real = (double)(int64_t)bits;
-    if (is_float)
-        memcpy(&bits, &real, sizeof(bits));
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof(bits));
     return bits;
 }
 
-NH_INLINE uint64_t nh_sum_bits(const nh_formula *f, uint32_t folded)
+NH_INLINE uint32_t nh_exponent_bias(uint32_t size, uint32_t mantissa_bits)
 {
-    return nh_element_size(f->element) == 4
-               ? nh_sum_bits32(f, f->element == NH_ELEMENT_F32, folded)
-               : nh_sum_bits64(f, f->element == NH_ELEMENT_F64, folded);
+    return (1U << (8 * size - 2 - mantissa_bits)) - 1;
 }
 
-/* The bits of the buffer's element at `offset`. */
+/* Rounds to the nearest float of 1 or 2 bytes, ties to even. The value must be within range. */
+NH_INLINE uint32_t nh_narrow_float_bits(uint32_t size, uint32_t mantissa_bits, float value)
+{
+    uint32_t dropped = 23 - mantissa_bits;
+    uint32_t rebias = (127 - nh_exponent_bias(size, mantissa_bits)) << 23;
+    uint32_t magnitude = nh_float_bits(value) & 0x7fffffffU;
+    uint32_t normal =
+        (magnitude - rebias + (1U << (dropped - 1)) - 1 + (magnitude >> dropped & 1)) >> dropped;
+    /* Adding a number whose last place is the smallest subnormal does the rounding there. */
+    uint32_t anchor_bits = rebias + ((dropped + 1) << 23);
+    float anchor;
+    memcpy(&anchor, &anchor_bits, sizeof(anchor));
+    uint32_t subnormal = nh_float_bits((value < 0 ? -value : value) + anchor) - anchor_bits;
+    return (magnitude < rebias + (1U << 23) ? subnormal : normal) |
+           nh_float_bits(value) >> 31 << (8 * size - 1);
+}
+
+NH_INLINE uint64_t nh_real_bits(const nh_formula *f, uint32_t size, double value)
+{
+    return size == 8   ? nh_double_bits(value)
+           : size == 4 ? nh_float_bits((float)value)
+                       : nh_narrow_float_bits(size, f->mantissa_bits, (float)value);
+}
+
+/* For a type of up to 4 bytes. All in 32-bit arithmetic, so that it vectorises. */
+NH_INLINE uint32_t nh_small_bits(const nh_formula *f, uint32_t size, int32_t value)
+{
+    if (!f->mantissa_bits)
+        return (uint32_t)value;
+    return size == 4 ? nh_float_bits((float)value)
+                     : nh_narrow_float_bits(size, f->mantissa_bits, (float)value);
+}
+
+NH_INLINE uint64_t nh_integer_bits(const nh_formula *f, uint32_t size, int64_t value)
+{
+    if (size < 8)
+        return nh_small_bits(f, size, (int32_t)value);
+    return f->mantissa_bits ? nh_double_bits((double)value) : (uint64_t)value;
+}
+
+NH_INLINE int64_t nh_dense_sum(const nh_formula *f, uint32_t size, uint32_t x)
+{
+    uint32_t high = nh_noise(x, f->high_key, f->value_bits);
+    uint32_t low = nh_noise(x, f->low_key, f->value_bits);
+    int32_t sign = nh_sign_mask(f, x);
+    if (size < 8)
+        return ((int32_t)((f->rank_count << f->value_bits) + high - low) ^ sign) - sign;
+    return ((int64_t)(((uint64_t)f->rank_count << f->value_bits) + high - low) ^ sign) - sign;
+}
+
+/* The element's bits, in the low `size` bytes. `size` and `scheme` are f's own, given apart so that
+ * a caller can make them constants; with a constant scheme, f must be no average. */
+NH_INLINE uint64_t nh_bits_at(const nh_formula *f, uint32_t size, nh_scheme scheme, uint32_t folded)
+{
+    uint32_t turn = nh_turn(f, folded);
+    uint32_t x = nh_scramble(turn);
+    int64_t value;
+    switch (scheme == NH_SCHEME_ANY ? f->scheme : scheme) {
+    case NH_SCHEME_RAW:
+        return size == 8 ? (uint64_t)(x * f->high_key) << 32 | x * f->low_key
+                         : nh_noise(x, f->low_key, 8 * size);
+    case NH_SCHEME_DENSE:
+        value = nh_dense_sum(f, size, x);
+        break;
+    case NH_SCHEME_SUM:
+        value = nh_sparse_sum(f, turn, x);
+        break;
+    case NH_SCHEME_PRODUCT:
+        value = nh_sparse_product(f, turn, x);
+        break;
+    case NH_SCHEME_EXTREME:
+        value = nh_extreme(f, turn, x);
+        break;
+    default:
+        return UINT64_MAX;
+    }
+    if (scheme == NH_SCHEME_ANY && f->scale >= 0)
+        return nh_real_bits(f, size, (double)value * f->scale);
+    if (scheme == NH_SCHEME_ANY && f->divisor)
+        value = size == 8 ? value / f->divisor : (int32_t)value / (int32_t)f->divisor;
+    return nh_integer_bits(f, size, value);
+}
+
+NH_INLINE uint64_t nh_size_mask(uint32_t size)
+{
+    return UINT64_MAX >> (64 - 8 * size);
+}
+
 NH_INLINE uint64_t nh_formula_bits(const nh_formula *f, uint64_t offset)
 {
-    uint32_t folded = nh_fold_index(f->first_index + offset);
-    if (f->kind == NH_FORMULA_POISON)
-        return nh_element_size(f->element) == 4 ? UINT32_MAX : UINT64_MAX;
-    if (f->kind == NH_FORMULA_SUM)
-        return nh_sum_bits(f, folded);
-    /* Positive floats order as their bits do. */
-    uint64_t largest = 0;
-    nh_formula one = *f;
-    one.rank_count = 1;
-    for (uint32_t rank = f->first_rank; rank < f->first_rank + f->rank_count; rank++) {
-        one.high_key = nh_rank_key(f->seed, rank + 1);
-        uint64_t bits = nh_sum_bits(&one, folded);
-        largest = bits > largest ? bits : largest;
-        one.low_key = one.high_key;
-    }
-    return largest;
+    return nh_bits_at(f, f->size, NH_SCHEME_ANY, nh_fold_index(nh_index_of(f, offset))) &
+           nh_size_mask(f->size);
+}
+
+/* Floats of one sign order as their bits do, so the difference of the bits counts ulp. */
+NH_INLINE bool nh_bits_match(const nh_formula *f, uint32_t size, uint64_t expected, uint64_t actual)
+{
+    uint64_t magnitude = nh_size_mask(size) >> 1;
+    uint64_t a = expected & magnitude;
+    uint64_t b = actual & magnitude;
+    bool same_sign = !((expected ^ actual) & (magnitude + 1));
+    uint64_t distance = !same_sign ? a + b : a > b ? a - b : b - a;
+    return distance <= f->tolerance_ulp && (same_sign || f->tolerance_ulp);
 }
 
 #endif

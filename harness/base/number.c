@@ -1,9 +1,12 @@
 #include "base/number.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -22,23 +25,15 @@ locale_t nh_c_locale(void)
     return c_locale;
 }
 
-static bool parse_int_prefix(const char *string, int64_t *value, const char **rest)
+bool nh_parse_int(const char *string, int64_t *value)
 {
     const char *digits = string + (*string == '-' || *string == '+');
     if (*digits < '0' || *digits > '9')
         return false;
     char *end;
     errno = 0;
-    *value = strtoll(string, &end, 10);
-    *rest = end;
-    return errno == 0;
-}
-
-bool nh_parse_int(const char *string, int64_t *value)
-{
-    int64_t parsed;
-    const char *rest;
-    if (!parse_int_prefix(string, &parsed, &rest) || *rest)
+    int64_t parsed = strtoll(string, &end, 10);
+    if (errno || *end)
         return false;
     *value = parsed;
     return true;
@@ -59,17 +54,20 @@ bool nh_parse_real(const char *string, double *value)
 bool nh_parse_size(const char *string, int64_t *bytes)
 {
     static const char units[] = "KMGkmg";
-    int64_t number;
-    const char *rest;
-    if (!parse_int_prefix(string, &number, &rest) || number <= 0)
+    char digits[32];
+    size_t length = strspn(string, "0123456789.");
+    double number;
+    snprintf(digits, sizeof(digits), "%.*s", (int)NH_MIN(length, sizeof(digits) - 1), string);
+    if (length >= sizeof(digits) || !nh_parse_real(digits, &number))
         return false;
+    const char *rest = string + length;
     const char *unit = *rest ? strchr(units, *rest) : NULL;
-    int shift = unit ? 10 * (1 + (int)(unit - units) % 3) : 0;
+    number = ldexp(number, unit ? 10 * (1 + (int)(unit - units) % 3) : 0);
     rest += unit != NULL;
     bool known = !*rest || strcasecmp(rest, "B") == 0 || (unit && strcasecmp(rest, "iB") == 0);
-    if (!known || number > INT64_MAX >> shift)
+    if (!known || number > 0x1p53 || (!unit && number != floor(number)))
         return false;
-    *bytes = number << shift;
+    *bytes = (int64_t)number;
     return true;
 }
 

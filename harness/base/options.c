@@ -5,13 +5,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static const nh_option *find(const nh_syntax *syntax, const char *name, size_t length)
+/* Gives the value too, if the word holds one. */
+static const nh_option *find(const nh_syntax *syntax, const char *word, const char **value)
 {
-    for (size_t i = 0; i < syntax->option_count; i++) {
-        const nh_option *option = &syntax->options[i];
-        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0)
-            return option;
-    }
+    bool is_long = word[1] == '-';
+    size_t length = is_long ? strcspn(word + 2, "=") : 0;
+    *value = !word[2 + length] ? NULL : word + 2 + length + is_long;
+    for (; syntax; syntax = syntax->continuation)
+        for (const nh_option *option = syntax->options;
+             option < syntax->options + syntax->option_count; option++)
+            if (is_long
+                    ? strlen(option->name) == length && strncmp(option->name, word + 2, length) == 0
+                    : option->letter == word[1])
+                return option;
     return NULL;
 }
 
@@ -36,6 +42,11 @@ static bool store(const nh_option *option, const char *value, void *field, nh_er
         if (nh_parse_int(value, field) && in_range(option, (double)*(int64_t *)field))
             return true;
         break;
+    case NH_OPTION_SIZE:
+        if (nh_parse_size(value, field) && in_range(option, (double)*(int64_t *)field))
+            return true;
+        return nh_error_set(error, "--%s takes a size such as 4096, 64K or 1.5G%s, not '%s'",
+                            option->name, option->min > 0 ? ", above 0" : "", value);
     case NH_OPTION_REAL:
         if (nh_parse_real(value, field) && in_range(option, *(double *)field))
             return true;
@@ -60,20 +71,17 @@ bool nh_options_parse(const nh_syntax *syntax, int argc, char *const *argv, void
             only_operands = true;
             continue;
         }
-        const char *equals = strchrnul(word, '=');
-        const nh_option *option =
-            word[1] == '-' ? find(syntax, word + 2, (size_t)(equals - word) - 2) : NULL;
+        const char *value;
+        const nh_option *option = find(syntax, word, &value);
         if (!option)
             return nh_error_set(error, "unknown option '%s'; see --help", word);
-
-        const char *value = *equals ? equals + 1 : "";
         if (option->kind == NH_OPTION_FLAG) {
-            if (*equals)
+            if (value)
                 return nh_error_set(error, "--%s takes no value", option->name);
         } else {
-            if (!*equals && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
+            if (!value && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
                 value = argv[++i];
-            if (!*value)
+            if (!value || !*value)
                 return nh_error_set(error, "--%s needs a value (%s)", option->name,
                                     option->value_name);
         }
@@ -81,6 +89,16 @@ bool nh_options_parse(const nh_syntax *syntax, int argc, char *const *argv, void
             return false;
     }
     return true;
+}
+
+static void print_options(const nh_syntax *syntax)
+{
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        const nh_option *option = &syntax->options[i];
+        int width = option->letter ? printf("  -%c,", option->letter) : printf("     ");
+        width += printf(" --%s %s", option->name, option->value_name ? option->value_name : "");
+        printf("%*s%s\n", width < 28 ? 28 - width : 1, "", option->help);
+    }
 }
 
 bool nh_options_help(const nh_syntax *syntax, int argc, char *const *argv)
@@ -91,10 +109,10 @@ bool nh_options_help(const nh_syntax *syntax, int argc, char *const *argv)
     if (!asked)
         return false;
     printf("Usage: %s\n%s", syntax->usage, syntax->option_count ? "\nOptions:\n" : "");
-    for (size_t i = 0; i < syntax->option_count; i++) {
-        const nh_option *option = &syntax->options[i];
-        int width = printf("  --%s %s", option->name, option->value_name ? option->value_name : "");
-        printf("%*s%s\n", width < 24 ? 24 - width : 1, "", option->help);
+    print_options(syntax);
+    for (syntax = syntax->continuation; syntax; syntax = syntax->continuation) {
+        printf("\n%s\n", syntax->usage);
+        print_options(syntax);
     }
     return true;
 }

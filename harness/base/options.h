@@ -7,6 +7,7 @@
 typedef enum {
     NH_OPTION_FLAG, /* bool */
     NH_OPTION_INT,  /* int64_t, within min and max */
+    NH_OPTION_SIZE, /* int64_t, within min and max; "64K" or "1.5G" */
     NH_OPTION_REAL, /* double, within min and max */
     NH_OPTION_TEXT, /* const char *, not empty */
     NH_OPTION_LIST, /* nh_strings; the option may be repeated */
@@ -17,18 +18,21 @@ typedef struct {
     const char *value_name; /* for the help text; NULL for a flag */
     const char *help;
     nh_option_kind kind;
+    char letter;   /* of the short form, or 0 */
     size_t offset; /* of the field in the caller's struct */
     double min;
     double max;
 } nh_option;
 
-typedef struct {
-    const char *usage;
+typedef struct nh_syntax {
+    const char *usage; /* or the heading, in a continuation */
+    const struct nh_syntax *continuation;
     const nh_option *options;
     size_t option_count;
 } nh_syntax;
 
-/* Accepts "--name VALUE" and "--name=VALUE". Other words, and all after "--", are operands. */
+/* Accepts "--name VALUE", "--name=VALUE", "-n VALUE" and "-nVALUE". Other words, and all after
+ * "--", are operands. */
 bool nh_options_parse(const nh_syntax *syntax, int argc, char *const *argv, void *values,
                       nh_strings *operands, nh_error *error);
 /* Prints the help text if the arguments hold -h or --help, and says whether they did. */

@@ -46,7 +46,7 @@ static int report(const nh_run_data *run, const reduce_options *options)
     if (written) {
         nh_print_warnings(&summary);
         for (size_t i = 0; i < summary.case_count; i++)
-            nh_print_case(&summary, &summary.cases[i]);
+            nh_print_case(&summary, &summary.cases[i], 0);
         nh_print_ending(&summary, out);
     } else {
         nh_complain("%s. Choose another place with --out", error.message);

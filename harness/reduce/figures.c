@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "reduce/sweep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ static void add_row(nh_summary *summary, nh_row *row)
 }
 
 /* Carries the columns that two tables share by name. */
-static void add_copy(nh_summary *summary, nh_table table, const nh_row *from)
+static nh_row carry_over(nh_table table, const nh_row *from)
 {
     nh_row row = {.table = table};
     for (int i = 0; i < nh_column_count(table); i++) {
@@ -24,7 +25,47 @@ static void add_copy(nh_summary *summary, nh_table table, const nh_row *from)
         if (source >= 0)
             row.values[i] = from->values[source];
     }
+    return row;
+}
+
+static void add_copy(nh_summary *summary, nh_table table, const nh_row *from)
+{
+    nh_row row = carry_over(table, from);
     add_row(summary, &row);
+}
+
+static void add_kernels(nh_summary *summary, const nh_entry *const *entries, size_t count,
+                        bool direct)
+{
+    for (size_t i = 0; i < count; i++) {
+        const nh_row *merged = &entries[i]->row;
+        if (merged->table != NH_TABLE_KERNELS ||
+            (strcmp(nh_row_text(merged, "mode"), "direct") == 0) != direct ||
+            !nh_entry_is_whole(entries[i], summary->rank_count))
+            continue;
+        nh_row row = carry_over(NH_TABLE_KERNEL_SUMMARY, merged);
+        double launches = (double)nh_row_int(merged, "kernel_instances");
+        nh_row_set_real(&row, "average_ns",
+                        launches > 0 ? (double)nh_row_int(merged, "total_time_ns") / launches : 0);
+        add_row(summary, &row);
+    }
+}
+
+static void add_sweep(nh_summary *summary, const char *case_name)
+{
+    nh_sweep_view view;
+    nh_sweep_line line;
+    if (!nh_sweep_open(summary->plan, summary->ledger, case_name, &view))
+        return;
+    for (int64_t number = 0; nh_sweep_line_at(&view, number, &line); number++) {
+        for (const nh_sweep_result *result = line.results; result < line.results + 2; result++) {
+            nh_row row = carry_over(NH_TABLE_SWEEP_SUMMARY, result->row);
+            nh_row_set_real(&row, "time_us", result->time_us);
+            nh_row_set_real(&row, "algbw_GBs", result->algbw_GBs);
+            nh_row_set_real(&row, "busbw_GBs", result->busbw_GBs);
+            add_row(summary, &row);
+        }
+    }
 }
 
 static void add_completion_cycle(nh_summary *summary, const nh_row *merged)
@@ -128,6 +169,10 @@ void nh_figures_derive(const nh_entry *const *entries, size_t count, nh_summary 
         else if (sound && strcmp(nh_row_text(row, "kind"), "completion") == 0)
             add_completion_cycle(summary, row);
     }
+    add_kernels(summary, entries, count, true);
+    add_kernels(summary, entries, count, false);
+    for (size_t i = 0; i < summary->case_count; i++)
+        add_sweep(summary, summary->cases[i].name);
     const nh_rows *cycles = &summary->tables[NH_TABLE_COMPLETION_CYCLES];
     summary->completion.host_us = column_stats(cycles, "max_host_us");
     summary->completion.device_us = column_stats(cycles, "max_device_us");

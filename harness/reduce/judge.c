@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "reduce/recorded.h"
 
+#include <inttypes.h>
+
 nh_outcome nh_top_outcome(const nh_evidence *evidence)
 {
     nh_outcome top = NH_OUTCOME_COUNT - 1;
@@ -111,6 +113,26 @@ static void check_entries(nh_evidence *evidence, int rank_count, nh_case_result 
     }
 }
 
+/* Under --soak the failing pass has a seed of its own, which its row gives. */
+static void add_repeat(const nh_summary *summary, const nh_evidence *evidence,
+                       nh_case_result *result)
+{
+    const nh_manifest *manifest = summary->plan->manifest;
+    const char *options = nh_manifest_get(manifest, "repeat_options");
+    const char *seed = nh_manifest_get(manifest, "seed");
+    const nh_entry *speaker = evidence->outcomes[result->status];
+    if (!options || !seed)
+        return;
+    nh_text_printf(&result->repeat, "mpirun -np %d nccl-harness run ", summary->rank_count);
+    nh_text_add_shell_word(&result->repeat, result->name);
+    nh_text_add(&result->repeat, " --seed ");
+    if (speaker && nh_row_has(&speaker->row, "seed"))
+        nh_text_printf(&result->repeat, "%" PRId64, nh_row_int(&speaker->row, "seed"));
+    else
+        nh_text_add_shell_word(&result->repeat, seed);
+    nh_text_printf(&result->repeat, "%s%s", *options ? " " : "", options);
+}
+
 void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *evidence,
               nh_case_result *result)
 {
@@ -125,6 +147,8 @@ void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *e
     check_entries(evidence, summary->rank_count, result);
     if (passing && evidence->outcomes[NH_OUTCOME_PASS] && !evidence->gaps.count)
         check_tally(evidence, nh_ledger_tally(ledger, evidence->name));
+    if (result->status >= NH_OUTCOME_FAIL)
+        add_repeat(summary, evidence, result);
     if (plan->native && !evidence->planned)
         nh_strings_add(&evidence->gaps, "it has rows, but the manifest does not plan it");
 

@@ -67,7 +67,7 @@ static void merge_number(const nh_column *column, nh_value *into, const nh_value
     else if (column->type == NH_TYPE_REAL)
         into->real = NH_MAX(into->real, value->real);
     else if (column->flags & NH_COLUMN_SUM)
-        into->integer += value->integer;
+        into->integer = (int64_t)((uint64_t)into->integer + (uint64_t)value->integer);
     else if (column->flags & NH_COLUMN_VERDICT)
         into->integer &= value->integer;
     else
@@ -122,6 +122,18 @@ static void count_row(nh_ledger *ledger, const nh_row *row, int rank)
     tally->unfound[rank] += row->table == NH_TABLE_CASES ? (int32_t)nh_row_int(row, "rows") : -1;
 }
 
+static void keep_each(nh_entry *entry, const nh_row *row, int rank)
+{
+    const nh_column *columns = nh_schemas[row->table].columns;
+    for (int i = 0; columns[i].name; i++) {
+        if (!(columns[i].flags & NH_COLUMN_EACH))
+            continue;
+        while (entry->each_count <= (size_t)rank)
+            *NH_APPEND(entry->each, entry->each_count) = 0;
+        entry->each[rank] = row->values[i].real;
+    }
+}
+
 void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
 {
     bool per_rank = row->table < NH_RANK_TABLE_COUNT;
@@ -144,6 +156,7 @@ void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
     if (!correct)
         nh_rank_set_add(&(*slot)->wrong, rank);
 
+    keep_each(*slot, row, rank);
     ledger->has_table[row->table] = true;
     if (!per_rank)
         return;
@@ -175,10 +188,20 @@ const nh_entry **nh_ledger_sorted(const nh_ledger *ledger)
     return entries;
 }
 
-bool nh_entry_is_sound(const nh_entry *entry, int rank_count)
+const nh_entry *nh_ledger_find(const nh_ledger *ledger, const nh_row *key)
+{
+    return ledger->slot_count ? *find_slot(ledger, key, hash_key(key)) : NULL;
+}
+
+bool nh_entry_is_whole(const nh_entry *entry, int rank_count)
 {
     return entry->seen.count == rank_count && nh_rank_set_next(&entry->seen, rank_count) < 0 &&
-           !entry->repeated.count && !entry->wrong.count;
+           !entry->repeated.count;
+}
+
+bool nh_entry_is_sound(const nh_entry *entry, int rank_count)
+{
+    return nh_entry_is_whole(entry, rank_count) && !entry->wrong.count;
 }
 
 void nh_ledger_free(nh_ledger *ledger)
@@ -191,6 +214,7 @@ void nh_ledger_free(nh_ledger *ledger)
         nh_rank_set_free(&entry->seen);
         nh_rank_set_free(&entry->repeated);
         nh_rank_set_free(&entry->wrong);
+        free(entry->each);
         free(entry);
     }
     for (size_t i = 0; i < ledger->tally_count; i++) {

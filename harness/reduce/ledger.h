@@ -12,6 +12,8 @@ typedef struct {
     nh_rank_set seen;
     nh_rank_set repeated;
     nh_rank_set wrong;
+    double *each; /* by rank, for a table with such a column */
+    size_t each_count;
     uint64_t hash;
     size_t arrival;
 } nh_entry;
@@ -44,7 +46,11 @@ void nh_ledger_add(nh_ledger *ledger, const nh_row *row);
 const nh_entry **nh_ledger_sorted(const nh_ledger *ledger);
 /* NULL if no row names the case. */
 const nh_tally *nh_ledger_tally(const nh_ledger *ledger, const char *case_name);
-/* Whether each of `rank_count` ranks has exactly one row in the entry, and it is correct. */
+/* The entry with the key of `key`, or NULL. */
+const nh_entry *nh_ledger_find(const nh_ledger *ledger, const nh_row *key);
+/* Whether each of `rank_count` ranks has exactly one row in the entry. */
+bool nh_entry_is_whole(const nh_entry *entry, int rank_count);
+/* And whether all of those are correct. */
 bool nh_entry_is_sound(const nh_entry *entry, int rank_count);
 void nh_ledger_free(nh_ledger *ledger);
 

@@ -61,6 +61,8 @@ void nh_recorded_case_name(const nh_row *row, nh_text *name)
         nh_text_add(name, "decomposition/timing");
     else if (row->table == NH_TABLE_KERNEL_SUMMARY)
         nh_text_add(name, "decomposition/kernels");
+    else if (row->table != NH_TABLE_ORDERING && row->table != NH_TABLE_FAILURE_SUMMARY)
+        nh_text_add(name, nh_schemas[row->table].name);
     else
         nh_text_printf(name, "ordering/%s", nh_row_text(row, "label"));
 }

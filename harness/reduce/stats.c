@@ -29,10 +29,20 @@ nh_stats nh_stats_of(double *values, size_t count)
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += (values[i] - mean) * (values[i] - mean);
+    double deviation = sqrt(squares / (double)count);
     return (nh_stats){
         .count = count,
+        .min = values[0],
+        .max = values[count - 1],
+        .mean = mean,
+        .deviation = deviation,
         .median = quantile(values, count, 0.5),
         .p95 = quantile(values, count, 0.95),
-        .cv_percent = mean > 0 ? 100 * sqrt(squares / (double)count) / mean : 0,
+        .cv_percent = mean > 0 ? 100 * deviation / mean : 0,
     };
+}
+
+double nh_nearest_rank(const double *sorted, size_t count, size_t percent)
+{
+    return sorted[(count * percent + 99) / 100 - 1];
 }

@@ -8,12 +8,18 @@
 
 typedef struct {
     size_t count;
+    double min;
+    double max;
+    double mean;
+    double deviation; /* of the population */
     double median;
     double p95;        /* interpolated between neighbours */
-    double cv_percent; /* population standard deviation over the mean; 0 if the mean is */
+    double cv_percent; /* the deviation over the mean; 0 if the mean is */
 } nh_stats;
 
 /* Sorts `values`. All zero for no values. */
 nh_stats nh_stats_of(double *values, size_t count);
+/* The least of the sorted values that `percent` of them do not exceed. */
+double nh_nearest_rank(const double *sorted, size_t count, size_t percent);
 
 #endif

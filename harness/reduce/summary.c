@@ -125,7 +125,7 @@ static void decide(nh_summary *summary, bool unreadable, bool cut_off)
 
 void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
 {
-    *summary = (nh_summary){.plan = plan, .backend = plan->backend};
+    *summary = (nh_summary){.plan = plan, .ledger = ledger, .backend = plan->backend};
     for (size_t i = 0; i < ledger->file_problems.count; i++)
         nh_strings_add(&summary->problems, ledger->file_problems.items[i]);
     add_manifest_notes(summary);
@@ -170,6 +170,7 @@ void nh_summary_free(nh_summary *summary)
         free(summary->cases[i].name);
         nh_rank_set_free(&summary->cases[i].culprits);
         nh_text_free(&summary->cases[i].detail);
+        nh_text_free(&summary->cases[i].repeat);
     }
     free(summary->cases);
     nh_strings_free(&summary->problems);

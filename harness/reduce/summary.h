@@ -12,6 +12,7 @@ typedef struct {
     nh_outcome status; /* pass, fail, skip, timeout, crash or not-run */
     nh_rank_set culprits;
     nh_text detail;
+    nh_text repeat; /* the command that runs a failed case again; empty for a recorded run */
     double duration_s;
 } nh_case_result;
 
@@ -25,6 +26,7 @@ typedef struct {
 /* Borrows from the plan and the ledger. */
 typedef struct {
     const nh_run_plan *plan;
+    const nh_ledger *ledger;
     const char *verdict;
     int exit_code;
     const char *backend;

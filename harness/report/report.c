@@ -3,10 +3,13 @@
 #include "base/files.h"
 #include "report/json.h"
 #include "report/junit.h"
+#include "report/nccl_tests.h"
 #include "report/sections.h"
 #include "table/csv_write.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool save(const char *directory, const char *name, nh_text *content, nh_error *error)
@@ -47,6 +50,26 @@ static bool write_pages(const nh_summary *summary, const char *directory, nh_err
     return save(directory, "report.html", &html, error) && ok;
 }
 
+/* sweep_<collective>.txt and .json, as nccl-tests would have written them. */
+static bool write_sweep(const nh_summary *summary, const nh_case_result *result,
+                        const char *directory, nh_error *error)
+{
+    nh_sweep_view view;
+    if (!nh_sweep_open(summary->plan, summary->ledger, result->name, &view))
+        return true;
+    char name[64];
+    int64_t lines = 0;
+    nh_text content = {0};
+    nh_sweep_text_lines(&view, &lines, &content);
+    nh_sweep_text_footer(&view, result, &content);
+    snprintf(name, sizeof(name), "sweep_%s.txt", strchr(view.case_name, '/') + 1);
+    if (!save(directory, name, &content, error))
+        return false;
+    nh_sweep_to_json(&view, result, &content);
+    snprintf(name, sizeof(name), "sweep_%s.json", strchr(view.case_name, '/') + 1);
+    return save(directory, name, &content, error);
+}
+
 bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_error *error)
 {
     nh_text json = {0};
@@ -62,6 +85,9 @@ bool nh_report_write_all(const nh_summary *summary, const char *directory, bool 
         if (!(input && keep_inputs) && !write_table(summary, table, directory, error))
             return false;
     }
+    for (size_t i = 0; i < summary->case_count; i++)
+        if (!write_sweep(summary, &summary->cases[i], directory, error))
+            return false;
     nh_text junit = {0};
     nh_summary_to_junit(summary, &junit);
     return save(directory, "junit.xml", &junit, error) && write_pages(summary, directory, error) &&

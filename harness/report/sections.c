@@ -38,16 +38,6 @@ void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
                    summary->plan->shared_gpu ? ", shared GPU" : "", summary->exit_code);
 }
 
-void nh_text_add_repeat(nh_text *text, const nh_summary *summary, const char *case_name)
-{
-    const char *options = nh_manifest_get(summary->plan->manifest, "repeat_options");
-    if (!options)
-        return;
-    nh_text_printf(text, "mpirun -np %d nccl-harness run ", summary->rank_count);
-    nh_text_add_shell_word(text, case_name);
-    nh_text_printf(text, " %s", options);
-}
-
 static const char *timing_caveat(const nh_summary *summary)
 {
     return summary->meaningful     ? ""
@@ -177,7 +167,7 @@ static void add_kernels(const nh_summary *summary, nh_document *document)
     const nh_rows *rows = &summary->tables[NH_TABLE_KERNEL_SUMMARY];
     if (!rows->count)
         return;
-    nh_document_add(document, NH_BLOCK_HEADING, "NCCL kernels");
+    nh_document_add(document, NH_BLOCK_HEADING, "NCCL kernels%s", timing_caveat(summary));
     nh_strings *cells = nh_document_table(document, "lrrl", "mode,launches,average us,kernel");
     for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
         nh_strings_add(cells, nh_row_text(row, "mode"));
@@ -185,6 +175,38 @@ static void add_kernels(const nh_summary *summary, nh_document *document)
         nh_strings_printf(cells, "%.3f", nh_row_real(row, "average_ns") / 1e3);
         nh_strings_add(cells, nh_row_text(row, "kernel_name"));
     }
+    nh_document_add(document, NH_BLOCK_PARAGRAPH,
+                    "A kernel's name does not tell the algorithm or the protocol.");
+}
+
+static void add_sweeps(const nh_summary *summary, nh_document *document)
+{
+    static const char *const texts[] = {"type", "redop", "placement"};
+    static const char *const figures[] = {"time_us", "algbw_GBs", "busbw_GBs"};
+    const nh_rows *rows = &summary->tables[NH_TABLE_SWEEP_SUMMARY];
+    nh_strings *cells = NULL;
+    nh_text size = {0};
+    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
+        if (!cells || strcmp(nh_row_text(row, "case"), nh_row_text(row - 1, "case")) != 0) {
+            nh_document_add(document, NH_BLOCK_HEADING, "%s, %s%s", nh_row_text(row, "case"),
+                            nh_row_text(row, "timing"), timing_caveat(summary));
+            cells = nh_document_table(
+                document, "rrlllrrrr",
+                "size,root,type,operator,placement,time us,algbw GB/s,busbw GB/s,wrong");
+        }
+        nh_text_clear(&size);
+        nh_text_add_size(&size, nh_row_int(row, "size_bytes"));
+        nh_strings_add(cells, size.data);
+        nh_strings_printf(cells, nh_row_int(row, "root") < 0 ? "-" : "%" PRId64,
+                          nh_row_int(row, "root"));
+        for (size_t i = 0; i < NH_COUNT(texts); i++)
+            nh_strings_add(cells, nh_row_text(row, texts[i]));
+        for (size_t i = 0; i < NH_COUNT(figures); i++)
+            nh_strings_printf(cells, "%.2f", nh_row_real(row, figures[i]));
+        nh_strings_printf(cells, nh_row_has(row, "wrong") ? "%" PRId64 : "unchecked",
+                          nh_row_int(row, "wrong"));
+    }
+    nh_text_free(&size);
 }
 
 static void add_cases(const nh_summary *summary, nh_document *document, const char *heading,
@@ -227,7 +249,12 @@ void nh_sections_all(const nh_summary *summary, nh_document *document)
     for (size_t i = 0; i < summary->warnings.count; i++)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", summary->warnings.items[i]);
     add_cases(summary, document, "Failures", NH_OUTCOME_FAIL);
+    for (size_t i = 0; i < summary->case_count; i++)
+        if (summary->cases[i].repeat.length)
+            nh_document_add(document, NH_BLOCK_PARAGRAPH, "Repeat with: %s",
+                            summary->cases[i].repeat.data);
     nh_sections_figures(summary, document);
+    add_sweeps(summary, document);
     add_ordering(summary, document);
     add_kernels(summary, document);
     add_cases(summary, document, "All cases", NH_OUTCOME_PASS);

@@ -9,8 +9,6 @@
 void nh_text_add_upper(nh_text *text, const char *word);
 /* "PASS: 33 passed, 2 skipped; 4 ranks, SIMULATED (exit 0)". */
 void nh_text_add_verdict(nh_text *text, const nh_summary *summary);
-/* The command that runs one case again with the same settings; nothing for a recorded run. */
-void nh_text_add_repeat(nh_text *text, const nh_summary *summary, const char *case_name);
 
 void nh_sections_figures(const nh_summary *summary, nh_document *document);
 /* The whole report: verdict and culprits, figures, then every case. */

@@ -1,10 +1,13 @@
 #include "report/terminal.h"
 
+#include "report/nccl_tests.h"
 #include "report/sections.h"
 
 #include <stdio.h>
 
 #define BAR_WIDTH 20
+
+static bool bar_is_drawn;
 
 /* Under mpirun the output is a pipe, and the process may be killed at any moment. */
 static void emit(nh_text *text)
@@ -29,8 +32,32 @@ void nh_print_warnings(const nh_summary *summary)
     emit(&out);
 }
 
-void nh_print_case(const nh_summary *summary, const nh_case_result *result)
+void nh_print_sweep_lines(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
+                          int64_t *next)
 {
+    nh_sweep_view view;
+    nh_text out = {0};
+    if (nh_sweep_open(plan, ledger, case_name, &view))
+        nh_sweep_text_lines(&view, next, &out);
+    if (out.length && bar_is_drawn)
+        nh_progress_clear();
+    emit(&out);
+}
+
+static void print_sweep_end(const nh_summary *summary, const nh_case_result *result, int64_t next)
+{
+    nh_sweep_view view;
+    nh_text out = {0};
+    nh_print_sweep_lines(summary->plan, summary->ledger, result->name, &next);
+    if (next && nh_sweep_open(summary->plan, summary->ledger, result->name, &view))
+        nh_sweep_text_footer(&view, result, &out);
+    emit(&out);
+}
+
+void nh_print_case(const nh_summary *summary, const nh_case_result *result,
+                   int64_t sweep_lines_printed)
+{
+    print_sweep_end(summary, result, sweep_lines_printed);
     nh_text out = {0};
     nh_text_add_upper(&out, nh_outcome_name(result->status));
     nh_text_printf(&out, "%*s", 8 - (int)out.length, "");
@@ -45,13 +72,8 @@ void nh_print_case(const nh_summary *summary, const nh_case_result *result)
     nh_text_add(&out, "\n");
     if (result->status != NH_OUTCOME_PASS && result->detail.length)
         add_line(&out, "        ", result->detail.data);
-    if (result->status >= NH_OUTCOME_FAIL) {
-        nh_text repeat = {0};
-        nh_text_add_repeat(&repeat, summary, result->name);
-        if (repeat.length)
-            add_line(&out, "        repeat: ", repeat.data);
-        nh_text_free(&repeat);
-    }
+    if (result->repeat.length)
+        add_line(&out, "        repeat: ", result->repeat.data);
     emit(&out);
 }
 
@@ -79,10 +101,12 @@ void nh_progress_draw(size_t done, size_t total, const char *case_name, double e
     for (size_t i = 0; i < BAR_WIDTH; i++)
         nh_text_add(&out, i < done * BAR_WIDTH / total ? "#" : "-");
     nh_text_printf(&out, "] %zu/%zu %.40s %.0f s\033[K", done, total, case_name, elapsed_s);
+    bar_is_drawn = true;
     emit(&out);
 }
 
 void nh_progress_clear(void)
 {
     fputs("\r\033[K", stdout);
+    bar_is_drawn = false;
 }

@@ -31,17 +31,55 @@ static bool add_suite(const nh_suite_def *suite, nh_job *job, nh_strings *names,
     return true;
 }
 
+static bool is_left_out(const nh_run_options *options, const char *name, unsigned flags)
+{
+    bool named = false;
+    for (size_t i = 0; i < options->patterns.count; i++)
+        named |= strcmp(options->patterns.items[i], name) == 0;
+    return (flags & NH_CASE_ON_REQUEST && !options->patterns.count) ||
+           (flags & NH_CASE_NOT_QUICK && options->quick && !named);
+}
+
 static bool keep_selected(nh_job *job, const nh_strings *names, nh_error *error)
 {
     bool *selected = nh_calloc(names->count, sizeof(bool));
     bool ok = nh_select(&job->options.patterns, names, selected, error);
     job->case_count = 0;
     for (size_t i = 0; ok && i < names->count; i++)
-        if (selected[i])
+        if (selected[i] && !is_left_out(&job->options, names->items[i], job->cases[i].def.flags))
             job->cases[job->case_count++] =
                 (nh_job_case){.name = nh_strdup(names->items[i]), .def = job->cases[i].def};
     free(selected);
     return ok && (job->case_count || nh_error_set(error, "there is no case to run"));
+}
+
+size_t nh_job_count(const nh_job *job, unsigned flag)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < job->case_count; i++)
+        count += (job->cases[i].def.flags & flag) != 0;
+    return count;
+}
+
+/* An option that no selected case heeds would be ignored without a word. */
+static bool check_options_apply(const nh_job *job, nh_error *error)
+{
+    const nh_run_options *options = &job->options;
+    size_t sweeps = nh_job_count(job, NH_CASE_SWEEPS);
+    if (options->sweep_given && !sweeps)
+        return nh_error_set(
+            error,
+            "nccl-tests' flags are for the sweep suite; name a case, such as sweep/all-reduce");
+    if (options->sweep.json_path && sweeps > 1)
+        return nh_error_set(
+            error,
+            "-J holds one sweep, and %zu are selected. The run directory has a JSON file for each",
+            sweeps);
+    if ((options->soak_s > 0 || options->full) && !nh_job_count(job, NH_CASE_SOAKS))
+        return nh_error_set(
+            error, "--%s is for the collectives suite, and no case that it applies to is selected",
+            options->full ? "full" : "soak");
+    return true;
 }
 
 bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, size_t suite_count,
@@ -52,7 +90,7 @@ bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, siz
     bool ok = nh_run_options_parse(argc - 1, argv + 1, &job->options, error);
     for (size_t i = 0; ok && i < suite_count; i++)
         ok = add_suite(suites[i], job, &names, error);
-    ok = ok && keep_selected(job, &names, error);
+    ok = ok && keep_selected(job, &names, error) && check_options_apply(job, error);
     nh_strings_free(&names);
     return ok;
 }

@@ -23,6 +23,8 @@ bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, siz
                    nh_job *job, nh_error *error);
 void nh_job_free(nh_job *job);
 
+/* How many of the cases have the flag. */
+size_t nh_job_count(const nh_job *job, unsigned flag);
 /* Whether the release is known to crash on what the case does. */
 bool nh_job_risks_known_crash(const nh_job_case *item, int nccl_version);
 bool nh_job_isolates(const nh_job *job, const nh_job_case *item, int nccl_version);

@@ -21,11 +21,15 @@ static const nh_option table[] = {
     OPTION("out", TEXT, out, "DIR", "new or empty run directory (default: a time-stamped one)", ),
     OPTION("quick", FLAG, quick, NULL, "small payloads and few cycles", ),
     OPTION("timeout", REAL, timeout_s, "SECONDS",
-           "limit for each case (default: 120; timed cases 600)", .min = 0.001, .max = 1e7),
+           "limit for each case (default: 120; timed cases 600)", .min = 0.001, .max = 1e7,
+           .letter = 'T'),
+    OPTION("full", FLAG, full, NULL, "collectives: every combination, not a covering subset", ),
+    OPTION("soak", REAL, soak_s, "SECONDS",
+           "collectives: repeat with fresh seeds for this long in all", .min = 0.001, .max = 1e8),
     OPTION("isolate", FLAG, isolate, NULL,
            "run cases in workers, and go on after a hang or a crash", ),
     OPTION("no-skip", FLAG, no_skip, NULL, "count a skipped case as failed", ),
-    OPTION("seed", INT, seed, "N", "seed of the test data (default: 1)", .min = 0, .max = 0x1p63),
+    OPTION("seed", INT, seed, "N", "seed of the test data (default: 1)", .min = 0, .max = 0x1p53),
     OPTION("sizes", TEXT, sizes_text, "LIST", "payloads to time (default: 1K,64K,1M,16M,256M)", ),
     OPTION("warmups", INT, warmups, "N", "untimed cycles (default: 3)", .min = 0, .max = 1e6),
     OPTION("cycles", INT, cycles, "N", "timed cycles (default: 10)", .min = 1, .max = 1e6),
@@ -40,6 +44,8 @@ static const nh_option table[] = {
            "pose as NCCL 2.22, 2.28 or 2.30 (default: 2.28)", ),
     OPTION("sim-gpus", INT, sim_gpus, "N", "GPUs on each host (default: enough for the ranks)",
            .min = 1, .max = NH_SIM_MAX_GPUS),
+    OPTION("sim-mib", INT, sim_mib, "N", "memory of each GPU (default: a share of the host's)",
+           .min = 1024, .max = 1e6),
     OPTION("sim-hosts", INT, sim_hosts, "N", "hosts to spread the ranks over (default: 1)",
            .min = 1, .max = NH_SIM_MAX_GPUS),
 };
@@ -49,6 +55,7 @@ const nh_syntax nh_run_syntax = {
         "mpirun -np N nccl-harness run [PATTERN...] [OPTION...]\n\n"
         "Runs cases, one rank for each GPU. A pattern is a suite (group), a case with wildcards\n"
         "('group/nested-*') or 'all'. With no pattern it runs the default suites.",
+    .continuation = &nh_sweep_syntax,
     .options = table,
     .option_count = NH_COUNT(table),
 };
@@ -60,7 +67,7 @@ static bool parse_sizes(nh_run_options *options, nh_error *error)
     bool ok = pieces.count || nh_error_set(error, "--sizes needs at least one size");
     for (size_t i = 0; ok && i < pieces.count; i++) {
         int64_t *size = NH_APPEND(options->sizes, options->size_count);
-        if (!nh_parse_size(pieces.items[i], size) || *size > MAX_SIZE_BYTES)
+        if (!nh_parse_size(pieces.items[i], size) || *size < 1 || *size > MAX_SIZE_BYTES)
             ok = nh_error_set(error,
                               "--sizes takes sizes from 1 to 1024G, such as 4096,64K,16M; not '%s'",
                               pieces.items[i]);
@@ -87,6 +94,7 @@ static bool parse_sim(nh_run_options *options, nh_error *error)
     const char *stray = options->sim_faults.count ? "fault"
                         : options->sim_nccl       ? "nccl"
                         : options->sim_gpus       ? "gpus"
+                        : options->sim_mib        ? "mib"
                         : options->sim_hosts      ? "hosts"
                                                   : NULL;
     if (stray && !options->sim)
@@ -101,48 +109,105 @@ static bool parse_sim(nh_run_options *options, nh_error *error)
     return parse_sim_release(options, error);
 }
 
-bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
+int64_t nh_launched_processes(const char **variable)
 {
-    *options = (nh_run_options){.seed = 1, .warmups = -1};
+    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
+                                            "SLURM_STEP_NUM_TASKS"};
+    int64_t count = 0;
+    for (size_t i = 0; !count && i < NH_COUNT(variables); i++) {
+        const char *text = getenv(*variable = variables[i]);
+        if (text)
+            nh_parse_int(text, &count);
+    }
+    return count;
+}
+
+static void add_value(nh_text *text, const char *name, const char *value)
+{
+    nh_text_separate(text, " ");
+    nh_text_printf(text, "--%s ", name);
+    nh_text_add_shell_word(text, value);
+}
+
+static bool refuse_several_gpus(nh_run_options *options, nh_error *error)
+{
+    const char *variable;
+    int64_t processes = nh_launched_processes(&variable);
+    double ranks =
+        (double)(options->sweep.gpus * options->sweep.threads) * (double)NH_MAX(processes, 1);
+    options->sweep.gpus = options->sweep.threads = 1;
+    nh_text command = {0};
+    nh_text_printf(&command, "mpirun -np %.0f nccl-harness run", ranks);
+    for (size_t i = 0; i < options->patterns.count; i++) {
+        nh_text_add(&command, " ");
+        nh_text_add_shell_word(&command, options->patterns.items[i]);
+    }
+    nh_text_add_run_options(&command, options);
+    if (options->sweep.json_path)
+        add_value(&command, "output_file", options->sweep.json_path);
+    nh_error_set(error, "one rank drives one GPU. In place of -g and -t, start more ranks:\n    %s",
+                 command.data);
+    nh_text_free(&command);
+    return false;
+}
+
+static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
+{
+    *options = (nh_run_options){.sweep = nh_sweep_defaults, .seed = 1, .warmups = -1};
     if (!nh_options_parse(&nh_run_syntax, argc, argv, options, &options->patterns, error))
         return false;
+    options->sweep_given = memcmp(&options->sweep, &nh_sweep_defaults, sizeof(nh_sweep_flags)) != 0;
     if (options->warmups < 0)
         options->warmups = options->quick ? 1 : 3;
     if (!options->cycles)
         options->cycles = options->quick ? 4 : 10;
     if (!options->sizes_text)
         options->sizes_text = options->quick ? "1K,64K,1M" : "1K,64K,1M,16M,256M";
-    return parse_sizes(options, error) && parse_sim(options, error);
+    return parse_sizes(options, error) && parse_sim(options, error) &&
+           nh_sweep_flags_settle(&options->sweep, options->quick, error);
 }
 
-static void add_value(nh_text *text, const char *name, const char *value)
+bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
 {
-    nh_text_printf(text, " --%s ", name);
-    nh_text_add_shell_word(text, value);
+    return parse(argc, argv, options, error) &&
+           (options->sweep.gpus * options->sweep.threads == 1 ||
+            refuse_several_gpus(options, error));
+}
+
+/* Nothing if the value is the `usual` one. */
+static void add_option(nh_text *text, const nh_option *option, const void *value, const void *usual)
+{
+    nh_text word = {0};
+    bool is_int = option->kind == NH_OPTION_INT || option->kind == NH_OPTION_SIZE;
+    if (option->kind == NH_OPTION_FLAG && *(const bool *)value) {
+        nh_text_separate(text, " ");
+        nh_text_printf(text, "--%s", option->name);
+    } else if (is_int && *(const int64_t *)value != *(const int64_t *)usual) {
+        nh_text_printf(&word, "%" PRId64, *(const int64_t *)value);
+    } else if (option->kind == NH_OPTION_REAL && *(const double *)value != *(const double *)usual) {
+        nh_text_printf(&word, "%g", *(const double *)value);
+    } else if (option->kind == NH_OPTION_TEXT &&
+               *(const char *const *)value != *(const char *const *)usual) {
+        nh_text_add(&word, *(const char *const *)value);
+    }
+    if (word.length)
+        add_value(text, option->name, word.data);
+    nh_text_free(&word);
 }
 
 void nh_text_add_run_options(nh_text *text, const nh_run_options *options)
 {
     nh_run_options usual;
     nh_error error;
-    nh_run_options_parse(options->quick, (char *[]){"--quick"}, &usual, &error);
-    usual.quick = false;
-    nh_text_printf(text, "--seed %" PRId64, options->seed);
-    for (const nh_option *option = table; option < table + NH_COUNT(table); option++) {
-        const void *value = (const char *)options + option->offset;
-        const void *other = (const char *)&usual + option->offset;
-        if (value == &options->seed || value == &options->out || value == &options->progress)
-            continue;
-        if (option->kind == NH_OPTION_FLAG && *(const bool *)value)
-            nh_text_printf(text, " --%s", option->name);
-        else if (option->kind == NH_OPTION_INT &&
-                 *(const int64_t *)value != *(const int64_t *)other)
-            nh_text_printf(text, " --%s %" PRId64, option->name, *(const int64_t *)value);
-        else if (option->kind == NH_OPTION_REAL && *(const double *)value != *(const double *)other)
-            nh_text_printf(text, " --%s %g", option->name, *(const double *)value);
-        else if (option->kind == NH_OPTION_TEXT &&
-                 *(const char *const *)value != *(const char *const *)other)
-            add_value(text, option->name, *(const char *const *)value);
+    parse(options->quick, (char *[]){"--quick"}, &usual, &error);
+    for (const nh_syntax *syntax = &nh_run_syntax; syntax; syntax = syntax->continuation) {
+        for (const nh_option *option = syntax->options;
+             option < syntax->options + syntax->option_count; option++) {
+            const void *value = (const char *)options + option->offset;
+            if (value != &options->seed && value != &options->soak_s && value != &options->out &&
+                value != &options->progress && value != &options->sweep.json_path)
+                add_option(text, option, value, (const char *)&usual + option->offset);
+        }
     }
     for (size_t i = 0; i < options->sim_faults.count; i++)
         add_value(text, "sim-fault", options->sim_faults.items[i]);

@@ -2,7 +2,7 @@
 #ifndef NH_RUN_OPTIONS_H
 #define NH_RUN_OPTIONS_H
 
-#include "base/options.h"
+#include "run/sweep_options.h"
 
 #include <stdint.h>
 
@@ -13,10 +13,14 @@
 #define NH_ENV_EXPECT_CUDART "NH_EXPECT_CUDART"
 
 typedef struct {
+    nh_sweep_flags sweep; /* first, since its table counts offsets from itself */
+    bool sweep_given;
     nh_strings patterns;
     const char *out;
     const char *nccl;
     bool quick;
+    bool full;
+    double soak_s;
     bool isolate;
     bool no_skip;
     bool share_gpu;
@@ -32,6 +36,7 @@ typedef struct {
     nh_strings sim_faults;
     const char *sim_nccl;
     int64_t sim_gpus; /* 0 unless given */
+    int64_t sim_mib;
     int64_t sim_hosts;
     int sim_nccl_version;
     int64_t highest_fault_rank;
@@ -41,9 +46,13 @@ extern const nh_syntax nh_run_syntax;
 
 /* Free the options after a failure too. */
 bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error);
-/* The options that make another run behave as this one, as shell words. */
+/* The options that make another run behave as this one, as shell words; not the seed or the soak.
+ */
 void nh_text_add_run_options(nh_text *text, const nh_run_options *options);
 void nh_run_options_free(nh_run_options *options);
+
+/* How many processes the launcher says it started, and in which variable; 0 if none does. */
+int64_t nh_launched_processes(const char **variable);
 
 static inline const char *nh_run_backend(const nh_run_options *options)
 {

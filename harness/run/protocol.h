@@ -35,6 +35,7 @@ typedef struct {
     char host[72];
     char cpus[96];
     int cpu_count;
+    int pid;
     int device;
     char gpu[96];
     char pci[16];
@@ -58,6 +59,8 @@ typedef enum {
     NH_EXCHANGE_BARRIER,
     NH_EXCHANGE_BROADCAST,
     NH_EXCHANGE_ALLGATHER,
+    NH_EXCHANGE_MINIMUM,    /* int64_t */
+    NH_EXCHANGE_CHECKPOINT, /* the same, and the timeout starts afresh */
     NH_EXCHANGE_GUARD, /* calls that NCCL has not seen; the reply is nh_finding_reply, the text */
     NH_EXCHANGE_DIAGNOSE, /* the journal's last calls; the same reply */
 } nh_exchange_kind;
@@ -78,7 +81,8 @@ typedef struct {
 
 typedef struct {
     nh_outcome outcome;
-    int spent; /* the worker is about to exit */
+    int spent;    /* the worker is about to exit */
+    int64_t seed; /* -1 unless a soak has moved on from --seed */
 } nh_verdict;
 
 typedef struct {

@@ -2,24 +2,27 @@
 
 #include "base/memory.h"
 
-#define HAS(trait) (1U << NH_TRAIT_##trait)
+#include <limits.h>
+
 #define NEWEST_KNOWN_MINOR 30
 
+/* The releases that have each trait: from the first, and up to but not including the second. */
 static const struct {
     int from;
-    unsigned traits;
-} releases[] = {
-    {.from = NH_OLDEST_NCCL, .traits = 0},
-    {.from = 22300, .traits = HAS(ASYNC_GROUP_END) | HAS(NONBLOCKING_CRASH)},
-    {.from = 22600, .traits = HAS(ASYNC_GROUP_END)},
+    int until;
+} traits[] = {
+    [NH_TRAIT_ASYNC_GROUP_END] = {.from = 22300, .until = INT_MAX},
+    [NH_TRAIT_NONBLOCKING_CRASH] = {.from = 22300, .until = 22600},
+    [NH_TRAIT_REGISTRATION] = {.from = 21900, .until = INT_MAX},
+    [NH_TRAIT_FP8] = {.from = 22400, .until = INT_MAX},
+    [NH_TRAIT_WINDOWS] = {.from = 22700, .until = INT_MAX},
+    [NH_TRAIT_ALL_TO_ALL] = {.from = 22803, .until = INT_MAX},
 };
 
 bool nh_release_trait(int version, nh_trait trait)
 {
-    size_t row = NH_COUNT(releases) - 1;
-    while (row && releases[row].from > version)
-        row--;
-    return releases[row].traits >> trait & 1;
+    return (size_t)trait < NH_COUNT(traits) && version >= traits[trait].from &&
+           version < traits[trait].until;
 }
 
 void nh_text_add_release(nh_text *text, int version)

@@ -12,9 +12,9 @@ function(nh_stand_in target name soversion version_node exports)
 endfunction()
 
 # Programs linked against the real runtime ask for its symbols under a version named after it.
-nh_stand_in(nh_sim_cudart cudart ${NH_CUDA_MAJOR} ${NH_CUDART_SONAME} "cuda*;__cuda*;nh_sim_*" cuda)
-target_link_libraries(nh_sim_cudart PRIVATE nh_fault_spec nh_kernels_host)
+nh_stand_in(nh_sim_cudart cudart ${NH_CUDA_MAJOR} ${NH_CUDART_SONAME} "cuda*;__cuda*;cupti*;nh_sim_*" cuda)
+target_link_libraries(nh_sim_cudart PRIVATE nh_fault_spec nh_kernels_host nh_profiling_headers)
 
 nh_stand_in(nh_sim_nccl nccl 2 "" "nccl*;nh_sim_nccl_marker" nccl)
 target_link_libraries(nh_sim_nccl PRIVATE nh_sim_cudart nh_base nh_nccl_headers)
-set_source_files_properties(nccl/arithmetic.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(nccl/arithmetic.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")

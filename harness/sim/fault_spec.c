@@ -22,6 +22,12 @@ static const struct {
     [NH_FAULT_KILL] = {.name = "kill", .call = "collective"},
     [NH_FAULT_SLOW] = {.name = "slow", .call = "collective", .value_key = "ms", .value = 100},
     [NH_FAULT_CORRUPT] = {.name = "corrupt", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_CLOBBER] = {.name = "clobber", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_OVERRUN] = {.name = "overrun", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_EXTRA_KERNEL] = {.name = "extra-kernel", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_OLD_GPU] = {.name = "old-gpu",
+                          .call = "cudaDeviceGetAttribute",
+                          .reach = AT_DEFAULT_ONLY},
     [NH_FAULT_STALL] = {.name = "stall", .call = "collective", .reach = AT_TRANSFER},
     [NH_FAULT_LEAK] = {.name = "leak", .call = "teardown", .value_key = "mib", .value = 8},
     [NH_FAULT_NEIGHBOUR] = {.name = "neighbour",
@@ -43,7 +49,7 @@ static const struct {
 #define TEARDOWNS "ncclCommFinalize", "ncclCommDestroy", "ncclCommAbort"
 #define COLLECTIVES                                                                                \
     "ncclAllReduce", "ncclReduceScatter", "ncclAllGather", "ncclBroadcast", "ncclReduce",          \
-        "ncclSend", "ncclRecv"
+        "ncclSend", "ncclRecv", "ncclAlltoAll", "ncclGather", "ncclScatter"
 
 const char *const nh_fault_functions[] = {
     INITS,
@@ -86,6 +92,26 @@ const char *const nh_fault_functions[] = {
     "cudaEventSynchronize",
     "cudaEventElapsedTime",
     "cudaLaunchKernel",
+    "cudaDeviceGetAttribute",
+    "cudaStreamBeginCapture",
+    "cudaStreamEndCapture",
+    "cudaGraphInstantiate",
+    "cudaGraphLaunch",
+    "cudaGraphDestroy",
+    "cudaGraphExecDestroy",
+    "ncclMemAlloc",
+    "ncclMemFree",
+    "ncclCommRegister",
+    "ncclCommDeregister",
+    "ncclCommWindowRegister",
+    "ncclCommWindowDeregister",
+    "ncclRedOpCreatePreMulSum",
+    "ncclRedOpDestroy",
+#ifdef NH_HAVE_CUPTI
+    "cuptiSubscribe",
+    "cuptiActivityEnable",
+#endif
+
     NULL,
 };
 
@@ -135,9 +161,8 @@ static bool parse_call(const char *name, nh_fault *fault, nh_error *error)
             error, "call is init, collective, teardown or a simulated function, not '%s'", name);
     bool usual = strcmp(call, kinds[fault->kind].call) == 0;
     reach limit = kinds[fault->kind].reach;
-    if (!usual &&
-        (limit == AT_DEFAULT_ONLY || (limit == AT_NCCL && strncmp(call, "cuda", 4) == 0) ||
-         (limit == AT_TRANSFER && !nh_fault_covers(fault, call))))
+    if (!usual && (limit == AT_DEFAULT_ONLY || (limit == AT_NCCL && strncmp(call, "cu", 2) == 0) ||
+                   (limit == AT_TRANSFER && !nh_fault_covers(fault, call))))
         return nh_error_set(error, "%s cannot strike at %s", kinds[fault->kind].name, call);
     fault->call = call;
     return true;

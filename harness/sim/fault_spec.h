@@ -13,7 +13,10 @@ typedef enum {
     NH_FAULT_CRASH,
     NH_FAULT_KILL,
     NH_FAULT_SLOW,
-    NH_FAULT_CORRUPT,
+    NH_FAULT_CORRUPT, /* from here to NH_FAULT_STALL they strike a kernel */
+    NH_FAULT_CLOBBER,
+    NH_FAULT_OVERRUN,
+    NH_FAULT_EXTRA_KERNEL,
     NH_FAULT_STALL,
     NH_FAULT_LEAK,
     NH_FAULT_NEIGHBOUR,
@@ -21,6 +24,7 @@ typedef enum {
     NH_FAULT_MISMATCH_ERROR,
     NH_FAULT_MISMATCH_GARBAGE,
     NH_FAULT_EXCLUSIVE,
+    NH_FAULT_OLD_GPU,
     NH_FAULT_KIND_COUNT,
 } nh_fault_kind;
 

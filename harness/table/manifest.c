@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #define MAX_BYTES ((size_t)64 << 20)
 
@@ -23,6 +24,14 @@ void nh_manifest_add(nh_manifest *manifest, const char *key, const char *format,
     nh_strings_add(&manifest->values, clean.data);
     nh_text_free(&clean);
     nh_text_free(&value);
+}
+
+void nh_manifest_add_time(nh_manifest *manifest, const char *key)
+{
+    char stamp[32];
+    struct tm utc;
+    strftime(stamp, sizeof(stamp), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    nh_manifest_add(manifest, key, "%s", stamp);
 }
 
 const char *nh_manifest_get(const nh_manifest *manifest, const char *key)

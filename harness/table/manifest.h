@@ -15,6 +15,8 @@ typedef struct {
 
 void nh_manifest_add(nh_manifest *manifest, const char *key, const char *format, ...)
     NH_PRINTF(3, 4);
+/* The time now, as 2026-01-31T12:00:00Z. */
+void nh_manifest_add_time(nh_manifest *manifest, const char *key);
 /* NULL if the key is absent. */
 const char *nh_manifest_get(const nh_manifest *manifest, const char *key);
 bool nh_manifest_read(const char *path, nh_manifest *manifest, nh_error *error);

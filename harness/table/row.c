@@ -67,7 +67,12 @@ bool nh_row_check(const nh_row *row, nh_error *error)
         } else if (column->type == NH_TYPE_REAL && !(value->real >= 0 && value->real < 1e18)) {
             return nh_error_set(error, "%s is %g, which is no measurement", column->name,
                                 value->real);
-        } else if (column->flags & NH_COLUMN_SUM && (value->integer < -1 || value->integer > 1)) {
+        } else if ((column->flags & (NH_COLUMN_SUM | NH_COLUMN_TRISTATE)) == NH_COLUMN_SUM &&
+                   (value->integer < 0 || value->integer > INT64_MAX / NH_MAX_RANKS)) {
+            return nh_error_set(error, "%s is %" PRId64 ", which is no count", column->name,
+                                value->integer);
+        } else if (column->flags & NH_COLUMN_TRISTATE &&
+                   (value->integer < -1 || value->integer > 1)) {
             return nh_error_set(error, "%s is %" PRId64 ", not -1, 0 or 1", column->name,
                                 value->integer);
         }

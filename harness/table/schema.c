@@ -34,6 +34,19 @@
         COLUMN("signature", TEXT, BLANK, "the first divergence and the ranks on each side"),       \
         COLUMN("accepted", BIT, NH_COLUMN_VERDICT, "the outcome is the expected one")
 
+#define LINE COLUMN("line", INT, KEY, "of the sweep's table, from 0")
+#define PLACEMENT COLUMN("placement", TEXT, KEY, "`out-of-place` or `in-place`")
+#define SWEPT_SIZE COLUMN("size_bytes", INT, 0, "of the larger buffer")
+#define SWEPT_CALL                                                                                 \
+    COLUMN("timing", TEXT, 0,                                                                      \
+           "`back-to-back`, `one-at-a-time`, `one-at-a-time-unaligned` or `graph`; never compare " \
+           "two"),                                                                                 \
+        SWEPT_SIZE, COLUMN("count", INT, 0, "as passed to NCCL"),                                  \
+        COLUMN("type", TEXT, 0, "as nccl-tests spells it"),                                        \
+        COLUMN("redop", TEXT, 0, "the operator, or `none`"),                                       \
+        COLUMN("root", INT, 0, "-1 for none"), COLUMN("cycle", INT, 0, "of `-N`, from 0")
+#define WRONG COLUMN("wrong", INT, BLANK | NH_COLUMN_SUM, "wrong elements; empty if unchecked")
+
 const nh_schema nh_schemas[NH_TABLE_COUNT] = {
     [NH_TABLE_CASES] =
         {.name = "cases",
@@ -50,6 +63,7 @@ const nh_schema nh_schemas[NH_TABLE_COUNT] = {
                         "rows that the rank made in other tables for this case"),
                  COLUMN("culprit_ranks", TEXT, BLANK, "ranks at fault, as ranges"),
                  DETAIL,
+                 COLUMN("seed", INT, OPTIONAL, "of the pass that failed, under `--soak`"),
                  BACKEND,
              }},
     [NH_TABLE_GROUP] =
@@ -64,7 +78,7 @@ const nh_schema nh_schemas[NH_TABLE_COUNT] = {
                  COLUMN("host_us", REAL, 0,
                         "from before GroupStart to after GroupEnd; 0 if untimed"),
                  COLUMN("device_us", REAL, 0, "between CUDA events around the group; 0 if untimed"),
-                 COLUMN("event_ready_after_group_end", INT, NH_COLUMN_SUM,
+                 COLUMN("event_ready_after_group_end", INT, NH_COLUMN_SUM | NH_COLUMN_TRISTATE,
                         "1 if the end event was ready at once, else 0; -1 if untimed"),
                  CORRECT,
                  DETAIL,
@@ -112,6 +126,37 @@ const nh_schema nh_schemas[NH_TABLE_COUNT] = {
                  CASE,
                  BACKEND,
              }},
+    [NH_TABLE_KERNELS] =
+        {.name = "kernels",
+         .help = "A row per NCCL kernel name in each range of `decomposition/kernels`.",
+         .columns = {RANK, COLUMN("mode", TEXT, KEY, "`direct` or `decomposed`"),
+                     COLUMN("nvtx_instances", INT, 0, "NVTX ranges"),
+                     COLUMN("kernel_instances", INT, NH_COLUMN_SUM, "launches"),
+                     COLUMN("total_time_ns", INT, NH_COLUMN_SUM, "time in the kernel"),
+                     COLUMN("kernel_name", TEXT, KEY, "as the profiler gives it"), CORRECT, CASE,
+                     MEANINGFUL, BACKEND}},
+    [NH_TABLE_SWEEP] = {.name = "sweep",
+                        .help = "A row per timed loop of a sweep.",
+                        .columns = {RANK, LINE, PLACEMENT, SWEPT_CALL,
+                                    COLUMN("time_us", REAL, NH_COLUMN_EACH,
+                                           "for one call, by the host's clock"),
+                                    WRONG, CORRECT, CASE, MEANINGFUL, BACKEND}},
+    [NH_TABLE_ITERATIONS] = {.name = "iterations",
+                             .help = "With `-I 1`, a row per iteration of a sweep.",
+                             .columns = {RANK, LINE, PLACEMENT,
+                                         COLUMN("iteration", INT, KEY, "from 0"), SWEPT_SIZE,
+                                         COLUMN("duration_us", REAL, NH_COLUMN_EACH,
+                                                "for one call, between CUDA events"),
+                                         CASE, MEANINGFUL, BACKEND}},
+    [NH_TABLE_SWEEP_SUMMARY] =
+        {.name = "sweep_summary",
+         .help = "`sweep` merged over ranks.",
+         .columns = {COLUMN("case", TEXT, KEY, "the sweep"), LINE, PLACEMENT, SWEPT_CALL,
+                     COLUMN("time_us", REAL, 0, "over the ranks, as `-a` says"),
+                     COLUMN("algbw_GBs", REAL, 0, "size over time"),
+                     COLUMN("busbw_GBs", REAL,
+                            0, "that, times nccl-tests' factor for the collective"),
+                     WRONG, MEANINGFUL, BACKEND}},
     [NH_TABLE_COMPLETION_CYCLES] = {.name = "completion_cycles",
                                     .help = "The completion rows of `group`, merged over ranks.",
                                     .columns =
@@ -156,19 +201,20 @@ const nh_schema nh_schemas[NH_TABLE_COUNT] = {
                                          COLUMN("peak_MiB_max_rank", REAL, 0, "largest peak delta"),
                                          BACKEND,
                                      }},
-    [NH_TABLE_KERNEL_SUMMARY] = {.name = "kernel_summary",
-                                 .help = "NCCL kernels over all ranks. `reduce` checks it in a "
-                                         "recorded run; `run` does not write it.",
-                                 .columns =
-                                     {
-                                         COLUMN("mode", TEXT, KEY, "`direct` or `decomposed`"),
-                                         COLUMN("nvtx_instances", INT, 0, "NVTX ranges"),
-                                         COLUMN("kernel_instances", INT, 0, "launches"),
-                                         COLUMN("total_time_ns", INT, 0, "time in the kernel"),
-                                         COLUMN("average_ns", REAL, 0, "time per launch"),
-                                         COLUMN("kernel_name", TEXT, KEY,
-                                                "as the profiler gives it"),
-                                     }},
+    [NH_TABLE_KERNEL_SUMMARY] =
+        {.name = "kernel_summary",
+         .help = "`kernels` added up over ranks. In a recorded run it is an input.",
+         .columns =
+             {
+                 COLUMN("mode", TEXT, KEY, "`direct` or `decomposed`"),
+                 COLUMN("nvtx_instances", INT, 0, "NVTX ranges"),
+                 COLUMN("kernel_instances", INT, 0, "launches"),
+                 COLUMN("total_time_ns", INT, 0, "time in the kernel"),
+                 COLUMN("average_ns", REAL, 0, "time per launch"),
+                 COLUMN("kernel_name", TEXT, KEY, "as the profiler gives it"),
+                 MEANINGFUL,
+                 BACKEND,
+             }},
 };
 
 int nh_column_count(nh_table table)

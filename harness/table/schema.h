@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define NH_MAX_COLUMNS 14
+#define NH_MAX_COLUMNS 16
 
 typedef enum {
     /* One file per rank. Each starts with `rank` and ends with `backend`. */
@@ -16,12 +16,16 @@ typedef enum {
     NH_TABLE_CONTRACTS,
     NH_TABLE_TIMINGS,
     NH_TABLE_MEMORY,
+    NH_TABLE_KERNELS,
+    NH_TABLE_SWEEP,
+    NH_TABLE_ITERATIONS,
     /* One file per run. */
     NH_TABLE_COMPLETION_CYCLES,
     NH_TABLE_FAILURE_SUMMARY,
     NH_TABLE_TIMING_SUMMARY,
     NH_TABLE_MEMORY_SUMMARY,
     NH_TABLE_KERNEL_SUMMARY,
+    NH_TABLE_SWEEP_SUMMARY,
     NH_TABLE_COUNT,
 } nh_table;
 
@@ -41,6 +45,8 @@ enum {
     NH_COLUMN_BLANK = 1 << 2,    /* a row may lack the value */
     NH_COLUMN_SUM = 1 << 3,      /* ranks are merged by sum, not by maximum */
     NH_COLUMN_VERDICT = 1 << 4,  /* false means that a check failed */
+    NH_COLUMN_EACH = 1 << 5,     /* the reducer also keeps each rank's value; one a table at most */
+    NH_COLUMN_TRISTATE = 1 << 6, /* -1, 0 or 1 */
 };
 
 typedef struct {

@@ -4,8 +4,9 @@ source "$(dirname "$0")/lib.sh"
 
 passes_everything() {
     sim 0 "$@"
-    expect_json "(.cases | length) > 40 and all(.cases[]; .status == \"pass\" and .culprit_ranks == [])"
-    [[ $(grep -c '^PASS  ' log) == $(jq '.cases | length' out/summary.json) ]] || fail "not one line for each case"
+    expect_json "(.cases | length) > 40 and all(.cases[]; .culprit_ranks == [] and (.name | startswith(\"sweep\") | not))"
+    expect_json "[.cases[] | select(.status != \"pass\") | .name] == [${skipped:-}]"
+    [[ $(grep -cE '^(PASS|SKIP)  ' log) == $(jq '.cases | length' out/summary.json) ]] || fail "not one line for each case"
 }
 
 test_one_rank() {
@@ -18,7 +19,7 @@ test_one_rank() {
 }
 
 test_two_ranks_as_nccl_2_22() {
-    passes_everything 2 --sim-nccl 2.22
+    skipped='"collectives/fp8"' passes_everything 2 --sim-nccl 2.22
     expect_case group/nonblocking-group-poll pass '[]' 'ncclGroupEnd=ncclSuccess'
 }
 

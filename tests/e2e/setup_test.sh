@@ -151,7 +151,7 @@ test_the_manual_matches_the_program() {
     for name in $("$harness" list | sed 's|^[a-z]*/\([^ ]*\).*|\1|'); do
         expect_text "\`$name\`" "$root/docs/suites.md"
     done
-    for option in $("$harness" run --help | grep -o '^  --[a-z-]*'); do
+    for option in $("$harness" run --help | grep -oE '^ +(-[a-zA-Z], )?--[a-z_-]*' | grep -o -- '--.*'); do
         expect_text "\`$option" "$root/docs/commands.md"
     done
 }

@@ -28,7 +28,7 @@ TEST(sizes_take_binary_suffixes)
     assert_int_equal(bytes, 65536);
     assert_true(nh_parse_size("2GiB", &bytes));
     assert_int_equal(bytes, 2147483648);
-    const char *bad[] = {"0", "-1", "1T", "K", "1iB", "9999999999999G"};
+    const char *bad[] = {"1.5", "-1", "1T", "K", "1iB", "9999999999999G"};
     for (size_t i = 0; i < 6; i++)
         assert_false(nh_parse_size(bad[i], &bytes));
 }

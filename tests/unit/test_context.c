@@ -183,7 +183,7 @@ TEST(wrong_data_is_located)
     nh_fill(c, nh_slice(array, 4321, 2), nh_poison(), nh_stream(c));
     assert_int_equal(nh_verify(c, "it", array, nh_input_of(1, 0), nh_stream(c)), NH_FAILED);
     assert_contains(nh_detail(c), "it: 2 of 5000 int64 elements wrong, first at [4321]: expected ");
-    assert_contains(nh_detail(c), "got poison");
+    assert_contains(nh_detail(c), "got -1 (poison)");
 }
 
 TEST(a_row_that_does_not_fit_fails_the_case)

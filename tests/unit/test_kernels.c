@@ -1,16 +1,16 @@
 #include "unit.h"
 
 #include "kernels/body.h"
+#include "kernels/formula.h"
 
 static _Alignas(16) char memory[4 * NH_TILE_BYTES];
 
-static nh_kernel_args make(nh_element element, size_t skipped, size_t count, uint64_t first_index)
+static nh_kernel_args make(int type, nh_reduction reduction, size_t skipped, size_t count)
 {
-    nh_kernel_args args = {.data = memory + 16 + skipped * nh_element_size(element),
-                           .count = count,
-                           .formula = nh_formula_make(NH_FORMULA_SUM, element, 42, 0, 3, 3)};
-    args.formula.first_index = first_index;
-    return args;
+    nh_data_set set = {.type = type, .reduction = reduction, .seed = 42, .job_ranks = 3};
+    return (nh_kernel_args){.data = memory + 16 + skipped * nh_element_size(type),
+                            .count = count,
+                            .formula = nh_formula_result(&set, 3)};
 }
 
 /* Thread by thread, as a GPU runs it. */
@@ -34,7 +34,7 @@ static nh_mismatches verify_blocks(nh_kernel_args args)
 
 static void check_shape(nh_kernel_args args, bool by_threads)
 {
-    size_t size = nh_element_size(args.formula.element);
+    size_t size = args.formula.size;
     char *data = args.data;
     memset(memory, 0x77, sizeof(memory));
     if (by_threads)
@@ -50,7 +50,7 @@ static void check_shape(nh_kernel_args args, bool by_threads)
     assert_int_equal((by_threads ? run_threads(args, false) : verify_blocks(args)).count, 0);
     for (size_t wrong = 1; wrong <= 3 && wrong <= args.count; wrong++) {
         size_t at = wrong == 1 ? args.count - 1 : wrong == 2 ? (args.count - 1) / 2 : 0;
-        data[at * size + size - 1] ^= 0x10;
+        data[at * size + size - 1] ^= 0x20;
         nh_mismatches found = by_threads ? run_threads(args, false) : verify_blocks(args);
         assert_int_equal(found.count, wrong);
         assert_int_equal(~found.inverted_first, at);
@@ -59,50 +59,31 @@ static void check_shape(nh_kernel_args args, bool by_threads)
 
 TEST(every_element_is_written_and_checked_once)
 {
-    for (nh_element element = NH_ELEMENT_I32; element <= NH_ELEMENT_F64; element++) {
-        size_t tile = NH_TILE_BYTES / nh_element_size(element);
-        size_t counts[] = {0, 1, 3, 5, tile - 1, tile, tile + 1, 3 * tile + 2};
-        for (size_t skipped = 0; skipped < 4; skipped++)
-            for (size_t i = 0; i < 16; i++)
-                check_shape(make(element, skipped, counts[i / 2], 0), i % 2);
-        check_shape(make(element, 1, 3 * tile, (1ULL << 32) - tile - 5), true);
-    }
-}
-
-TEST(float_sums_are_exact_in_either_order)
-{
-    const uint32_t rank_counts[] = {1, 2, 3, 8, 1000, 16384};
-    for (size_t n = 0; n < 6; n++) {
-        uint32_t ranks = rank_counts[n];
-        nh_formula all = nh_formula_make(NH_FORMULA_SUM, NH_ELEMENT_F32, n, 0, ranks, ranks);
-        for (uint64_t i = 0; i < 20; i++) {
-            float sums[2] = {0};
-            for (uint32_t step = 0; step < 2 * ranks; step++) {
-                uint32_t rank = step % 2 ? step / 2 : ranks - 1 - step / 2;
-                nh_formula one = nh_formula_make(NH_FORMULA_SUM, NH_ELEMENT_F32, n, rank, 1, ranks);
-                uint64_t bits = nh_formula_bits(&one, i);
-                float value;
-                memcpy(&value, &bits, sizeof(value));
-                assert_true(value >= 1);
-                sums[step % 2] += value;
-            }
-            uint64_t expected = nh_formula_bits(&all, i);
-            assert_memory_equal(&sums[0], &expected, sizeof(float));
-            assert_memory_equal(&sums[1], &expected, sizeof(float));
+    for (int type = 0; type < NH_TYPE_COUNT; type++) {
+        for (nh_reduction reduction = 0; reduction < NH_REDUCE_COUNT; reduction++) {
+            size_t tile = NH_TILE_BYTES / nh_element_size(type);
+            size_t counts[] = {0, 1, 3, 5, tile - 1, tile, tile + 1, 2 * tile + 18};
+            for (size_t i = 0; i < 32; i++)
+                check_shape(make(type, reduction, i / 16 * (1 + reduction), counts[i / 2 % 8]),
+                            i % 2);
         }
     }
 }
 
-TEST(a_shift_or_another_seed_changes_nearly_everything)
+TEST(an_index_may_cross_2_to_the_32_or_jump_between_segments)
 {
-    nh_kernel_args args = make(NH_ELEMENT_F32, 0, 10000, 0);
-    nh_fill_on_host(&args, nh_block_count(&args), NH_THREADS);
-    const uint64_t shifts[] = {1, 4096, 1ULL << 31, 1ULL << 32};
-    for (size_t i = 0; i < 4; i++)
-        assert_true(verify_blocks(make(NH_ELEMENT_F32, 0, 10000, shifts[i])).count > 9990);
-    args.formula = nh_formula_make(NH_FORMULA_SUM, NH_ELEMENT_F32, 43, 0, 3, 3);
-    assert_true(verify_blocks(args).count > 9990);
+    for (int i = 0; i < 4; i++) {
+        nh_kernel_args args = make(i / 2 ? 7 : 1, NH_REDUCE_NOTHING, 1, 3 * 4096);
+        args.formula.first_index = (1ULL << 32) - 5000;
+        check_shape(args, i % 2);
+        args.formula.first_index = 0;
+        nh_formula plain = args.formula;
+        args.formula.segment = 9000;
+        args.formula.gap = 77;
+        check_shape(args, i % 2);
+        assert_int_equal(nh_formula_bits(&args.formula, 9001), nh_formula_bits(&plain, 9078));
+    }
 }
 
-RUN_TESTS(T(every_element_is_written_and_checked_once), T(float_sums_are_exact_in_either_order),
-          T(a_shift_or_another_seed_changes_nearly_everything))
+RUN_TESTS(T(every_element_is_written_and_checked_once),
+          T(an_index_may_cross_2_to_the_32_or_jump_between_segments))

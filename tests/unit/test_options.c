@@ -42,6 +42,15 @@ TEST(bad_options_name_their_cause)
         {"--out --sim", "--out needs a value"},
         {"--quick=yes", "takes no value"},
         {"--sizes 1K,x", "not 'x'"},
+        {"--sizes 0", "not '0'"},
+        {"-b 2M -e 1M", "is above -e"},
+        {"-b 1X", "takes a size"},
+        {"-d float32", "half, float, double"},
+        {"-o xor", "mulsum, or all"},
+        {"-r -2", "-r takes a rank"},
+        {"-G 2 -I 1", "-G cannot go with -I"},
+        {"-I 1 -K 20", "must be below -n"},
+        {"-y 1", "unknown option '-y'"},
         {"--sim-fault hang", "needs --sim"},
         {"--sim --sim-nccl 2.19", "2.22, 2.28 or 2.30"},
         {"--sim --sim-fault melt", "unknown kind 'melt'"},
@@ -63,8 +72,7 @@ TEST(repeat_options_keep_behaviour_and_drop_the_directory)
     nh_text text = {0};
     nh_text_add_run_options(&text, &options);
     assert_string_equal(
-        text.data,
-        "--seed 7 --quick --timeout 2.5 --cycles 9 --nccl 'a$b' --sim --sim-fault hang:rank=1");
+        text.data, "--quick --timeout 2.5 --cycles 9 --nccl 'a$b' --sim --sim-fault hang:rank=1");
     nh_text_free(&text);
 }
 

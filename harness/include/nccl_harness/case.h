@@ -26,9 +26,12 @@ typedef enum {
 typedef struct nh_case nh_case;
 
 enum {
-    NH_CASE_ISOLATED = 1 << 0, /* runs in a process of its own, which can be killed */
-    NH_CASE_NONBLOCKING =
-        1 << 1, /* uses a nonblocking communicator, which some releases crash on */
+    NH_CASE_ISOLATED = 1 << 0,    /* runs in a process of its own, which can be killed */
+    NH_CASE_NONBLOCKING = 1 << 1, /* uses what some releases crash on, and is isolated there */
+    NH_CASE_ON_REQUEST = 1 << 2,  /* runs only if a pattern selects it */
+    NH_CASE_NOT_QUICK = 1 << 3,   /* under --quick, runs only if named in full */
+    NH_CASE_SOAKS = 1 << 4,       /* heeds nh_soak and nh_exhaustive */
+    NH_CASE_SWEEPS = 1 << 5,      /* heeds nh_sweep */
 };
 
 /* Use designated initialisers: later releases append fields, for which zero is the default. */
@@ -67,15 +70,22 @@ NH_API int nh_rank(const nh_case *c);
 NH_API int nh_rank_count(const nh_case *c);
 NH_API const char *nh_name(const nh_case *c);
 NH_API const void *nh_param(const nh_case *c);
-/* The run's --quick and --share-gpu. */
+/* The run's --quick, --full and --share-gpu. */
 NH_API bool nh_quick(const nh_case *c);
+NH_API bool nh_exhaustive(const nh_case *c);
 NH_API bool nh_shares_gpu(const nh_case *c);
+/* The seed of the patterns: --seed, and one more for each pass of a soak. */
+NH_API uint64_t nh_seed(const nh_case *c);
 
 /* Behaviour that differs between NCCL releases. */
 typedef enum {
     NH_TRAIT_ASYNC_GROUP_END,   /* ncclGroupEnd on a nonblocking communicator returns ncclInProgress
                                  */
     NH_TRAIT_NONBLOCKING_CRASH, /* the call after a nonblocking collective can crash */
+    NH_TRAIT_REGISTRATION,      /* has ncclMemAlloc and ncclCommRegister */
+    NH_TRAIT_FP8,
+    NH_TRAIT_WINDOWS,    /* has ncclCommWindowRegister */
+    NH_TRAIT_ALL_TO_ALL, /* has ncclAlltoAll, ncclGather and ncclScatter */
 } nh_trait;
 NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
 
@@ -83,6 +93,12 @@ NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
 NH_API nh_status nh_barrier(nh_case *c);
 NH_API nh_status nh_broadcast(nh_case *c, void *bytes, size_t size, int root);
 NH_API nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all);
+NH_API nh_status nh_minimum(nh_case *c, int64_t *value);
+/* A barrier that starts the timeout afresh, for a case that is long by design. */
+NH_API nh_status nh_checkpoint(nh_case *c);
+/* A checkpoint that tells all ranks alike whether the case's share of --soak has time left, and
+ * if so takes a fresh seed. */
+NH_API nh_status nh_soak(nh_case *c, bool *again);
 
 #define NH_FORMAT __attribute__((format(printf, 2, 3)))
 /* The first failure stands, whatever the case returns afterwards. */

@@ -1,6 +1,5 @@
 /* Test data. Expected values come from a formula on (seed, round, rank, index), never from a
- * second collective. The types are ncclInt32, ncclUint32, ncclInt64, ncclUint64, ncclFloat32 and
- * ncclFloat64. */
+ * second collective. */
 #ifndef NCCL_HARNESS_DATA_H
 #define NCCL_HARNESS_DATA_H
 
@@ -10,14 +9,30 @@ typedef struct {
     uint64_t opaque[8];
 } nh_pattern;
 
-/* Each round has different data, so that the output of an earlier one cannot pass. */
+/* Beside NCCL's five operators, for patterns only. */
+#define NH_OP_PREMULTIPLIED_SUM ((ncclRedOp_t)5)
+#define NH_OP_NONE ((ncclRedOp_t)6) /* data that is only moved */
+
+/* As nccl-tests spells them. */
+NH_API const char *nh_type_name(ncclDataType_t type);
+NH_API const char *nh_op_name(ncclRedOp_t op);
+
+/* What a rank contributes to a reduction by `op`, in any type. Each round has different data, so
+ * that the output of an earlier one cannot pass. */
+NH_API nh_pattern nh_input_for(unsigned round, ncclRedOp_t op, int rank);
+/* The input for ncclSum. */
 NH_API nh_pattern nh_input_of(unsigned round, int rank);
-/* ncclSum or ncclMax over the inputs of ranks 0 to rank_count - 1. Over no ranks, zeros. */
+/* The reduction of all ranks' inputs; for ncclSum also of ranks 0 to rank_count - 1, or of none.
+ * It is exact, but for a floating-point average, which may be off by 2 ulp. */
 NH_API nh_pattern nh_reduction_of(unsigned round, ncclRedOp_t op, int rank_count);
-/* What no input or result holds. */
+/* The rank's scalar for ncclRedOpCreatePreMulSum, in the low bytes. */
+NH_API uint64_t nh_scalar_of(ncclDataType_t type, int rank);
+/* All bits set: a NaN, or -1. */
 NH_API nh_pattern nh_poison(void);
 /* The part of a pattern from element `first` on, as in a shard. */
 NH_API nh_pattern nh_pattern_from(nh_pattern pattern, size_t first);
+/* Runs of `length` elements of a pattern, one every `stride`, laid end to end. */
+NH_API nh_pattern nh_pattern_strided(nh_pattern pattern, size_t length, size_t stride);
 
 /* Asynchronous. */
 NH_API nh_status nh_fill(nh_case *c, nh_array array, nh_pattern pattern, cudaStream_t stream);

@@ -3,12 +3,14 @@
 #define NCCL_HARNESS_MEASURE_H
 
 #include <nccl_harness/case.h>
+#include <nccl_harness/sweep.h>
 
 /* The run's --warmups, --cycles and --sizes, or their defaults. */
 NH_API int nh_warmups(const nh_case *c);
 NH_API int nh_cycles(const nh_case *c);
 NH_API size_t nh_size_count(const nh_case *c);
 NH_API size_t nh_size_bytes(const nh_case *c, size_t index);
+NH_API const nh_sweep_options *nh_sweep(const nh_case *c);
 
 /* The host's monotonic clock. */
 NH_API double nh_host_us(void);
@@ -19,6 +21,23 @@ NH_API nh_status nh_timer_start(nh_case *c, ncclComm_t comm, cudaStream_t stream
 NH_API nh_status nh_timer_stop(nh_case *c, bool *ready);
 /* Waits for the stream, and gives the time between the events. */
 NH_API nh_status nh_timer_read(nh_case *c, double *duration_us);
+
+/* For timing by the host's clock: returns on all ranks at nearly the same moment, the stream idle.
+ */
+NH_API nh_status nh_align(nh_case *c, ncclComm_t comm, cudaStream_t stream);
+
+/* This struct will not change. */
+typedef struct {
+    const char *name;
+    uint64_t launches;
+    uint64_t total_ns;
+} nh_kernel_count;
+
+/* On all ranks of an isolated case: counts the process's kernels with CUPTI, inside an NVTX range.
+ * Skips without CUPTI, and under another profiler. The counts last until the next trace. */
+NH_API nh_status nh_trace_begin(nh_case *c, const char *range, cudaStream_t stream);
+NH_API nh_status nh_trace_end(nh_case *c, cudaStream_t stream, const nh_kernel_count **counts,
+                              size_t *count);
 
 /* One value of a row. This struct will not change; make it with the macros. */
 typedef struct {

@@ -22,6 +22,14 @@ NH_API nh_status nh_stream_create(nh_case *c, cudaStream_t *stream);
 /* In place of cudaStreamSynchronize: also ends on an async error, and when a peer fails. */
 NH_API nh_status nh_wait(nh_case *c, cudaStream_t stream);
 
+/* The same without sleeping, for a wait that the host's clock times. */
+NH_API nh_status nh_spin(nh_case *c, cudaStream_t stream);
+/* The array lasts until the next call. */
+NH_API nh_status nh_events_create(nh_case *c, size_t count, const cudaEvent_t **events);
+/* Captures the stream's work into a graph, which lasts until the next capture. */
+NH_API nh_status nh_graph_begin(nh_case *c, cudaStream_t stream);
+NH_API nh_status nh_graph_end(nh_case *c, cudaGraphExec_t *graph);
+
 /* A run of elements in device memory. This struct will not change. */
 typedef struct {
     void *data;
@@ -36,5 +44,11 @@ NH_API nh_array nh_slice(nh_array array, size_t first, size_t count);
 NH_API size_t nh_array_bytes(nh_array array);
 /* The bytes that the case's arrays hold now. */
 NH_API size_t nh_held_bytes(const nh_case *c);
+
+typedef enum { NH_REGISTER_NONE, NH_REGISTER_LOCAL, NH_REGISTER_SYMMETRIC } nh_registration;
+/* On all ranks: memory from NCCL's allocator, where it has one, until the case ends. Skips if the
+ * release lacks the kind of registration. */
+NH_API nh_status nh_alloc_for(nh_case *c, ncclComm_t comm, size_t size_bytes,
+                              nh_registration registration, void **data);
 
 #endif

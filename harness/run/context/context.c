@@ -31,6 +31,16 @@ bool nh_quick(const nh_case *c)
     return c->job->options.quick;
 }
 
+bool nh_exhaustive(const nh_case *c)
+{
+    return c->job->options.full;
+}
+
+uint64_t nh_seed(const nh_case *c)
+{
+    return (uint64_t)c->job->options.seed + c->soak_passes;
+}
+
 bool nh_shares_gpu(const nh_case *c)
 {
     return c->job->options.share_gpu;
@@ -59,16 +69,20 @@ nh_status nh_context_exchange(nh_case *c, nh_exchange exchange, const void *payl
 }
 
 /* Outside an exchange, the only thing that the supervisor sends a case is CANCEL. */
-nh_status nh_context_pause(nh_case *c, double since_s)
+bool nh_context_is_cancelled(nh_case *c)
 {
     nh_message message = {0};
-    if (!c->cancelled && !nh_channel_receive(c->channel, &message) && !c->channel->closed) {
-        nh_channel_idle(c->channel, nh_backoff_s(since_s));
-        return NH_OK;
-    }
+    c->cancelled = c->cancelled || nh_channel_receive(c->channel, &message) || c->channel->closed;
     nh_text_free(&message.body);
-    c->cancelled = true;
-    return NH_CANCELLED;
+    return c->cancelled;
+}
+
+nh_status nh_context_pause(nh_case *c, double since_s)
+{
+    if (nh_context_is_cancelled(c))
+        return NH_CANCELLED;
+    nh_channel_idle(c->channel, nh_backoff_s(since_s));
+    return NH_OK;
 }
 
 void nh_context_await_cancel(nh_case *c)
@@ -106,11 +120,40 @@ nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all)
     return exchange_into(c, exchange, own, size, all, size * (size_t)nh_rank_count(c));
 }
 
+static nh_status minimum(nh_case *c, nh_exchange_kind kind, int64_t *value)
+{
+    return exchange_into(c, (nh_exchange){.kind = kind}, value, sizeof(*value), value,
+                         sizeof(*value));
+}
+
+nh_status nh_minimum(nh_case *c, int64_t *value)
+{
+    return minimum(c, NH_EXCHANGE_MINIMUM, value);
+}
+
+nh_status nh_checkpoint(nh_case *c)
+{
+    return minimum(c, NH_EXCHANGE_CHECKPOINT, &(int64_t){0});
+}
+
+nh_status nh_soak(nh_case *c, bool *again)
+{
+    double soaking = (double)nh_job_count(c->job, NH_CASE_SOAKS);
+    int64_t has_time =
+        (nh_now_s() - c->started_s) * soaking < c->job->options.soak_s && soaking > 0;
+    NH_TRY(minimum(c, NH_EXCHANGE_CHECKPOINT, &has_time));
+    *again = has_time;
+    c->soak_passes += (uint64_t)has_time;
+    return NH_OK;
+}
+
 void nh_context_free(nh_case *c)
 {
     free(c->comms);
     free(c->streams);
     free(c->arrays);
+    free(c->nccl_buffers);
+    free(c->events);
     nh_text_free(&c->cause);
     nh_text_free(&c->notes);
     nh_text_free(&c->detail);

@@ -9,6 +9,13 @@
 
 #include <nccl_harness/nccl_harness.h>
 
+typedef struct {
+    void *data;
+    ncclComm_t comm;
+    nh_registration registration;
+    void *handle;
+} nh_nccl_buffer;
+
 struct nh_case {
     const nh_job *job;
     const nh_job_case *item;
@@ -17,12 +24,15 @@ struct nh_case {
     nh_ring *ring;
     uint64_t first_call; /* the ring's position when the case began */
     bool in_worker;
+    double started_s;
+    uint64_t soak_passes;
 
     nh_status verdict; /* NH_FAILED or NH_SKIPPED once reached */
     nh_text cause;
     nh_text notes;
     nh_text detail;
     bool cancelled;
+    bool spoilt;   /* the process is of no use to another case */
     bool provoked; /* nh_watch ran, so communicators and the context may be past saving */
     bool blocked;  /* and its thread is still inside NCCL */
 
@@ -32,10 +42,16 @@ struct nh_case {
     size_t stream_count;
     nh_array *arrays;
     size_t array_count;
+    nh_nccl_buffer *nccl_buffers;
+    size_t nccl_buffer_count;
+    cudaEvent_t *events; /* the first two are the timer's */
+    size_t event_count;
+    cudaStream_t captured_stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t graph_exec;
     nh_mismatches *mismatches; /* on the device, followed by the alignment array */
     nh_array alignment;
 
-    cudaEvent_t events[2];
     cudaStream_t timed_stream;
     int timed_ranks;
     unsigned timer_rounds;
@@ -51,6 +67,7 @@ void nh_context_send(nh_case *c, nh_message_type type, const void *head, size_t 
 /* Blocks until the other ranks have made the same exchange, or the case is cancelled. */
 nh_status nh_context_exchange(nh_case *c, nh_exchange exchange, const void *payload, size_t size,
                               nh_message *reply);
+bool nh_context_is_cancelled(nh_case *c);
 /* Sleeps between two polls of something awaited since `since_s`. */
 nh_status nh_context_pause(nh_case *c, double since_s);
 void nh_context_await_cancel(nh_case *c);
@@ -66,6 +83,12 @@ nh_status nh_resources_open(nh_case *c);
 nh_status nh_resources_close(nh_case *c);
 /* Otherwise: gives back what is left without waiting for any peer. */
 void nh_resources_abandon(nh_case *c);
+
+/* Ends any capture, and destroys the graph. NCCL's teardown waits for that. */
+cudaError_t nh_graph_release(nh_case *c);
+/* The one comes before the communicators' teardown, and the other after it. */
+nh_status nh_nccl_buffers_deregister(nh_case *c);
+ncclResult_t nh_nccl_buffers_free(nh_case *c);
 
 /* Loads both kernels, and shows that verify tells right data from wrong on this GPU. */
 nh_status nh_data_self_test(nh_case *c);

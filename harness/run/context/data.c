@@ -1,12 +1,15 @@
 #include "journal/call.h"
+#include "kernels/formula.h"
 #include "run/context/context.h"
 
 #include <inttypes.h>
 
 typedef struct {
     uint64_t first_index;
+    uint64_t length; /* of a run, or 0 */
+    uint64_t stride;
     unsigned round;
-    int first_rank;
+    int rank; /* of an input; -1 for a reduction */
     int rank_count;
     ncclRedOp_t op;
     bool poison;
@@ -31,14 +34,34 @@ static recipe unwrap(nh_pattern pattern)
     return (both){.pattern = pattern}.recipe;
 }
 
+const char *nh_type_name(ncclDataType_t type)
+{
+    return nh_sweep_type_name((int)type) ? nh_sweep_type_name((int)type) : "unknown";
+}
+
+const char *nh_op_name(ncclRedOp_t op)
+{
+    return nh_sweep_op_name((int)op) ? nh_sweep_op_name((int)op) : "none";
+}
+
+uint64_t nh_scalar_of(ncclDataType_t type, int rank)
+{
+    return nh_element_size((int)type) ? nh_formula_scalar((int)type, (uint32_t)rank) : 0;
+}
+
+nh_pattern nh_input_for(unsigned round, ncclRedOp_t op, int rank)
+{
+    return wrap((recipe){.round = round, .rank = rank, .rank_count = -1, .op = op});
+}
+
 nh_pattern nh_input_of(unsigned round, int rank)
 {
-    return wrap((recipe){.round = round, .first_rank = rank, .rank_count = 1, .op = ncclSum});
+    return nh_input_for(round, ncclSum, rank);
 }
 
 nh_pattern nh_reduction_of(unsigned round, ncclRedOp_t op, int rank_count)
 {
-    return wrap((recipe){.round = round, .rank_count = rank_count, .op = op});
+    return wrap((recipe){.round = round, .rank = -1, .rank_count = rank_count, .op = op});
 }
 
 nh_pattern nh_poison(void)
@@ -53,39 +76,39 @@ nh_pattern nh_pattern_from(nh_pattern pattern, size_t first)
     return wrap(r);
 }
 
-static bool element_of(ncclDataType_t type, nh_element *element)
+nh_pattern nh_pattern_strided(nh_pattern pattern, size_t length, size_t stride)
 {
-    bool narrow = type == ncclInt32 || type == ncclUint32;
-    bool wide = type == ncclInt64 || type == ncclUint64;
-    *element = narrow                ? NH_ELEMENT_I32
-               : wide                ? NH_ELEMENT_I64
-               : type == ncclFloat32 ? NH_ELEMENT_F32
-                                     : NH_ELEMENT_F64;
-    return narrow || wide || type == ncclFloat32 || type == ncclFloat64;
+    recipe r = unwrap(pattern);
+    r.length = length;
+    r.stride = stride;
+    return wrap(r);
 }
 
 static nh_status make_args(nh_case *c, nh_array array, recipe r, nh_kernel_args *args)
 {
-    nh_element element;
-    NH_ASSERT(c, element_of(array.type, &element), "there is no pattern for type %d",
+    int ranks = nh_rank_count(c);
+    *args = (nh_kernel_args){.data = array.data, .count = array.count, .mismatches = c->mismatches};
+    NH_ASSERT(c, nh_element_size((int)array.type), "there is no pattern for type %d",
               (int)array.type);
-    NH_ASSERT(c, r.op == ncclSum || r.op == ncclMax, "there is no pattern for operator %d",
+    if (r.poison) {
+        args->formula = nh_formula_poison((int)array.type);
+        return NH_OK;
+    }
+    bool is_input = r.rank >= 0 && r.rank < ranks && (unsigned)r.op <= NH_OP_NONE;
+    bool is_result =
+        r.rank < 0 && (r.op == ncclSum ? r.rank_count >= 0 && r.rank_count <= ranks
+                                       : r.rank_count == ranks && (unsigned)r.op < NH_OP_NONE);
+    NH_ASSERT(c, is_input || is_result, "there is no pattern for operator %d and those ranks",
               (int)r.op);
-    NH_ASSERT(c,
-              r.first_rank >= 0 && r.rank_count >= 0 &&
-                  r.rank_count <= nh_rank_count(c) - r.first_rank,
-              "the pattern is of a rank that does not exist");
-    nh_formula_kind kind = r.poison          ? NH_FORMULA_POISON
-                           : r.op == ncclMax ? NH_FORMULA_MAX
-                                             : NH_FORMULA_SUM;
-    uint64_t seed = nh_mix64(nh_mix64((uint64_t)c->job->options.seed) + r.round);
-    *args = (nh_kernel_args){.data = array.data,
-                             .count = array.count,
-                             .mismatches = c->mismatches,
-                             .formula = nh_formula_make(kind, element, seed, (uint32_t)r.first_rank,
-                                                        (uint32_t)r.rank_count,
-                                                        (uint32_t)nh_rank_count(c))};
+    nh_data_set set = {.type = (int)array.type,
+                       .reduction = (nh_reduction)r.op,
+                       .seed = nh_mix64(nh_mix64(nh_seed(c)) + r.round),
+                       .job_ranks = (uint32_t)ranks};
+    args->formula = is_input ? nh_formula_input(&set, (uint32_t)r.rank)
+                             : nh_formula_result(&set, (uint32_t)r.rank_count);
     args->formula.first_index = r.first_index;
+    args->formula.segment = r.length;
+    args->formula.gap = r.stride - r.length;
     return NH_OK;
 }
 
@@ -130,25 +153,17 @@ nh_status nh_count_wrong(nh_case *c, nh_array array, nh_pattern pattern, cudaStr
     return NH_OK;
 }
 
-static void add_value(nh_text *text, nh_element element, uint64_t bits)
+static void add_value(nh_text *text, const nh_formula *f, uint64_t bits)
 {
-    union {
-        uint32_t bits;
-        float real;
-    } narrow = {.bits = (uint32_t)bits};
-    union {
-        uint64_t bits;
-        double real;
-    } wide = {.bits = bits};
-    if (bits == (nh_element_size(element) == 4 ? UINT32_MAX : UINT64_MAX))
-        nh_text_add(text, "poison (never written)");
-    else if (element == NH_ELEMENT_F32)
-        nh_text_printf(text, "%.9g", (double)narrow.real);
-    else if (element == NH_ELEMENT_F64)
-        nh_text_printf(text, "%.17g", wide.real);
+    uint64_t top = (uint64_t)1 << (8 * f->size - 1);
+    if (f->mantissa_bits)
+        nh_text_printf(text, "%.*g", f->size == 8 ? 17 : 9, nh_formula_real(f, bits));
+    else if (f->is_signed)
+        nh_text_printf(text, "%" PRId64, (int64_t)((bits ^ top) - top));
     else
-        nh_text_printf(text, "%" PRId64,
-                       element == NH_ELEMENT_I32 ? (int32_t)narrow.bits : (int64_t)bits);
+        nh_text_printf(text, "%" PRIu64, bits);
+    if (bits == nh_size_mask(f->size))
+        nh_text_add(text, " (poison)");
 }
 
 nh_status nh_verify(nh_case *c, const char *what, nh_array array, nh_pattern pattern,
@@ -164,15 +179,14 @@ nh_status nh_verify(nh_case *c, const char *what, nh_array array, nh_pattern pat
     size_t first = ~found.inverted_first;
     NH_ASSERT(c, first < array.count, "%s: the verify kernel's own result is corrupt", what);
     uint64_t actual = 0; /* CUDA's hosts are little-endian */
-    NH_TRY(download(c, &actual, nh_slice(array, first, 1).data,
-                    nh_element_size(args.formula.element), stream));
+    NH_TRY(download(c, &actual, nh_slice(array, first, 1).data, args.formula.size, stream));
     nh_text text = {0};
     nh_text_printf(&text, "%s: %llu of %zu ", what, found.count, array.count);
     nh_text_add_type(&text, (int)array.type);
     nh_text_printf(&text, " elements wrong, first at [%zu]: expected ", first);
-    add_value(&text, args.formula.element, nh_formula_bits(&args.formula, first));
+    add_value(&text, &args.formula, nh_formula_bits(&args.formula, first));
     nh_text_add(&text, ", got ");
-    add_value(&text, args.formula.element, actual);
+    add_value(&text, &args.formula, actual);
     nh_fail(c, "%s", text.data);
     nh_text_free(&text);
     return NH_FAILED;

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "journal/journal.h"
+#include "kernels/formula.h"
 #include "run/context/context.h"
 
 #include <pthread.h>
@@ -59,10 +60,20 @@ nh_status nh_stream_create(nh_case *c, cudaStream_t *stream)
     return NH_OK;
 }
 
+nh_status nh_events_create(nh_case *c, size_t count, const cudaEvent_t **events)
+{
+    for (size_t i = 0; i < count; i++) {
+        cudaEvent_t event;
+        NH_CUDA(c, cudaEventCreate(&event));
+        *NH_APPEND(c->events, c->event_count) = event;
+    }
+    *events = c->events + c->event_count - count;
+    return NH_OK;
+}
+
 static size_t type_size(ncclDataType_t type)
 {
-    static const unsigned char sizes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1};
-    return (size_t)type < NH_COUNT(sizes) ? sizes[type] : 0;
+    return nh_element_size((int)type);
 }
 
 size_t nh_array_bytes(nh_array array)
@@ -128,8 +139,8 @@ nh_status nh_resources_open(nh_case *c)
     NH_CUDA(c, cudaSetDevice(c->assignment.device));
     cudaStream_t stream;
     NH_TRY(nh_stream_create(c, &stream));
-    for (size_t i = 0; i < NH_COUNT(c->events); i++)
-        NH_CUDA(c, cudaEventCreate(&c->events[i]));
+    const cudaEvent_t *events;
+    NH_TRY(nh_events_create(c, 2, &events));
     void *scratch;
     NH_CUDA(c, cudaMalloc(&scratch, (size_t)2 * SCRATCH_STRIDE));
     c->mismatches = scratch;
@@ -153,11 +164,8 @@ static cudaError_t release_cuda(nh_case *c, const char **function)
     if (c->mismatches)
         RELEASE(cudaFree(c->mismatches));
     c->mismatches = NULL;
-    for (size_t i = 0; i < NH_COUNT(c->events); i++) {
-        if (c->events[i])
-            RELEASE(cudaEventDestroy(c->events[i]));
-        c->events[i] = NULL;
-    }
+    for (; c->event_count; c->event_count--)
+        RELEASE(cudaEventDestroy(c->events[c->event_count - 1]));
     for (; c->stream_count; c->stream_count--)
         RELEASE(cudaStreamDestroy(c->streams[c->stream_count - 1]));
 #undef RELEASE
@@ -170,8 +178,11 @@ nh_status nh_resources_close(nh_case *c)
     NH_TRY(wait_for_streams(c));
     /* Destroy can wait for peers, so no rank starts while another might yet fail. */
     NH_TRY(nh_barrier(c));
+    NH_TRY(nh_check_cuda(c, "cudaGraphExecDestroy", nh_graph_release(c)));
+    NH_TRY(nh_nccl_buffers_deregister(c));
     while (c->comm_count)
         NH_NCCL(c, ncclCommDestroy(c->comms[--c->comm_count]));
+    NH_TRY(nh_check_nccl(c, "ncclMemFree", nh_nccl_buffers_free(c), ncclSuccess, false));
     const char *function = "";
     cudaError_t error = release_cuda(c, &function);
     return nh_check_cuda(c, function, error);
@@ -225,7 +236,9 @@ void nh_resources_abandon(nh_case *c)
     if (c->blocked)
         return; /* NCCL 2.22 crashes on an Abort beside a blocked call */
     drop_open_group();
+    nh_graph_release(c);
     abort_comms(c); /* first, or cudaFree would wait for a spinning kernel */
+    nh_nccl_buffers_free(c);
     const char *function;
     release_cuda(c, &function);
 }

@@ -1,5 +1,6 @@
 #include "run/context/serve.h"
 
+#include "base/clock.h"
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -26,7 +27,9 @@ static void send_verdict(nh_case *c, nh_message_type type, nh_status status, boo
                                           [NH_SKIPPED] = NH_OUTCOME_SKIP,
                                           [NH_CANCELLED] = NH_OUTCOME_CANCELLED};
     const char *detail = status == NH_CANCELLED ? "" : nh_detail(c);
-    nh_verdict verdict = {.outcome = outcomes[status], .spent = spent};
+    nh_verdict verdict = {.outcome = outcomes[status],
+                          .spent = spent,
+                          .seed = c->soak_passes ? (int64_t)nh_seed(c) : -1};
     nh_context_send(c, type, &verdict, sizeof(verdict), detail, strlen(detail));
 }
 
@@ -62,7 +65,7 @@ static void conduct(nh_case *c)
         send_verdict(c, NH_MSG_STOPPED, status, false);
         nh_context_await_cancel(c);
     }
-    if (c->in_worker && (status != NH_OK || c->provoked)) {
+    if (c->in_worker && (status != NH_OK || c->spoilt)) {
         /* The verdict goes first: the worker is replaced whether or not Abort returns. */
         send_verdict(c, NH_MSG_DONE, status, true);
         nh_resources_abandon(c);
@@ -119,7 +122,8 @@ void nh_serve(const nh_job *job, int fd, bool in_worker)
             nh_probe_run(&job->options, local_rank, &probe);
             nh_channel_send(&channel, NH_MSG_PROBED, &probe, sizeof(probe), NULL, 0);
         } else if (order.type == NH_MSG_RUN) {
-            nh_case c = {.job = job, .channel = &channel, .in_worker = in_worker};
+            nh_case c = {
+                .job = job, .channel = &channel, .in_worker = in_worker, .started_s = nh_now_s()};
             const char *journal_path =
                 nh_message_split(&order, &c.assignment, sizeof(c.assignment), NULL);
             c.item = &job->cases[c.assignment.case_index];

@@ -21,6 +21,11 @@ size_t nh_size_bytes(const nh_case *c, size_t index)
     return index < nh_size_count(c) ? (size_t)c->job->options.sizes[index] : 0;
 }
 
+const nh_sweep_options *nh_sweep(const nh_case *c)
+{
+    return &c->job->options.sweep.settings;
+}
+
 double nh_host_us(void)
 {
     return nh_now_s() * 1e6;
@@ -38,6 +43,17 @@ nh_status nh_timer_start(nh_case *c, ncclComm_t comm, cudaStream_t stream)
     NH_NCCL(c, ncclAllReduce(a.data, a.data, a.count, a.type, ncclSum, comm, stream));
     NH_CUDA(c, cudaEventRecord(c->events[0], stream));
     return NH_OK;
+}
+
+nh_status nh_align(nh_case *c, ncclComm_t comm, cudaStream_t stream)
+{
+    nh_array a = c->alignment;
+    ncclResult_t result = ncclAllReduce(a.data, a.data, a.count, a.type, ncclSum, comm, stream);
+    if (result != ncclInvalidUsage)
+        NH_TRY(nh_check_nccl(c, "ncclAllReduce", result, ncclSuccess, false));
+    NH_TRY(nh_spin(c, stream));
+    /* NCCL_ALGO can name an algorithm that has no AllReduce, such as PAT. */
+    return result == ncclInvalidUsage ? nh_barrier(c) : NH_OK;
 }
 
 nh_status nh_timer_stop(nh_case *c, bool *ready)

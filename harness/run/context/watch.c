@@ -54,7 +54,7 @@ nh_status nh_watch(nh_case *c, ncclResult_t (*call)(const void *), const void *a
         free(a);
         return nh_fail(c, "nh_watch cannot start a thread");
     }
-    c->provoked = true;
+    c->provoked = c->spoilt = true;
     watchdog_s = NH_MIN(watchdog_s, nh_job_timeout_s(c->job, c->item) / 2);
 
     nh_status status = NH_OK;

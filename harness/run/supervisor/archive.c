@@ -2,12 +2,16 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "report/nccl_tests.h"
 #include "report/report.h"
 #include "report/terminal.h"
 #include "run/supervisor/rank_files.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -44,8 +48,25 @@ static bool make_time_stamped(nh_text *name, nh_error *error)
     return true;
 }
 
-bool nh_archive_claim(nh_archive *archive, const char *out, nh_error *error)
+/* Better now than after the sweep. The file may be meant for the run directory, not yet made. */
+static bool check_json_path(const char *path, const char *out, nh_error *error)
 {
+    char *copy = nh_strdup(path);
+    const char *folder = dirname(copy);
+    size_t length = strlen(folder);
+    bool in_run =
+        out && strncmp(out, folder, length) == 0 && !out[length + strspn(out + length, "/")];
+    bool ok = in_run || access(folder, W_OK | X_OK) == 0 ||
+              nh_error_set(error, "-J %s: cannot write in %s: %s", path, folder, strerror(errno));
+    free(copy);
+    return ok;
+}
+
+bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error)
+{
+    archive->json_path = json_path;
+    if (json_path && !check_json_path(json_path, out, error))
+        return false;
     if (out)
         nh_text_add(&archive->directory, out);
     if (out ? !nh_make_directories(out, error) : !make_time_stamped(&archive->directory, error))
@@ -109,6 +130,12 @@ void nh_archive_add_row(nh_archive *archive, const nh_row *row)
     copy_if_remote(archive, row);
 }
 
+void nh_archive_show_progress(nh_archive *archive, const char *case_name)
+{
+    nh_print_sweep_lines(&archive->data.plan, &archive->data.ledger, case_name,
+                         &archive->sweep_lines_printed);
+}
+
 void nh_archive_checkpoint(nh_archive *archive, const char *case_name)
 {
     nh_summary summary;
@@ -121,8 +148,45 @@ void nh_archive_checkpoint(nh_archive *archive, const char *case_name)
         nh_print_warnings(&summary);
     for (size_t i = 0; case_name && i < summary.case_count; i++)
         if (strcmp(summary.cases[i].name, case_name) == 0)
-            nh_print_case(&summary, &summary.cases[i]);
+            nh_print_case(&summary, &summary.cases[i], archive->sweep_lines_printed);
+    archive->sweep_lines_printed = 0;
     nh_summary_free(&summary);
+}
+
+/* As in nccl-tests, a file that exists is kept, and the new one gets a number after its name. */
+static bool write_new_file(const char *path, const nh_text *content, nh_error *error)
+{
+    nh_text name = {0};
+    nh_text_add(&name, path);
+    int fd;
+    for (int number = 0;
+         (fd = open(name.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0 &&
+         errno == EEXIST;
+         number++) {
+        nh_text_clear(&name);
+        nh_text_printf(&name, "%s.%d", path, number);
+    }
+    bool ok = fd >= 0 && nh_write_all(fd, content->data, content->length);
+    if (fd >= 0)
+        ok = close(fd) == 0 && ok;
+    if (ok)
+        printf("# Writing JSON output to %s\n", name.data);
+    else
+        nh_error_set(error, "cannot write %s: %s", name.data, strerror(errno));
+    nh_text_free(&name);
+    return ok;
+}
+
+static bool write_sweep_json(const nh_archive *archive, const nh_summary *summary, nh_error *error)
+{
+    nh_text json = {0};
+    nh_sweep_view view;
+    for (size_t i = 0; archive->json_path && i < summary->case_count; i++)
+        if (nh_sweep_open(summary->plan, summary->ledger, summary->cases[i].name, &view))
+            nh_sweep_to_json(&view, &summary->cases[i], &json);
+    bool ok = !json.length || write_new_file(archive->json_path, &json, error);
+    nh_text_free(&json);
+    return ok;
 }
 
 int nh_archive_finish(nh_archive *archive)
@@ -131,7 +195,8 @@ int nh_archive_finish(nh_archive *archive)
     nh_summary summary;
     nh_error error;
     nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
-    bool written = nh_report_write_all(&summary, directory, false, &error);
+    bool written = nh_report_write_all(&summary, directory, false, &error) &&
+                   write_sweep_json(archive, &summary, &error);
     if (!written) {
         nh_archive_add_problem(archive, error.message);
         nh_summary_free(&summary);

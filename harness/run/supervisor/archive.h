@@ -9,15 +9,19 @@ typedef struct {
     nh_run_data data;
     nh_rank_set looked_for[NH_RANK_TABLE_COUNT];
     nh_rank_set copied[NH_RANK_TABLE_COUNT]; /* ranks whose own file is on another file system */
+    int64_t sweep_lines_printed;             /* of the current case */
+    const char *json_path;                   /* -J, or NULL */
 } nh_archive;
 
 /* Claims `out`, which must be new or empty, or a time-stamped directory if that is NULL. */
-bool nh_archive_claim(nh_archive *archive, const char *out, nh_error *error);
+bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error);
 /* Writes data.manifest and reads the plan from it, as `reduce` will. Again after any change. */
 bool nh_archive_write_manifest(nh_archive *archive, nh_error *error);
 void nh_archive_add_row(nh_archive *archive, const nh_row *row);
 /* Something could not be written, so the run cannot pass. */
 void nh_archive_add_problem(nh_archive *archive, const char *problem);
+/* Prints the new lines of a sweep. */
+void nh_archive_show_progress(nh_archive *archive, const char *case_name);
 /* Rewrites summary.json as incomplete, and prints the case's line, or the warnings for NULL. */
 void nh_archive_checkpoint(nh_archive *archive, const char *case_name);
 /* Writes the reports, prints the ending, and returns the exit code. */

@@ -180,7 +180,8 @@ static int run(nh_lead *lead, const nh_probe *probes, nh_roster_verdict *verdict
     nh_error error;
     if (verdict->exit_code && !verdict->names_ranks)
         return verdict->exit_code;
-    if (!nh_archive_claim(archive, lead->job->options.out, &error)) {
+    if (!nh_archive_claim(archive, lead->job->options.out, lead->job->options.sweep.json_path,
+                          &error)) {
         nh_strings_add(&verdict->errors, error.message);
         return verdict->exit_code ? verdict->exit_code : NH_EXIT_USAGE;
     }
@@ -197,15 +198,19 @@ static int run(nh_lead *lead, const nh_probe *probes, nh_roster_verdict *verdict
         run_cases(lead, order);
     free(order);
 
-    if (written && verdict->exit_code) {
-        nh_manifest_add(&archive->data.manifest, "setup_exit_code", "%d", verdict->exit_code);
-        for (size_t i = 0; i < verdict->errors.count; i++)
-            nh_manifest_add(&archive->data.manifest, "setup_error", "%s", verdict->errors.items[i]);
-        written = nh_archive_write_manifest(archive, &error);
-    }
-    if (!written)
+    if (!written) {
         nh_strings_add(&verdict->errors, error.message);
-    return written ? nh_archive_finish(archive) : NH_EXIT_SETUP;
+        return NH_EXIT_SETUP;
+    }
+    nh_manifest *manifest = &archive->data.manifest;
+    nh_manifest_add_time(manifest, "finished_utc");
+    if (verdict->exit_code)
+        nh_manifest_add(manifest, "setup_exit_code", "%d", verdict->exit_code);
+    for (size_t i = 0; i < verdict->errors.count; i++)
+        nh_manifest_add(manifest, "setup_error", "%s", verdict->errors.items[i]);
+    if (!nh_archive_write_manifest(archive, &error))
+        nh_archive_add_problem(archive, error.message);
+    return nh_archive_finish(archive);
 }
 
 void nh_lead_run(nh_member *member)

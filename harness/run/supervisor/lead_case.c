@@ -19,6 +19,8 @@
 
 typedef struct {
     nh_meeting meeting;
+    const char *case_name;
+    double timeout_s;
     double deadline_s;
     double cancel_s; /* these two are infinite while not due */
     double guard_s;
@@ -59,6 +61,11 @@ static bool advance(nh_lead *lead, round_state *r)
     }
     if (all_parked && !all_done(meeting) && !nh_meeting_answer(meeting))
         return false;
+    if (meeting->checkpoint) {
+        meeting->checkpoint = false;
+        r->deadline_s = now_s + r->timeout_s;
+        nh_archive_show_progress(&lead->archive, r->case_name);
+    }
     if (now_s >= r->guard_s)
         nh_meeting_answer_guard(meeting);
     r->guard_s =
@@ -148,6 +155,8 @@ static nh_outcome run_round(nh_lead *lead, size_t index, nh_rank_set *culprits, 
 {
     double timeout_s = nh_job_timeout_s(lead->job, &lead->job->cases[index]);
     round_state r = {.meeting = {.rank_count = lead->rank_count, .reply = nh_link_send},
+                     .case_name = lead->job->cases[index].name,
+                     .timeout_s = timeout_s,
                      .deadline_s = nh_now_s() + timeout_s,
                      .cancel_s = INFINITY,
                      .guard_s = INFINITY};

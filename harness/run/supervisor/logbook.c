@@ -115,6 +115,7 @@ void nh_logbook_turn_to(nh_logbook *log, const char *case_name)
     log->case_name = case_name;
     log->started_s = 0;
     log->row_count = 0;
+    log->seed = -1;
     log->outcome = NH_OUTCOME_STARTED;
 }
 
@@ -149,6 +150,8 @@ void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits
     /* Only the first final row carries the count, which the reducer adds up. */
     if (log->outcome == NH_OUTCOME_STARTED)
         nh_row_set_int(&row, "rows", log->row_count);
+    if (log->seed >= 0 && outcome == NH_OUTCOME_FAIL)
+        nh_row_set_int(&row, "seed", log->seed);
     nh_row_set_text(&row, "culprit_ranks", culprits);
     write_row(log, &row);
     log->outcome = outcome;

@@ -21,6 +21,7 @@ typedef struct {
     double started_s; /* 0 if the case was never started here */
     uint64_t first_call;
     int64_t row_count;
+    int64_t seed;       /* for the final row, or -1 */
     nh_outcome outcome; /* "started" until the case has its final row */
 } nh_logbook;
 

@@ -92,6 +92,18 @@ static bool all_ask_the_same(const nh_meeting *meeting)
     return true;
 }
 
+static void keep_minimum(nh_text *values)
+{
+    int64_t least = INT64_MAX;
+    for (size_t at = 0; at + sizeof(least) <= values->length; at += sizeof(least)) {
+        int64_t value;
+        memcpy(&value, values->data + at, sizeof(value));
+        least = NH_MIN(least, value);
+    }
+    nh_text_clear(values);
+    nh_text_append(values, &least, sizeof(least));
+}
+
 bool nh_meeting_answer(nh_meeting *meeting)
 {
     if (meeting->counts[NH_SEAT_GUARDED]) {
@@ -100,7 +112,8 @@ bool nh_meeting_answer(nh_meeting *meeting)
     }
     if (!all_ask_the_same(meeting))
         return false;
-    if (meeting->seats[0].exchange.kind == NH_EXCHANGE_DIAGNOSE) {
+    nh_exchange_kind kind = meeting->seats[0].exchange.kind;
+    if (kind == NH_EXCHANGE_DIAGNOSE) {
         answer_with_finding(meeting, NH_SEAT_EXCHANGING);
         return true;
     }
@@ -109,6 +122,9 @@ bool nh_meeting_answer(nh_meeting *meeting)
     for (int rank = 0; rank < meeting->rank_count; rank++)
         nh_text_append(&all, meeting->seats[rank].payload.data,
                        meeting->seats[rank].payload.length);
+    if (kind == NH_EXCHANGE_MINIMUM || kind == NH_EXCHANGE_CHECKPOINT)
+        keep_minimum(&all);
+    meeting->checkpoint |= kind == NH_EXCHANGE_CHECKPOINT;
     for (int rank = 0; rank < meeting->rank_count; rank++) {
         meeting->reply(rank, NH_MSG_REPLY, NULL, 0, all.data, all.length);
         move(meeting, rank, NH_SEAT_RUNNING);

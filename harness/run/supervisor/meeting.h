@@ -24,6 +24,7 @@ typedef struct {
     int rank_count;
     nh_meeting_seat *seats;
     int counts[NH_SEAT_STATE_COUNT];
+    bool checkpoint; /* set when one is answered */
     void (*reply)(int rank, int type, const void *head, size_t head_size, const void *tail,
                   size_t tail_size);
 } nh_meeting;

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Beyond a case's timeout, the longest that a live lead can be silent. */
 #define LEAD_SILENCE_S 60.0
@@ -17,6 +18,7 @@ void nh_member_report_probe(nh_member *m)
     nh_probe *probe = &m->probe;
     memcpy(probe->host, m->placement.host, sizeof(probe->host));
     memcpy(probe->cpus, m->placement.cpus, sizeof(probe->cpus));
+    probe->pid = (int)getpid();
     probe->cpu_count = m->placement.cpu_count;
     nh_text_printf(&m->log.who, "rank %d (%s, GPU %d)", m->log.rank, probe->host, probe->device);
     m->probing = false;

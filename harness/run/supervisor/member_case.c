@@ -70,6 +70,7 @@ static void hear_verdict(nh_member *m, const nh_message *message)
     nh_member_case *current = &m->current;
     nh_verdict verdict;
     const char *detail = nh_message_split(message, &verdict, sizeof(verdict), NULL);
+    m->log.seed = verdict.seed;
     if (message->type == NH_MSG_DONE) {
         m->executor->busy = false;
         current->spent = verdict.spent;

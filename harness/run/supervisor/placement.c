@@ -1,6 +1,7 @@
 #include "run/supervisor/placement.h"
 
 #include "base/exit_code.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "sim/settings.h"
@@ -39,6 +40,21 @@ static void find_cpus(nh_placement *placement)
     nh_rank_set_free(&cpus);
 }
 
+/* Simulated device memory is the host's, so each GPU gets no more than its share of half of that.
+ */
+static int64_t simulated_mib(int rank_count)
+{
+    int64_t host_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    nh_text limit = {0};
+    nh_error error;
+    int64_t limit_bytes;
+    if (nh_read_text_file("/sys/fs/cgroup/memory.max", 64, &limit, &error) &&
+        nh_parse_int(nh_trim(limit.data), &limit_bytes))
+        host_bytes = NH_MIN(host_bytes, limit_bytes);
+    nh_text_free(&limit);
+    return NH_MIN(NH_SIM_UNBACKED_MIB + host_bytes / NH_MIB / 2 / rank_count, NH_SIM_MOST_MIB);
+}
+
 static void set_up_simulator(const nh_run_options *options, nh_placement *placement)
 {
     nh_link_info *link = &placement->link;
@@ -57,6 +73,8 @@ static void set_up_simulator(const nh_run_options *options, nh_placement *placem
     set_variable(NH_SIM_ENV_GPUS, "%d",
                  options->sim_gpus ? (int)options->sim_gpus
                                    : NH_MAX(link->local_count, NH_SIM_DEFAULT_GPUS));
+    set_variable(NH_SIM_ENV_MEMORY, "%" PRId64,
+                 options->sim_mib ? options->sim_mib : simulated_mib(link->rank_count));
     set_variable(NH_SIM_ENV_HOST, "%s", placement->host);
     set_variable(NH_SIM_ENV_JOB, "%d", (int)getppid());
     nh_text_free(&faults);
@@ -65,19 +83,14 @@ static void set_up_simulator(const nh_run_options *options, nh_placement *placem
 /* Under another MPI's launcher every process is rank 0 of 1, and each would pass alone. */
 static bool check_launcher(const nh_link_info *link, nh_error *error)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                            "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; link->rank_count == 1 && i < NH_COUNT(variables); i++) {
-        const char *text = getenv(variables[i]);
-        int64_t launched;
-        if (text && nh_parse_int(text, &launched))
-            return launched <= 1 || nh_error_set(error,
-                                                 "the launcher started %" PRId64
-                                                 " processes (%s), but MPI sees one. Use the "
-                                                 "launcher of %s, or srun --mpi=pmix",
-                                                 launched, variables[i], link->library);
-    }
-    return true;
+    const char *variable;
+    int64_t launched = nh_launched_processes(&variable);
+    return link->rank_count > 1 || launched <= 1 ||
+           nh_error_set(error,
+                        "the launcher started %" PRId64
+                        " processes (%s), but MPI sees one. Use the "
+                        "launcher of %s, or srun --mpi=pmix",
+                        launched, variable, link->library);
 }
 
 int nh_placement_settle(const nh_link_info *link, const nh_run_options *options,
@@ -91,6 +104,11 @@ int nh_placement_settle(const nh_link_info *link, const nh_run_options *options,
     if (options->highest_fault_rank >= link->rank_count) {
         nh_error_set(error, "--sim-fault names rank %" PRId64 ", but the ranks are 0 to %d",
                      options->highest_fault_rank, link->rank_count - 1);
+        return NH_EXIT_USAGE;
+    }
+    if (options->sweep.settings.root >= link->rank_count) {
+        nh_error_set(error, "-r is %" PRId64 ", but the ranks are 0 to %d",
+                     options->sweep.settings.root, link->rank_count - 1);
         return NH_EXIT_USAGE;
     }
     if (options->sim && link->local_count != link->rank_count) {

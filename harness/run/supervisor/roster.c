@@ -6,9 +6,9 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define ERRORS_LISTED 8
@@ -162,6 +162,20 @@ static void describe_settings(nh_manifest *manifest)
     nh_strings_free(&kept);
 }
 
+static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
+{
+    for (size_t i = 0; i < nh_sweep_syntax.option_count; i++) {
+        const nh_option *option = &nh_sweep_syntax.options[i];
+        const void *value = (const char *)flags + option->offset;
+        char key[64];
+        snprintf(key, sizeof(key), "sweep.%s", option->name);
+        if (option->kind != NH_OPTION_TEXT)
+            nh_manifest_add(manifest, key, "%" PRId64, *(const int64_t *)value);
+        else if (*(const char *const *)value)
+            nh_manifest_add(manifest, key, "%s", *(const char *const *)value);
+    }
+}
+
 static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *manifest)
 {
     const nh_run_options *options = &job->options;
@@ -187,7 +201,7 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
     nh_manifest_add(manifest, "command", "nccl-harness run%s", text.data);
     nh_text_clear(&text);
     nh_text_add_run_options(&text, options);
-    nh_manifest_add(manifest, "repeat_options", "%s", text.data);
+    nh_manifest_add(manifest, "repeat_options", "%s", nh_text_str(&text));
     nh_text_free(&text);
 }
 
@@ -204,8 +218,9 @@ static void describe_ranks(const nh_probe *probes, int rank_count, bool timed,
             nh_text_printf(&uuid, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "", p->uuid[i]);
         nh_text_clear(&text);
         nh_text_printf(&text, "rank.%d", rank);
-        nh_manifest_add(manifest, text.data, "host=%s; cpus=%s; device=%d; pci=%s; uuid=%s; gpu=%s",
-                        p->host, p->cpus, p->device, p->pci, uuid.data, p->gpu);
+        nh_manifest_add(manifest, text.data,
+                        "host=%s; pid=%d; cpus=%s; device=%d; pci=%s; uuid=%s; gpu=%s", p->host,
+                        p->pid, p->cpus, p->device, p->pci, uuid.data, p->gpu);
         if (p->cpu_count == 1)
             nh_rank_set_add(&single_core, rank);
     }
@@ -225,22 +240,21 @@ static void describe_ranks(const nh_probe *probes, int rank_count, bool timed,
 void nh_roster_describe(const nh_job *job, const size_t *order, const nh_probe *probes,
                         int rank_count, const char *mpi_library, nh_manifest *manifest)
 {
-    char timestamp[32];
-    struct tm utc;
-    strftime(timestamp, sizeof(timestamp), "%Y-%m-%dT%H:%M:%SZ",
-             gmtime_r(&(time_t){time(NULL)}, &utc));
     nh_manifest_add(manifest, "format", "%d", NH_RUN_FORMAT);
     nh_manifest_add(manifest, "harness_version", "%s", NH_VERSION);
-    nh_manifest_add(manifest, "timestamp_utc", "%s", timestamp);
+    nh_manifest_add_time(manifest, "timestamp_utc");
     nh_manifest_add(manifest, "backend", "%s", nh_run_backend(&job->options));
     nh_manifest_add(manifest, "world_size", "%d", rank_count);
     describe_plan(job, order, manifest);
+    if (nh_job_count(job, NH_CASE_SWEEPS))
+        describe_sweep(&job->options.sweep, manifest);
 
     const nh_probe *first = &probes[0];
     nh_text release = {0};
     nh_text_add_release(&release, first->nccl_version);
     nh_manifest_add(manifest, "hostname", "%s", first->host);
     nh_manifest_add(manifest, "nccl_version", "%s", release.data);
+    nh_manifest_add(manifest, "nccl_version_code", "%d", first->nccl_version);
     nh_manifest_add(manifest, "nccl_library", "%s", first->nccl_path);
     nh_manifest_add(manifest, "cuda_runtime_version", "%d.%d", first->runtime_version / 1000,
                     first->runtime_version % 1000 / 10);

@@ -59,6 +59,11 @@ uint64_t nh_sim_host_hash(void)
     return hash_setting(NH_HASH_START, NH_SIM_ENV_HOST);
 }
 
+int nh_sim_compute_major(void)
+{
+    return nh_sim_fault(NH_FAULT_OLD_GPU, "cudaDeviceGetAttribute") ? 8 : 9;
+}
+
 int nh_sim_current_device(void)
 {
     return current;
@@ -154,11 +159,28 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     NH_SIM_CHECK((cudaError_t)nh_sim_enter("cudaGetDeviceProperties")); /* a macro in CUDA 12 */
     NH_SIM_CHECK(check_device(device));
     *prop = (struct cudaDeviceProp){.name = "Simulated GPU",
-                                    .major = 9,
+                                    .major = nh_sim_compute_major(),
                                     .pciBusID = visible[device] + 1,
-                                    .totalGlobalMem = NH_SIM_DEVICE_BYTES};
+                                    .totalGlobalMem = (size_t)nh_sim_device_bytes()};
     uint64_t identity[] = {nh_sim_host_hash(), (uint64_t)visible[device]};
     memcpy(prop->uuid.bytes, identity, sizeof(identity));
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device)
+{
+    NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
+    NH_SIM_CHECK(check_device(device));
+    NH_SIM_REQUIRE(attr == cudaDevAttrComputeCapabilityMajor ||
+                   attr == cudaDevAttrComputeCapabilityMinor);
+    *value = attr == cudaDevAttrComputeCapabilityMajor ? nh_sim_compute_major() : 0;
+    return cudaSuccess;
+}
+
+/* Waits, and gives nothing back: programs call it just before they exit. */
+cudaError_t cudaDeviceReset(void)
+{
+    nh_sim_wait_for_device();
     return cudaSuccess;
 }
 
@@ -196,6 +218,7 @@ static const struct {
     ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
     ERROR(cudaErrorNotReady, "device not ready"),
     ERROR(cudaErrorIllegalAddress, "illegal memory access"),
+    ERROR(cudaErrorStreamCaptureUnsupported, "the simulator captures only NCCL's kernels"),
     ERROR(cudaErrorUnknown, "unknown error"),
 };
 

@@ -1,5 +1,6 @@
 /* Kernel launches. nvcc's start-up code registers each kernel by name, and the names of our own
  * kernels lead to their bodies compiled as C. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "kernels/kernels.h"
 #include "sim/cuda/sim.h"
@@ -18,6 +19,7 @@ typedef struct {
 } kernel;
 
 typedef struct {
+    const char *name;
     body_fn *body;
     nh_kernel_args args;
     unsigned blocks;
@@ -42,8 +44,9 @@ static const char *name_of(const void *handle)
 static void run(void *argument)
 {
     launch *l = argument;
+    double start_s = nh_now_s();
     nh_kernel_args *args = &l->args;
-    unsigned size = nh_element_size(args->formula.element);
+    unsigned size = args->formula.size;
     bool aligned = (uintptr_t)args->data % size == 0;
     args->data = nh_sim_translate(args->data, args->count * size);
     args->mismatches = nh_sim_translate(args->mismatches, sizeof(nh_mismatches));
@@ -52,6 +55,7 @@ static void run(void *argument)
         nh_sim_break_context(cudaErrorIllegalAddress);
     else
         l->body(args, l->blocks, l->threads);
+    nh_sim_kernel_ran(l->name, start_s);
     free(l);
 }
 
@@ -71,7 +75,8 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
     if (!gridDim.x || !blockDim.x || blockDim.x > MAX_THREADS_PER_BLOCK)
         return nh_sim_result(cudaErrorInvalidConfiguration);
     launch *l = nh_calloc(1, sizeof(*l));
-    *l = (launch){.body = body,
+    *l = (launch){.name = name,
+                  .body = body,
                   .args = *(nh_kernel_args *)args[0],
                   .blocks = gridDim.x,
                   .threads = blockDim.x};
@@ -117,6 +122,11 @@ void __cudaRegisterFunction(void **binary, const char *handle, char *device_func
     pthread_mutex_lock(&lock);
     *NH_APPEND(kernels, kernel_count) = (kernel){.handle = handle, .name = name};
     pthread_mutex_unlock(&lock);
+}
+
+void __cudaRegisterVar(void **binary, char *host, char *device, const char *name, int external,
+                       size_t size, int constant, int global)
+{
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,

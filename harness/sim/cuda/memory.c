@@ -27,10 +27,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static allocation *allocations;
 static int64_t used[NH_SIM_MAX_GPUS];
 
+int64_t nh_sim_device_bytes(void)
+{
+    return nh_sim_setting(NH_SIM_ENV_MEMORY, NH_SIM_MOST_MIB) * NH_MIB;
+}
+
 bool nh_sim_reserve(int device, int64_t bytes)
 {
     pthread_mutex_lock(&lock);
-    bool fits = bytes <= NH_SIM_DEVICE_BYTES - CONTEXT_BYTES - used[device];
+    bool fits = bytes <= nh_sim_device_bytes() - CONTEXT_BYTES - used[device];
     used[device] += fits ? bytes : 0;
     pthread_mutex_unlock(&lock);
     return fits;
@@ -57,7 +62,7 @@ cudaError_t cudaMalloc(void **devPtr, size_t size)
         return cudaSuccess;
     int device = nh_sim_current_device();
     size_t rounded = (size + GRANULE - 1) / GRANULE * GRANULE;
-    if (size > NH_SIM_DEVICE_BYTES || !nh_sim_reserve(device, (int64_t)rounded))
+    if (size > (size_t)nh_sim_device_bytes() || !nh_sim_reserve(device, (int64_t)rounded))
         return nh_sim_result(cudaErrorMemoryAllocation);
     char *address = mmap(NULL, 2 * rounded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (address == MAP_FAILED ||
@@ -119,8 +124,8 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
         taken += (int64_t)(readings * readings * readings % 251) * 4 * GRANULE;
     }
     pthread_mutex_unlock(&lock);
-    *free = (size_t)NH_MAX(NH_SIM_DEVICE_BYTES - taken, 0);
-    *total = NH_SIM_DEVICE_BYTES;
+    *free = (size_t)NH_MAX(nh_sim_device_bytes() - taken, 0);
+    *total = (size_t)nh_sim_device_bytes();
     return cudaSuccess;
 }
 

@@ -28,6 +28,7 @@ cudaError_t nh_sim_context_error(void);
 int nh_sim_physical_device(void);
 int nh_sim_current_device(void);
 uint64_t nh_sim_host_hash(void);
+int nh_sim_compute_major(void);
 
 #define NH_SIM_CHECK(call)                                                                         \
     do {                                                                                           \
@@ -39,7 +40,7 @@ uint64_t nh_sim_host_hash(void);
 
 /* memory.c */
 
-#define NH_SIM_DEVICE_BYTES ((int64_t)16 << 30)
+int64_t nh_sim_device_bytes(void);
 
 /* Takes bytes from a device, or gives them back if negative. Fails if it has too few. */
 bool nh_sim_reserve(int device, int64_t bytes);
@@ -65,5 +66,22 @@ void nh_sim_stream_follow(cudaStream_t stream, nh_sim_mark mark);
 bool nh_sim_reached(nh_sim_mark mark);
 void nh_sim_wait(nh_sim_mark mark);
 void nh_sim_wait_for_device(void);
+
+/* graph.c */
+
+typedef struct {
+    void (*launch)(void *argument, cudaStream_t stream);
+    void (*destroy)(void *argument);
+    void *argument;
+} nh_sim_node;
+
+bool nh_sim_is_capturing(cudaStream_t stream);
+/* Adds to the graph that this thread is capturing. */
+void nh_sim_capture(nh_sim_node node);
+
+/* activity.c */
+
+/* Tells CUPTI's client of a kernel that ends now. `name` must last. */
+void nh_sim_kernel_ran(const char *name, double start_s);
 
 #endif

@@ -191,6 +191,7 @@ void nh_sim_wait_for_device(void)
 cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream)
 {
     NH_SIM_CHECK(nh_sim_enter_context(function));
+    NH_SIM_CHECK(nh_sim_is_capturing(stream) ? cudaErrorStreamCaptureUnsupported : cudaSuccess);
     return nh_sim_stream_is_valid(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }
 

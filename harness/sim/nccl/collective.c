@@ -60,10 +60,14 @@ typedef struct {
 static void write_stage(const nh_task *task, span r)
 {
     ncclComm_t comm = task->comm;
+    char *stage = stage_of(comm, comm->rank);
     size_t pieces = task->shape.function == NH_TASK_REDUCE_SCATTER ? (size_t)comm->size : 1;
-    for (size_t piece = 0; task->send && piece < pieces; piece++)
-        memcpy(stage_of(comm, comm->rank) + piece * r.length,
-               task->send + piece * r.total + r.offset, r.length);
+    if (!task->send)
+        return;
+    for (size_t piece = 0; piece < pieces; piece++)
+        memcpy(stage + piece * r.length, task->send + piece * r.total + r.offset, r.length);
+    nh_reduce_prepare(&task->shape, task->scalar, comm->size, stage,
+                      pieces * r.length / nh_type_size(task->shape.type));
 }
 
 /* Each rank reduces its share of the round into the common result. */

@@ -114,7 +114,7 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm)
 
 static void leave(ncclComm_t comm, bool wait_for_peers)
 {
-    while (comm->host_users)
+    while (comm->host_users || comm->graph_users)
         nh_sleep_s(0.0005);
     flush(comm);
     nh_meeting *meeting = comm->segment.meeting;

@@ -3,11 +3,19 @@
 #define NH_SIM_NCCL_COMM_H
 
 #include "sim/cuda/sim.h"
-#include "sim/nccl/segment.h"
+#include "sim/nccl/arithmetic.h"
 
 #include <pthread.h>
 
 #define NH_COMM_MAGIC UINT64_C(0x6e682d73696d636d)
+
+#define NH_USER_OPS 16
+
+typedef struct {
+    bool live;
+    int type;
+    uint64_t scalar;
+} nh_user_op;
 
 struct ncclComm {
     uint64_t magic;
@@ -21,11 +29,13 @@ struct ncclComm {
     int64_t held_bytes;
     _Atomic ncclResult_t async;
     atomic_bool aborted;
-    atomic_int host_users; /* calls and background jobs that Abort must wait out */
+    atomic_int host_users;  /* calls and background jobs that teardown must wait out */
+    atomic_int graph_users; /* and graphs, which it waits for as NCCL does */
     uint32_t host_rounds;
     uint32_t device_rounds;
     uint32_t stage_turn;
     nh_sim_mark last_launch;
+    nh_user_op user_ops[NH_USER_OPS];
 };
 
 typedef enum {
@@ -44,8 +54,8 @@ typedef struct {
     char *recv;
     ncclComm_t comm;
     cudaStream_t stream;
-    bool corrupt; /* injected faults */
-    bool stall;
+    uint64_t scalar; /* of a pre-multiplied sum */
+    unsigned faults; /* a bit for each nh_fault_kind that strikes its kernel */
 } nh_task;
 
 static inline bool nh_task_is_transfer(const nh_task *task)
@@ -68,6 +78,8 @@ static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
 int nh_sim_version(void);
 /* Keeps the message for ncclGetLastError, and returns `result`. */
 ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...) NH_PRINTF(2, 3);
+/* For a function that the release does not have. */
+ncclResult_t nh_sim_lack(const char *function);
 /* Every function returns through this, where an error may be swallowed. */
 ncclResult_t nh_sim_leave(const char *function, ncclResult_t result);
 
@@ -104,6 +116,11 @@ ncclResult_t nh_launch_tasks(nh_task *tasks, size_t count);
 /* With one rank a collective is a copy, enqueued at once. */
 void nh_launch_alone(const nh_task *task);
 
+/* kernel.c */
+
+/* Takes the tasks that are the communicator's. */
+void nh_enqueue_kernel(ncclComm_t comm, const nh_task *tasks, size_t count);
+
 /* collective.c and transfer.c: the kernel's work, on a stream's thread, over translated pointers.
  * They return false if the communicator is aborted first. */
 
@@ -112,13 +129,9 @@ bool nh_run_transfers(const nh_task *tasks, size_t count);
 /* Waits as a kernel does whose peers never answer. */
 bool nh_wait_for_abort(ncclComm_t comm);
 
-/* arithmetic.c */
+/* buffers.c */
 
-/* 0 for a type that the release lacks. */
-size_t nh_type_size(int type);
-bool nh_can_reduce(int type, int op);
-/* Reduces `sources` arrays of `count` elements that lie `stride` bytes apart. */
-void nh_reduce(const nh_shape *shape, char *result, const char *first, size_t stride, int sources,
-               size_t count);
+/* NULL if the communicator has no such operator. */
+nh_user_op *nh_user_op_of(ncclComm_t comm, int handle);
 
 #endif

@@ -1,9 +1,10 @@
 /* The collective, send and receive calls: their argument checks. */
 #include "sim/nccl/comm.h"
 
-static ncclResult_t check(const nh_task *task)
+/* Also turns a user-defined operator into its scalar. */
+static ncclResult_t check(nh_task *task)
 {
-    const nh_shape *shape = &task->shape;
+    nh_shape *shape = &task->shape;
     ncclResult_t result = nh_comm_check_ready(task->comm);
     if (result != ncclSuccess)
         return result;
@@ -11,31 +12,38 @@ static ncclResult_t check(const nh_task *task)
         return nh_sim_refuse(ncclInvalidArgument, "root %d does not exist", shape->root);
     if (!nh_type_size(shape->type))
         return nh_sim_refuse(ncclInvalidArgument, "type %d does not exist", shape->type);
-    if (shape->op < 0 || shape->op >= ncclNumOps)
-        return nh_sim_refuse(ncclInvalidArgument, "operator %d does not exist", shape->op);
+    const nh_user_op *user = nh_user_op_of(task->comm, shape->op);
+    if (user ? user->type != shape->type : shape->op < 0 || shape->op >= ncclNumOps)
+        return nh_sim_refuse(ncclInvalidArgument, "operator %d does not exist for this type",
+                             shape->op);
+    if (user) {
+        shape->op = NH_PREMULTIPLIED_SUM;
+        task->scalar = user->scalar;
+    }
     bool reduces = shape->function == NH_TASK_ALL_REDUCE || shape->function == NH_TASK_REDUCE ||
                    shape->function == NH_TASK_REDUCE_SCATTER;
-    if (reduces && !nh_can_reduce(shape->type, shape->op))
-        return nh_sim_refuse(ncclInvalidArgument,
-                             "the simulator cannot reduce type %d with operator %d", shape->type,
-                             shape->op);
+    if (reduces && shape->count && nh_is_fp8(shape->type) && nh_sim_compute_major() < 9)
+        return nh_sim_refuse(ncclInvalidArgument, "reducing FP8 needs compute capability 9.0");
     if (!nh_sim_stream_is_valid(task->stream) || nh_sim_context_error() != cudaSuccess)
         return nh_sim_refuse(ncclUnhandledCudaError, "the stream or the context is not usable");
     return ncclSuccess;
 }
 
-static ncclResult_t enqueue(const char *function, nh_task task)
+/* A call is one task, or is made of the sends and receives that `expand` adds. */
+static ncclResult_t enqueue(const char *function, nh_task task, void (*expand)(const nh_task *))
 {
     ncclResult_t result = (ncclResult_t)nh_sim_enter(function);
     if (result == ncclSuccess)
-        result = check(&task);
+        result = expand && nh_sim_version() < 22803 ? nh_sim_lack(function) : check(&task);
     nh_group_open();
     if (result != ncclSuccess) {
         nh_group_fail(nh_comm_ruin(task.comm, result));
     } else if (task.shape.count || nh_task_is_transfer(&task)) {
-        task.corrupt = nh_sim_fault(NH_FAULT_CORRUPT, function);
-        task.stall = nh_sim_fault(NH_FAULT_STALL, function);
-        if (task.comm->size == 1 && !nh_task_is_transfer(&task))
+        for (nh_fault_kind kind = NH_FAULT_CORRUPT; kind <= NH_FAULT_STALL; kind++)
+            task.faults |= nh_sim_fault(kind, function) ? 1U << kind : 0;
+        if (expand)
+            expand(&task);
+        else if (task.comm->size == 1 && !nh_task_is_transfer(&task))
             nh_launch_alone(&task);
         else
             nh_group_add(&task);
@@ -44,16 +52,55 @@ static ncclResult_t enqueue(const char *function, nh_task task)
     return nh_sim_leave(function, result == ncclSuccess ? closed : result);
 }
 
-#define ENQUEUE(function_, send_, recv_, op_, root_)                                               \
-    enqueue(__func__, (nh_task){.shape = {.function = (function_),                                 \
-                                          .count = count,                                          \
-                                          .type = (int32_t)datatype,                               \
-                                          .op = (int32_t)(op_),                                    \
-                                          .root = (root_)},                                        \
-                                .send = (send_),                                                   \
-                                .recv = (recv_),                                                   \
-                                .comm = comm,                                                      \
-                                .stream = stream})
+/* Sends or receives the `piece`th count of the call's buffer. */
+static void add_transfer(const nh_task *call, nh_task_function function, int peer, int piece)
+{
+    size_t offset = (size_t)piece * call->shape.count * nh_type_size(call->shape.type);
+    nh_task task = *call;
+    task.shape.function = (int32_t)function;
+    task.shape.root = peer;
+    task.send = function == NH_TASK_SEND ? call->send + offset : NULL;
+    task.recv = function == NH_TASK_RECV ? call->recv + offset : NULL;
+    nh_group_add(&task);
+}
+
+static void expand_all_to_all(const nh_task *call)
+{
+    for (int peer = 0; peer < call->comm->size; peer++) {
+        add_transfer(call, NH_TASK_SEND, peer, peer);
+        add_transfer(call, NH_TASK_RECV, peer, peer);
+    }
+}
+
+static void expand_rooted(const nh_task *call, nh_task_function everyone,
+                          nh_task_function root_only)
+{
+    add_transfer(call, everyone, call->shape.root, 0);
+    for (int peer = 0; call->comm->rank == call->shape.root && peer < call->comm->size; peer++)
+        add_transfer(call, root_only, peer, peer);
+}
+
+static void expand_gather(const nh_task *call)
+{
+    expand_rooted(call, NH_TASK_SEND, NH_TASK_RECV);
+}
+
+static void expand_scatter(const nh_task *call)
+{
+    expand_rooted(call, NH_TASK_RECV, NH_TASK_SEND);
+}
+
+#define TASK(function_, send_, recv_, op_, root_)                                                  \
+    ((nh_task){.shape = {.function = (function_),                                                  \
+                         .count = count,                                                           \
+                         .type = (int32_t)datatype,                                                \
+                         .op = (int32_t)(op_),                                                     \
+                         .root = (root_)},                                                         \
+               .send = (send_),                                                                    \
+               .recv = (recv_),                                                                    \
+               .comm = comm,                                                                       \
+               .stream = stream})
+#define ENQUEUE(...) enqueue(__func__, TASK(__VA_ARGS__), NULL)
 
 ncclResult_t ncclAllReduce(const void *sendbuff, void *recvbuff, size_t count,
                            ncclDataType_t datatype, ncclRedOp_t op, ncclComm_t comm,
@@ -104,4 +151,25 @@ ncclResult_t ncclRecv(void *recvbuff, size_t count, ncclDataType_t datatype, int
                       ncclComm_t comm, cudaStream_t stream)
 {
     return ENQUEUE(NH_TASK_RECV, NULL, recvbuff, ncclSum, peer);
+}
+
+ncclResult_t ncclAlltoAll(const void *sendbuff, void *recvbuff, size_t count,
+                          ncclDataType_t datatype, ncclComm_t comm, cudaStream_t stream)
+{
+    return enqueue(__func__, TASK(NH_TASK_BROADCAST, sendbuff, recvbuff, ncclSum, 0),
+                   expand_all_to_all);
+}
+
+ncclResult_t ncclGather(const void *sendbuff, void *recvbuff, size_t count, ncclDataType_t datatype,
+                        int root, ncclComm_t comm, cudaStream_t stream)
+{
+    return enqueue(__func__, TASK(NH_TASK_BROADCAST, sendbuff, recvbuff, ncclSum, root),
+                   expand_gather);
+}
+
+ncclResult_t ncclScatter(const void *sendbuff, void *recvbuff, size_t count,
+                         ncclDataType_t datatype, int root, ncclComm_t comm, cudaStream_t stream)
+{
+    return enqueue(__func__, TASK(NH_TASK_BROADCAST, sendbuff, recvbuff, ncclSum, root),
+                   expand_scatter);
 }

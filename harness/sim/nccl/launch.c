@@ -4,7 +4,6 @@
 #include "sim/nccl/comm.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define CONNECTION_BYTES (288 * NH_MIB)
 
@@ -22,86 +21,9 @@ static void batch_free(batch *b)
     free(b);
 }
 
-static size_t bytes_of(const nh_task *task, bool output)
-{
-    size_t bytes = task->shape.count * nh_type_size(task->shape.type);
-    bool is_root = task->shape.root == task->comm->rank;
-    size_t size = (size_t)task->comm->size;
-    switch (task->shape.function) {
-    case NH_TASK_REDUCE_SCATTER:
-        return output ? bytes : bytes * size;
-    case NH_TASK_ALL_GATHER:
-        return output ? bytes * size : bytes;
-    case NH_TASK_BROADCAST:
-        return output || is_root ? bytes : 0;
-    case NH_TASK_REDUCE:
-        return !output || is_root ? bytes : 0;
-    case NH_TASK_SEND:
-        return output ? 0 : bytes;
-    case NH_TASK_RECV:
-        return output ? bytes : 0;
-    default:
-        return bytes;
-    }
-}
-
-/* NCCL does not check pointers, so a bad one faults in the kernel. */
-static bool translate(nh_task *task)
-{
-    size_t in = bytes_of(task, false);
-    size_t out = bytes_of(task, true);
-    task->send = in ? nh_sim_translate(task->send, in) : NULL;
-    task->recv = out ? nh_sim_translate(task->recv, out) : NULL;
-    bool valid = (!in || task->send) && (!out || task->recv);
-    if (!valid)
-        nh_sim_break_context(cudaErrorIllegalAddress);
-    return valid;
-}
-
-static void run_kernel(void *argument)
-{
-    batch *kernel = argument;
-    bool going = true;
-    for (size_t i = 0; going && i < kernel->count; i++)
-        going = translate(&kernel->tasks[i]) &&
-                (!kernel->tasks[i].stall || nh_wait_for_abort(kernel->tasks[i].comm));
-    /* A group does not order its operations: going backwards exposes code that thinks it does. */
-    for (size_t i = kernel->count; going && i-- > 0;)
-        going = nh_task_is_transfer(&kernel->tasks[i]) || nh_run_collective(&kernel->tasks[i]);
-    going = going && nh_run_transfers(kernel->tasks, kernel->count);
-    for (size_t i = 0; going && i < kernel->count; i++) {
-        const nh_task *task = &kernel->tasks[i];
-        size_t size = nh_type_size(task->shape.type);
-        if (task->corrupt && task->recv)
-            task->recv[bytes_of(task, true) / size / 2 * size] ^= 1;
-    }
-    batch_free(kernel);
-}
-
-/* The kernel runs on the stream named last. The others are joined before and after it. */
-static void enqueue_kernel(ncclComm_t comm, const nh_task *tasks, size_t count)
-{
-    batch *kernel = nh_calloc(1, sizeof(*kernel));
-    cudaStream_t stream = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (tasks[i].comm == comm) {
-            *NH_APPEND(kernel->tasks, kernel->count) = tasks[i];
-            stream = tasks[i].stream;
-        }
-    }
-    for (size_t i = 0; i < kernel->count; i++)
-        if (kernel->tasks[i].stream != stream)
-            nh_sim_stream_follow(stream, nh_sim_stream_end(kernel->tasks[i].stream));
-    nh_sim_stream_follow(stream, comm->last_launch);
-    comm->last_launch = nh_sim_enqueue(stream, run_kernel, kernel);
-    for (size_t i = 0; i < count; i++)
-        if (tasks[i].comm == comm)
-            nh_sim_stream_follow(tasks[i].stream, comm->last_launch);
-}
-
 void nh_launch_alone(const nh_task *task)
 {
-    enqueue_kernel(task->comm, task, 1);
+    nh_enqueue_kernel(task->comm, task, 1);
 }
 
 /* The counter that this rank raises for its end of a connection, or the one it then waits on. */
@@ -158,7 +80,7 @@ static ncclResult_t connect_and_enqueue(void *argument)
     for (size_t i = 0; result == ncclSuccess && i < b->count; i++)
         result = await_connection(&b->tasks[i]) ? ncclSuccess : ncclInternalError;
     for (size_t i = 0; result == ncclSuccess && i < b->comm_count; i++)
-        enqueue_kernel(b->comms[i], b->tasks, b->count);
+        nh_enqueue_kernel(b->comms[i], b->tasks, b->count);
     batch_free(b);
     return result;
 }

@@ -26,6 +26,11 @@ ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...)
     return result;
 }
 
+ncclResult_t nh_sim_lack(const char *function)
+{
+    return nh_sim_refuse(ncclInvalidUsage, "this release has no %s", function);
+}
+
 ncclResult_t nh_sim_leave(const char *function, ncclResult_t result)
 {
     bool failed = result != ncclSuccess && result != ncclInProgress;

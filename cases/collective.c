@@ -1,0 +1,215 @@
+#include "collective.h"
+
+#define NCCL_ROOM_BYTES ((int64_t)1 << 30)
+
+/* Older headers lack these. The journal defines them, so they link against any NCCL. */
+ncclResult_t ncclAlltoAll(const void *, void *, size_t, ncclDataType_t, ncclComm_t, cudaStream_t);
+ncclResult_t ncclGather(const void *, void *, size_t, ncclDataType_t, int, ncclComm_t,
+                        cudaStream_t);
+ncclResult_t ncclScatter(const void *, void *, size_t, ncclDataType_t, int, ncclComm_t,
+                         cudaStream_t);
+
+static ncclResult_t all_reduce(const call *k, const char *send, char *recv)
+{
+    return ncclAllReduce(send, recv, k->count, k->type, k->handle, k->comm, k->stream);
+}
+
+static ncclResult_t reduce_scatter(const call *k, const char *send, char *recv)
+{
+    return ncclReduceScatter(send, recv, k->count, k->type, k->handle, k->comm, k->stream);
+}
+
+static ncclResult_t all_gather(const call *k, const char *send, char *recv)
+{
+    return ncclAllGather(send, recv, k->count, k->type, k->comm, k->stream);
+}
+
+static ncclResult_t broadcast(const call *k, const char *send, char *recv)
+{
+    return ncclBroadcast(send, recv, k->count, k->type, k->root, k->comm, k->stream);
+}
+
+static ncclResult_t reduce(const call *k, const char *send, char *recv)
+{
+    return ncclReduce(send, recv, k->count, k->type, k->handle, k->root, k->comm, k->stream);
+}
+
+/* Peers [first, end), each with its own count of the buffer. */
+typedef struct {
+    int first;
+    int end;
+} peers;
+
+static ncclResult_t exchange(const call *k, const char *send, peers to, char *recv, peers from)
+{
+    size_t bytes = k->count * k->element_size;
+    ncclResult_t result = ncclGroupStart();
+    if (result != ncclSuccess)
+        return result;
+    for (int peer = to.first; peer < to.end && result == ncclSuccess; peer++, send += bytes)
+        result = ncclSend(send, k->count, k->type, peer, k->comm, k->stream);
+    for (int peer = from.first; peer < from.end && result == ncclSuccess; peer++, recv += bytes)
+        result = ncclRecv(recv, k->count, k->type, peer, k->comm, k->stream);
+    ncclResult_t ended = ncclGroupEnd();
+    return result != ncclSuccess ? result : ended;
+}
+
+static peers only(int peer)
+{
+    return (peers){peer, peer + 1};
+}
+
+static peers all_if(const call *k, bool condition)
+{
+    return (peers){0, condition ? k->ranks : 0};
+}
+
+static ncclResult_t all_to_all(const call *k, const char *send, char *recv)
+{
+    return k->native ? ncclAlltoAll(send, recv, k->count, k->type, k->comm, k->stream)
+                     : exchange(k, send, all_if(k, true), recv, all_if(k, true));
+}
+
+static ncclResult_t gather(const call *k, const char *send, char *recv)
+{
+    return k->native ? ncclGather(send, recv, k->count, k->type, k->root, k->comm, k->stream)
+                     : exchange(k, send, only(k->root), recv, all_if(k, k->rank == k->root));
+}
+
+static ncclResult_t scatter(const call *k, const char *send, char *recv)
+{
+    return k->native ? ncclScatter(send, recv, k->count, k->type, k->root, k->comm, k->stream)
+                     : exchange(k, send, all_if(k, k->rank == k->root), recv, only(k->root));
+}
+
+static int previous(const call *k)
+{
+    return (k->rank + k->ranks - 1) % k->ranks;
+}
+
+static ncclResult_t send_recv(const call *k, const char *send, char *recv)
+{
+    return exchange(k, send, only((k->rank + 1) % k->ranks), recv, only(previous(k)));
+}
+
+const collective collectives[COLLECTIVE_COUNT] = {
+    [ALL_REDUCE] = {.name = "AllReduce", .issue = all_reduce, .reduces = true, .in_place = true},
+    [REDUCE_SCATTER] = {.name = "ReduceScatter",
+                        .issue = reduce_scatter,
+                        .reduces = true,
+                        .splits = true,
+                        .in_place = true},
+    [ALL_GATHER] = {.name = "AllGather", .issue = all_gather, .gathers = true, .in_place = true},
+    [BROADCAST] = {.name = "Broadcast", .issue = broadcast, .rooted = true, .in_place = true},
+    [REDUCE] = {.name = "Reduce",
+                .issue = reduce,
+                .reduces = true,
+                .rooted = true,
+                .to_root = true,
+                .in_place = true},
+    [ALL_TO_ALL] = {.name = "AlltoAll", .issue = all_to_all, .splits = true, .gathers = true},
+    [GATHER] = {.name = "Gather",
+                .issue = gather,
+                .rooted = true,
+                .to_root = true,
+                .gathers = true,
+                .in_place = true},
+    [SCATTER] =
+        {.name = "Scatter", .issue = scatter, .rooted = true, .splits = true, .in_place = true},
+    [SEND_RECV] = {.name = "SendRecv", .issue = send_recv},
+};
+
+nh_status call_open(nh_case *c, const collective *kind, call *k)
+{
+    *k = (call){.kind = kind,
+                .stream = nh_stream(c),
+                .rank = nh_rank(c),
+                .ranks = nh_rank_count(c),
+                .native = nh_release_has(c, NH_TRAIT_ALL_TO_ALL)};
+    return nh_comm_create(c, &k->comm);
+}
+
+nh_status call_choose(nh_case *c, call *k, ncclDataType_t type, ncclRedOp_t op)
+{
+    if (k->op == NH_OP_PREMULTIPLIED_SUM)
+        NH_NCCL(c, ncclRedOpDestroy(k->handle, k->comm));
+    k->type = type;
+    k->element_size = nh_array_bytes((nh_array){.count = 1, .type = type});
+    k->op = k->handle = k->kind->reduces ? op : NH_OP_NONE;
+    uint64_t scalar = nh_scalar_of(type, k->rank);
+    if (k->op == NH_OP_PREMULTIPLIED_SUM)
+        NH_NCCL(c, ncclRedOpCreatePreMulSum(&k->handle, &scalar, type, ncclScalarHostImmediate,
+                                            k->comm));
+    return NH_OK;
+}
+
+size_t call_span(const call *k)
+{
+    return k->kind->splits || k->kind->gathers ? k->count * (size_t)k->ranks : k->count;
+}
+
+void call_place(call *k, void *send_base, void *recv_base)
+{
+    nh_array send = {.data = k->in_place ? recv_base : send_base, .type = k->type};
+    nh_array recv = {.data = recv_base, .type = k->type};
+    size_t own =
+        k->in_place && k->kind->splits != k->kind->gathers ? (size_t)k->rank * k->count : 0;
+    k->send = k->kind->splits ? nh_slice(send, 0, call_span(k)) : nh_slice(send, own, k->count);
+    k->recv = k->kind->gathers ? nh_slice(recv, 0, call_span(k)) : nh_slice(recv, own, k->count);
+}
+
+/* Gathered inputs are slices of one sequence, so that an output is one stretch of it. */
+nh_pattern call_input(const call *k)
+{
+    if (!k->kind->gathers)
+        return nh_input_for(k->round, k->op, k->rank);
+    nh_pattern own =
+        nh_pattern_from(nh_input_for(k->round, NH_OP_NONE, 0), (size_t)k->rank * k->count);
+    return k->kind->splits ? nh_pattern_strided(own, k->count, call_span(k)) : own;
+}
+
+nh_pattern call_output(const call *k, nh_array *array)
+{
+    const collective *kind = k->kind;
+    bool has_output = !kind->to_root || k->rank == k->root;
+    *array = !has_output && k->in_place ? k->send : k->recv;
+    if (!has_output)
+        return k->in_place ? call_input(k) : nh_poison();
+    int source = kind->gathers ? 0 : kind->rooted ? k->root : previous(k);
+    nh_pattern whole = kind->reduces ? nh_reduction_of(k->round, k->op, k->ranks)
+                                     : nh_input_for(k->round, NH_OP_NONE, source);
+    return nh_pattern_from(whole, kind->splits ? (size_t)k->rank * k->recv.count : 0);
+}
+
+nh_status call_fill(nh_case *c, call *k)
+{
+    k->round++;
+    if (k->recv.data != k->send.data || k->recv.count > k->send.count)
+        NH_TRY(nh_fill(c, k->recv, nh_poison(), k->stream));
+    return nh_fill(c, k->send, call_input(k), k->stream);
+}
+
+nh_status why_no_fp8(nh_case *c, bool reducing, const char **reason)
+{
+    int device;
+    int major;
+    NH_CUDA(c, cudaGetDevice(&device));
+    NH_CUDA(c, cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device));
+    int64_t least = major;
+    NH_TRY(nh_minimum(c, &least));
+    *reason = !nh_release_has(c, NH_TRAIT_FP8) ? "FP8 needs NCCL 2.24"
+              : reducing && least < 9          ? "reducing FP8 needs compute capability 9.0"
+                                               : NULL;
+    return NH_OK;
+}
+
+nh_status spare_bytes(nh_case *c, int64_t *bytes)
+{
+    size_t free_bytes;
+    size_t total_bytes;
+    NH_TRY(nh_barrier(c)); /* on a shared GPU, the others' communicators count too */
+    NH_CUDA(c, cudaMemGetInfo(&free_bytes, &total_bytes));
+    *bytes = (int64_t)(free_bytes - total_bytes / 32) / (nh_shares_gpu(c) ? nh_rank_count(c) : 1) -
+             NCCL_ROOM_BYTES;
+    return nh_minimum(c, bytes);
+}

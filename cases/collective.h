@@ -1,0 +1,80 @@
+/* The nine collectives: their buffers, their calls, and what they must produce. */
+#ifndef NH_CASES_COLLECTIVE_H
+#define NH_CASES_COLLECTIVE_H
+
+#include <nccl_harness/nccl_harness.h>
+
+#define TYPE_COUNT 12
+#define FIRST_FP8_TYPE 10
+#define OP_COUNT 6 /* NCCL's five, and NH_OP_PREMULTIPLIED_SUM */
+
+typedef struct call call;
+
+typedef struct {
+    const char *name;
+    ncclResult_t (*issue)(const call *k, const char *send, char *recv);
+    bool reduces;
+    bool rooted;
+    bool to_root;  /* only the root has an output */
+    bool splits;   /* the input has a count for each rank */
+    bool gathers;  /* and so has the output */
+    bool in_place; /* NCCL defines an in-place form */
+} collective;
+
+typedef enum {
+    ALL_REDUCE,
+    REDUCE_SCATTER,
+    ALL_GATHER,
+    BROADCAST,
+    REDUCE,
+    ALL_TO_ALL,
+    GATHER,
+    SCATTER,
+    SEND_RECV,
+    COLLECTIVE_COUNT
+} collective_id;
+extern const collective collectives[COLLECTIVE_COUNT];
+
+struct call {
+    /* From call_open. */
+    ncclComm_t comm;
+    cudaStream_t stream;
+    int rank;
+    int ranks;
+    bool native; /* NCCL has AlltoAll, Gather and Scatter */
+    /* The caller's. */
+    const collective *kind;
+    size_t count; /* as NCCL takes it */
+    int root;
+    bool in_place;
+    unsigned round;
+    /* From call_choose. */
+    ncclDataType_t type;
+    ncclRedOp_t op;
+    ncclRedOp_t handle;
+    size_t element_size;
+    /* From call_place. */
+    nh_array send;
+    nh_array recv;
+};
+
+nh_status call_open(nh_case *c, const collective *kind, call *k);
+/* Makes the operator if it is a pre-multiplied sum, and destroys the last such. */
+nh_status call_choose(nh_case *c, call *k, ncclDataType_t type, ncclRedOp_t op);
+/* The elements of the larger of the two buffers. */
+size_t call_span(const call *k);
+/* In place, both arrays lie in `recv_base`. */
+void call_place(call *k, void *send_base, void *recv_base);
+
+/* Takes a new round: poisons the output and fills the input. */
+nh_status call_fill(nh_case *c, call *k);
+nh_pattern call_input(const call *k);
+/* On a rank without an output: poison, or in place the input. */
+nh_pattern call_output(const call *k, nh_array *array);
+
+/* On all ranks. Why this release or GPU cannot do FP8, or NULL if it can. */
+nh_status why_no_fp8(nh_case *c, bool reducing, const char **reason);
+/* On all ranks. The device memory that every rank can spare, leaving NCCL room to connect. */
+nh_status spare_bytes(nh_case *c, int64_t *bytes);
+
+#endif

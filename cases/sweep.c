@@ -1,0 +1,327 @@
+/* Timing over a range of sizes, with nccl-tests' sizes, buffers and clock. The reducer makes the
+ * table and the JSON from the rows. */
+#include "collective.h"
+#include "suites.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define UNCHECKED (-1)
+
+typedef struct {
+    const nh_sweep_options *options;
+    call call;
+    char *buffers[2];
+    size_t max_bytes;          /* what the buffers hold */
+    const cudaEvent_t *events; /* NULL without -I */
+    const char *op_name;
+    int64_t line;
+    int64_t cycle;
+    bool wrong;
+
+    /* Successive calls walk through the buffers, so that small sizes do not run from the cache. */
+    size_t span_bytes;
+    size_t shift;
+} sweep;
+
+static size_t next_size(const nh_sweep_options *o, size_t size)
+{
+    if (o->step_factor == 1)
+        return size + (size_t)o->step_bytes;
+    return size ? size * (size_t)o->step_factor : 1;
+}
+
+/* A share of a split or gathered buffer is a multiple of 16 bytes. */
+static void set_size(sweep *s, size_t size_bytes, bool in_place)
+{
+    call *k = &s->call;
+    k->count = size_bytes / k->element_size;
+    if (k->kind->splits || k->kind->gathers)
+        k->count = k->count / (size_t)k->ranks & ~(16 / k->element_size - 1);
+    k->in_place = in_place;
+    size_t late = (size_t)s->options->unalign * k->element_size;
+    call_place(k, s->buffers[0] + late, s->buffers[1] + late);
+    s->span_bytes = call_span(k) * k->element_size;
+    s->shift = 0;
+}
+
+static inline nh_status issue(nh_case *c, sweep *s)
+{
+    const call *k = &s->call;
+    size_t shift = s->shift;
+    s->shift = shift + 2 * s->span_bytes <= s->max_bytes ? shift + s->span_bytes : 0;
+    ncclResult_t result =
+        k->kind->issue(k, (const char *)k->send.data + shift, (char *)k->recv.data + shift);
+    return result == ncclSuccess ? NH_OK
+                                 : nh_check_nccl(c, k->kind->name, result, ncclSuccess, false);
+}
+
+static inline nh_status issue_iteration(nh_case *c, sweep *s)
+{
+    if (s->options->aggregated == 1)
+        return issue(c, s);
+    NH_NCCL(c, ncclGroupStart());
+    for (int64_t i = 0; i < s->options->aggregated; i++)
+        NH_TRY(issue(c, s));
+    NH_NCCL(c, ncclGroupEnd());
+    return NH_OK;
+}
+
+/* Neighbouring iterations share an event. */
+static nh_status issue_all(nh_case *c, sweep *s)
+{
+    for (int64_t i = 0; i < s->options->iterations; i++) {
+        if (s->events)
+            NH_CUDA(c, cudaEventRecord(s->events[i], s->call.stream));
+        NH_TRY(issue_iteration(c, s));
+    }
+    if (s->events)
+        NH_CUDA(c, cudaEventRecord(s->events[s->options->iterations], s->call.stream));
+    return NH_OK;
+}
+
+static nh_status time_back_to_back(nh_case *c, sweep *s, double *total_us)
+{
+    NH_TRY(nh_align(c, s->call.comm, s->call.stream));
+    double start_us = nh_host_us();
+    NH_TRY(issue_all(c, s));
+    NH_TRY(nh_spin(c, s->call.stream));
+    *total_us = nh_host_us() - start_us;
+    return NH_OK;
+}
+
+static nh_status time_one_at_a_time(nh_case *c, sweep *s, double *total_us)
+{
+    cudaStream_t stream = s->call.stream;
+    *total_us = 0;
+    for (int64_t i = 0; i < s->options->iterations; i++) {
+        if (i == 0 || s->options->blocking != 2)
+            NH_TRY(nh_align(c, s->call.comm, stream));
+        double start_us = nh_host_us();
+        if (s->events)
+            NH_CUDA(c, cudaEventRecord(s->events[2 * i], stream));
+        NH_TRY(issue_iteration(c, s));
+        if (s->events)
+            NH_CUDA(c, cudaEventRecord(s->events[2 * i + 1], stream));
+        NH_TRY(nh_spin(c, stream));
+        *total_us += nh_host_us() - start_us;
+    }
+    return NH_OK;
+}
+
+static nh_status time_graph(nh_case *c, sweep *s, double *total_us)
+{
+    cudaGraphExec_t graph;
+    NH_TRY(nh_graph_begin(c, s->call.stream));
+    NH_TRY(issue_all(c, s));
+    NH_TRY(nh_graph_end(c, &graph));
+    NH_TRY(nh_align(c, s->call.comm, s->call.stream));
+    double start_us = nh_host_us();
+    for (int64_t i = 0; i < s->options->graph_launches; i++)
+        NH_CUDA(c, cudaGraphLaunch(graph, s->call.stream));
+    NH_TRY(nh_spin(c, s->call.stream));
+    *total_us = (nh_host_us() - start_us) / (double)s->options->graph_launches;
+    return NH_OK;
+}
+
+static nh_status issue_for_check(nh_case *c, sweep *s)
+{
+    s->shift = 0;
+    if (!s->options->graph_launches)
+        return issue(c, s);
+    cudaGraphExec_t graph;
+    NH_TRY(nh_graph_begin(c, s->call.stream));
+    NH_TRY(issue(c, s));
+    NH_TRY(nh_graph_end(c, &graph));
+    NH_CUDA(c, cudaGraphLaunch(graph, s->call.stream));
+    return NH_OK;
+}
+
+/* Wrong data fails the case, but the sweep goes on, so that the table shows at which sizes. */
+static nh_status check(nh_case *c, sweep *s, int64_t *wrong)
+{
+    call *k = &s->call;
+    *wrong = UNCHECKED;
+    for (int64_t i = 0; i < s->options->checks && (k->kind->in_place || !k->in_place); i++) {
+        NH_TRY(call_fill(c, k));
+        NH_TRY(issue_for_check(c, s));
+        nh_array output;
+        nh_pattern expected = call_output(k, &output);
+        size_t count;
+        NH_TRY(nh_count_wrong(c, output, expected, k->stream, &count));
+        *wrong = *wrong > 0 ? *wrong : (int64_t)count;
+        if (!count || s->wrong)
+            continue;
+        char what[128];
+        snprintf(what, sizeof(what), "%s %s of %zu bytes, %s", k->kind->name, s->op_name,
+                 s->span_bytes, k->in_place ? "in place" : "out of place");
+        s->wrong = true;
+        if (nh_verify(c, what, output, expected, k->stream) == NH_CANCELLED)
+            return NH_CANCELLED;
+    }
+    return NH_OK;
+}
+
+static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wrong)
+{
+    static const char *const modes[] = {"back-to-back", "one-at-a-time", "one-at-a-time-unaligned",
+                                        "one-at-a-time"};
+    const nh_sweep_options *o = s->options;
+    const call *k = &s->call;
+    const char *placement = k->in_place ? "in-place" : "out-of-place";
+    for (int64_t i = 0; s->events && i < o->iterations; i++) {
+        const cudaEvent_t *pair = &s->events[o->blocking ? 2 * i : i];
+        float duration_ms;
+        NH_CUDA(c, cudaEventElapsedTime(&duration_ms, pair[0], pair[1]));
+        NH_TRY(
+            NH_RECORD(c, "iterations", NH_INT("line", s->line), NH_TEXT("placement", placement),
+                      NH_INT("iteration", i), NH_INT("size_bytes", s->span_bytes),
+                      NH_REAL("duration_us", (double)duration_ms * 1e3 / (double)o->aggregated)));
+    }
+    const nh_field fields[] = {NH_INT("line", s->line),
+                               NH_TEXT("placement", placement),
+                               NH_TEXT("timing", o->graph_launches ? "graph" : modes[o->blocking]),
+                               NH_INT("size_bytes", s->span_bytes),
+                               NH_INT("count", k->count),
+                               NH_TEXT("type", nh_type_name(k->type)),
+                               NH_TEXT("redop", s->op_name),
+                               NH_INT("root", k->kind->rooted ? k->root : -1),
+                               NH_INT("cycle", s->cycle),
+                               NH_REAL("time_us", time_us),
+                               NH_INT("correct", wrong <= 0),
+                               NH_INT("wrong", wrong)};
+    return nh_record(c, "sweep", fields, sizeof(fields) / sizeof(fields[0]) - (wrong == UNCHECKED));
+}
+
+static nh_status measure_line(nh_case *c, sweep *s, size_t size_bytes)
+{
+    const nh_sweep_options *o = s->options;
+    set_size(s, size_bytes, false);
+    NH_TRY(issue(c, s)); /* NCCL connects an algorithm on its first use */
+    for (int in_place = 0; in_place < 2; in_place++) {
+        double total_us;
+        int64_t wrong;
+        set_size(s, size_bytes, in_place);
+        NH_TRY((o->graph_launches ? time_graph
+                : o->blocking     ? time_one_at_a_time
+                                  : time_back_to_back)(c, s, &total_us));
+        NH_TRY(check(c, s, &wrong));
+        NH_TRY(record(c, s, total_us / (double)(o->iterations * o->aggregated), wrong));
+    }
+    s->line++;
+    return nh_checkpoint(c);
+}
+
+static nh_status sweep_sizes(nh_case *c, sweep *s)
+{
+    const nh_sweep_options *o = s->options;
+    for (size_t size = (size_t)o->min_bytes; size <= s->max_bytes; size = size ? 2 * size : 1) {
+        set_size(s, size, false);
+        for (int64_t i = 0; i < o->warmups; i++)
+            NH_TRY(issue(c, s));
+        NH_TRY(nh_spin(c, s->call.stream));
+    }
+    for (s->cycle = 0; s->cycle < o->cycles || !o->cycles; s->cycle++)
+        for (size_t size = (size_t)o->min_bytes; size <= s->max_bytes; size = next_size(o, size))
+            NH_TRY(measure_line(c, s, size));
+    return NH_OK;
+}
+
+static bool is_chosen(int64_t choice, int candidate)
+{
+    return choice == NH_SWEEP_ALL || choice == candidate;
+}
+
+/* nccl-tests shows an operator for SendRecv too, and dashboards key on it. */
+static nh_status sweep_type(nh_case *c, sweep *s, ncclDataType_t type)
+{
+    call *k = &s->call;
+    bool has_op = k->kind->reduces || k->kind == &collectives[SEND_RECV];
+    for (int op = 0; op < (has_op ? OP_COUNT : 1); op++) {
+        if (has_op && !is_chosen(s->options->op, op))
+            continue;
+        NH_TRY(call_choose(c, k, type, (ncclRedOp_t)op));
+        s->op_name = nh_op_name(has_op ? (ncclRedOp_t)op : NH_OP_NONE);
+        for (k->root = 0; k->root < (k->kind->rooted ? k->ranks : 1); k->root++)
+            if (!k->kind->rooted || is_chosen(s->options->root, k->root))
+                NH_TRY(sweep_sizes(c, s));
+    }
+    return NH_OK;
+}
+
+/* Two buffers must fit: results are checked against a formula, not against a third. */
+static nh_status plan_sizes(nh_case *c, sweep *s)
+{
+    const nh_sweep_options *o = s->options;
+    int64_t spare;
+    NH_TRY(spare_bytes(c, &spare));
+    int64_t fitting = spare / 2 - o->unalign * (int64_t)sizeof(double);
+    if (o->min_bytes > fitting)
+        return nh_skip(c,
+                       "no size fits: device memory has room for two buffers of %" PRId64 " bytes",
+                       fitting > 0 ? fitting : 0);
+    s->max_bytes = (size_t)(o->max_bytes < fitting ? o->max_bytes : fitting);
+
+    size_t size = (size_t)o->min_bytes;
+    while (size <= s->max_bytes && o->max_bytes > fitting)
+        size = next_size(o, size);
+    char list[512] = "";
+    int used = 0;
+    for (int listed = 0; o->max_bytes > fitting && size <= (size_t)o->max_bytes && listed <= 16;
+         listed++, size = next_size(o, size))
+        used += listed < 16 ? snprintf(list + used, sizeof(list) - (size_t)used, " %zu", size)
+                            : snprintf(list + used, sizeof(list) - (size_t)used,
+                                       " and so on to %" PRId64, o->max_bytes);
+    if (used)
+        nh_note(c, "sizes skipped for lack of device memory:%s", list);
+    return NH_OK;
+}
+
+static nh_status run_sweep(nh_case *c)
+{
+    const nh_sweep_options *o = nh_sweep(c);
+    sweep s = {.options = o};
+    const char *no_fp8 = NULL;
+    NH_TRY(call_open(c, nh_param(c), &s.call));
+    if (o->type == NH_SWEEP_ALL || o->type >= FIRST_FP8_TYPE)
+        NH_TRY(why_no_fp8(c, s.call.kind->reduces, &no_fp8));
+    if (no_fp8 && o->type != NH_SWEEP_ALL)
+        return nh_skip(c, "%s", no_fp8);
+    if (no_fp8)
+        nh_note(c, "types skipped: %s", no_fp8);
+
+    NH_TRY(plan_sizes(c, &s));
+    for (int i = 0; i < 2; i++)
+        NH_TRY(nh_alloc_for(c, s.call.comm,
+                            s.max_bytes + (size_t)o->unalign * sizeof(double) + !s.max_bytes,
+                            (nh_registration)o->registration, (void **)&s.buffers[i]));
+    if (o->per_iteration)
+        NH_TRY(nh_events_create(c, (size_t)(o->blocking ? 2 * o->iterations : o->iterations + 1),
+                                &s.events));
+    NH_TRY(nh_barrier(c));
+    for (int type = 0; type < (no_fp8 ? FIRST_FP8_TYPE : TYPE_COUNT); type++)
+        if (is_chosen(o->type, type))
+            NH_TRY(sweep_type(c, &s, (ncclDataType_t)type));
+    return s.wrong ? NH_FAILED : NH_OK;
+}
+
+#define SWEEP(name_, id, program)                                                                  \
+    {                                                                                              \
+        .name = (name_), .run = run_sweep, .param = &collectives[id],                              \
+        .flags = NH_CASE_ON_REQUEST | NH_CASE_SWEEPS, .timeout_s = LONG_TIMEOUT_S,                 \
+        .checks = "times a range of sizes as nccl-tests' " program " does; on request"             \
+    }
+
+static const nh_case_def cases[] = {
+    SWEEP("all-reduce", ALL_REDUCE, "all_reduce_perf"),
+    SWEEP("reduce-scatter", REDUCE_SCATTER, "reduce_scatter_perf"),
+    SWEEP("all-gather", ALL_GATHER, "all_gather_perf"),
+    SWEEP("broadcast", BROADCAST, "broadcast_perf"),
+    SWEEP("reduce", REDUCE, "reduce_perf"),
+    SWEEP("all-to-all", ALL_TO_ALL, "alltoall_perf"),
+    SWEEP("gather", GATHER, "gather_perf"),
+    SWEEP("scatter", SCATTER, "scatter_perf"),
+    SWEEP("send-recv", SEND_RECV, "sendrecv_perf"),
+};
+
+const nh_suite_def nh_sweep_suite = NH_SUITE("sweep", cases);

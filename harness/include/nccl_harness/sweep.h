@@ -1,0 +1,32 @@
+/* The settings of a sweep, under nccl-tests' meanings. This header needs no CUDA. */
+#ifndef NCCL_HARNESS_SWEEP_H
+#define NCCL_HARNESS_SWEEP_H
+
+#include <stdint.h>
+
+#define NH_SWEEP_ALL (-1) /* for type, op and root */
+
+/* Later releases append fields. */
+typedef struct {
+    int64_t min_bytes;          /* -b */
+    int64_t max_bytes;          /* -e */
+    int64_t step_bytes;         /* -i */
+    int64_t step_factor;        /* -f */
+    int64_t iterations;         /* -n */
+    int64_t warmups;            /* -w */
+    int64_t aggregated;         /* -m */
+    int64_t cycles;             /* -N; 0 for no end */
+    int64_t type;               /* -d */
+    int64_t op;                 /* -o */
+    int64_t root;               /* -r */
+    int64_t checks;             /* -c */
+    int64_t average;            /* -a */
+    int64_t blocking;           /* -z */
+    int64_t graph_launches;     /* -G */
+    int64_t registration;       /* -R */
+    int64_t unalign;            /* -u */
+    int64_t per_iteration;      /* -I */
+    int64_t skipped_iterations; /* -K */
+} nh_sweep_options;
+
+#endif

@@ -1,0 +1,380 @@
+#include "report/nccl_tests.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "report/json_writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define JSON_VERSION 4
+#define SETTING(name) nh_sweep_setting(view, name)
+
+static const char *stated(const nh_sweep_view *view, const char *key)
+{
+    const char *value = nh_manifest_get(view->plan->manifest, key);
+    return value ? value : "";
+}
+
+typedef struct {
+    char host[80];
+    char pci[24];
+    char gpu[112];
+    int64_t pid;
+    int64_t device;
+} rank_facts;
+
+static void copy_field(const char *line, const char *name, char *value, size_t size)
+{
+    const char *start = strstr(line, name);
+    start = start ? start + strlen(name) : "";
+    snprintf(value, size, "%.*s", (int)strcspn(start, ";"), start);
+}
+
+/* From the manifest's rank.N lines, in one pass. For the caller to free. */
+static rank_facts *read_ranks(const nh_sweep_view *view)
+{
+    const nh_manifest *manifest = view->plan->manifest;
+    rank_facts *ranks = nh_calloc((size_t)view->plan->rank_count, sizeof(rank_facts));
+    for (size_t i = 0; i < manifest->keys.count; i++) {
+        const char *line = manifest->values.items[i];
+        int64_t rank;
+        if (strncmp(manifest->keys.items[i], "rank.", 5) != 0 ||
+            !nh_parse_int(manifest->keys.items[i] + 5, &rank) || rank < 0 ||
+            rank >= view->plan->rank_count)
+            continue;
+        rank_facts *facts = &ranks[rank];
+        char number[24];
+        copy_field(line, "host=", facts->host, sizeof(facts->host));
+        copy_field(line, "; pci=", facts->pci, sizeof(facts->pci));
+        copy_field(line, "; gpu=", facts->gpu, sizeof(facts->gpu));
+        copy_field(line, "; pid=", number, sizeof(number));
+        nh_parse_int(number, &facts->pid);
+        copy_field(line, "; device=", number, sizeof(number));
+        nh_parse_int(number, &facts->device);
+    }
+    return ranks;
+}
+
+static const char *caveat(const nh_sweep_view *view)
+{
+    return strcmp(view->plan->backend, "sim") == 0 ? "SIMULATED: these are not GPU figures"
+           : view->plan->shared_gpu                ? "Shared GPU: timings are not meaningful"
+                                                   : NULL;
+}
+
+static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, nh_text *out)
+{
+    bool by_factor = SETTING("stepfactor") > 1;
+    nh_text_printf(
+        out, "# nccl-harness version %s nccl-library=%s\n# Collective test starting: %s\n",
+        stated(view, "harness_version"), stated(view, "nccl_version_code"), view->program);
+    nh_text_printf(out,
+                   "# nThread 1 nGpus 1 minBytes %" PRId64 " maxBytes %" PRId64 " step: %" PRId64
+                   "(%s) warmup iters: %" PRId64 " iters: %" PRId64 " agg iters: %" PRId64
+                   " validation: %" PRId64 " graph: %" PRId64 " unalign: %" PRId64 "\n",
+                   SETTING("minbytes"), SETTING("maxbytes"),
+                   SETTING(by_factor ? "stepfactor" : "stepbytes"), by_factor ? "factor" : "bytes",
+                   SETTING("warmup_iters"), SETTING("iters"), SETTING("agg_iters"),
+                   SETTING("check"), SETTING("cudagraph"), SETTING("unalign"));
+    nh_text_printf(out, "# Timing: %s\n", nh_row_text(first->results[0].row, "timing"));
+    if (caveat(view))
+        nh_text_printf(out, "# %s\n", caveat(view));
+    nh_text_add(out, "#\n# Using devices\n");
+    rank_facts *ranks = read_ranks(view);
+    for (int rank = 0; rank < view->plan->rank_count; rank++)
+        nh_text_printf(
+            out, "#  Rank %2d Group  0 Pid %6" PRId64 " on %10s device %2" PRId64 " [%s] %s\n",
+            rank, ranks[rank].pid, ranks[rank].host, ranks[rank].device, ranks[rank].pci,
+            ranks[rank].gpu);
+    free(ranks);
+}
+
+static const struct {
+    int width;
+    const char *labels[2];
+} figure_columns[] = {{7, {"time", "(us)"}},  {6, {"algbw", "(GB/s)"}}, {6, {"busbw", "(GB/s)"}},
+                      {6, {"#wrong", ""}},    {7, {"i_min", "(us)"}},   {7, {"i_max", "(us)"}},
+                      {7, {"i_p99", "(us)"}}, {7, {"i_cv%", "(%)"}}};
+
+static void add_column_heads(const nh_sweep_view *view, nh_text *out)
+{
+    static const char *const heads[2][5] = {{"size", "count", "type", "redop", "root"},
+                                            {"(B)", "(elements)", "", "", ""}};
+    if (view->iterations)
+        nh_text_printf(out, "#\n#%95s%58s\n", "out-of-place (+ per-iteration)",
+                       "in-place (+ per-iteration)");
+    else
+        nh_text_printf(out, "#\n#%74s%31s\n", "out-of-place", "in-place");
+    for (int row = 0; row < 2; row++) {
+        const char *const *h = heads[row];
+        nh_text_printf(out, "# %10s  %12s  %8s  %6s  %6s", h[0], h[1], h[2], h[3], h[4]);
+        for (int placement = 0; placement < 2; placement++)
+            for (int i = 0; i < (view->iterations ? 8 : 4); i++)
+                nh_text_printf(out, "  %*s", figure_columns[i].width,
+                               figure_columns[i].labels[row]);
+        nh_text_add(out, "\n");
+    }
+}
+
+/* With as many decimals as the width has room for, up to two. */
+static void add_figure(nh_text *out, int column, double value)
+{
+    int width = figure_columns[column].width;
+    size_t start = out->length;
+    for (int decimals = 2; decimals >= 0; decimals--) {
+        nh_text_printf(out, "  %*.*f", width, decimals, value);
+        if (out->length - start == (size_t)width + 2)
+            return;
+        out->length = start;
+    }
+    nh_text_printf(out, "  %*.*e", width, width - 6, value);
+}
+
+static void add_line(const nh_sweep_view *view, const nh_sweep_line *line, nh_text *out)
+{
+    const nh_row *row = line->results[0].row;
+    nh_text_printf(out, "%12" PRId64 "  %12" PRId64 "  %8s  %6s  %6" PRId64,
+                   nh_row_int(row, "size_bytes"), nh_row_int(row, "count"),
+                   nh_row_text(row, "type"), nh_row_text(row, "redop"), nh_row_int(row, "root"));
+    for (int placement = 0; placement < 2; placement++) {
+        const nh_sweep_result *result = &line->results[placement];
+        add_figure(out, 0, result->time_us);
+        add_figure(out, 1, result->algbw_GBs);
+        add_figure(out, 2, result->busbw_GBs);
+        if (result->wrong < 0)
+            nh_text_printf(out, "  %6s", "N/A");
+        else
+            nh_text_printf(out, "  %6" PRId64, result->wrong);
+        if (!view->iterations)
+            continue;
+        nh_iteration_stats each = nh_sweep_iteration_stats(view, line->number, placement);
+        const double figures[] = {each.stats.min, each.stats.max, each.p99, each.stats.cv_percent};
+        for (int i = 0; i < 4; i++)
+            add_figure(out, 4 + i, figures[i]);
+    }
+    nh_text_add(out, "\n");
+}
+
+void nh_sweep_text_lines(const nh_sweep_view *view, int64_t *next, nh_text *out)
+{
+    for (nh_sweep_line line; nh_sweep_line_at(view, *next, &line); ++*next) {
+        if (*next == 0) {
+            add_settings(view, &line, out);
+            add_column_heads(view, out);
+        }
+        add_line(view, &line, out);
+    }
+}
+
+typedef struct {
+    int64_t wrong_results;
+    double mean_busbw_GBs;
+} totals;
+
+static totals add_up(const nh_sweep_view *view)
+{
+    totals all = {0};
+    int64_t count = 0;
+    for (nh_sweep_line line; nh_sweep_line_at(view, count, &line); count++) {
+        for (int placement = 0; placement < 2; placement++) {
+            all.wrong_results += line.results[placement].wrong > 0;
+            all.mean_busbw_GBs += line.results[placement].busbw_GBs;
+        }
+    }
+    all.mean_busbw_GBs /= count ? 2 * (double)count : 1;
+    return all;
+}
+
+/* A sweep that did not pass never says OK, whatever stopped it. */
+void nh_sweep_text_footer(const nh_sweep_view *view, const nh_case_result *result, nh_text *out)
+{
+    totals all = add_up(view);
+    bool passed = result->status == NH_OUTCOME_PASS;
+    if (result->detail.length) {
+        nh_text_add(out, passed ? "# Note: " : "# error: ");
+        nh_text_add_clean(out, result->detail.data);
+        nh_text_add(out, "\n");
+    }
+    nh_text_printf(out,
+                   "# Out of bounds values : %" PRId64
+                   " %s\n# Avg bus bandwidth    : %g \n#\n# Collective test concluded: %s\n",
+                   all.wrong_results, passed ? "OK" : "FAILED", all.mean_busbw_GBs, view->program);
+}
+
+static void add_json_time(nh_json json, const char *key, const char *utc)
+{
+    char stamp[24];
+    snprintf(stamp, sizeof(stamp), "%.10s %.8s", utc, strlen(utc) > 11 ? utc + 11 : "");
+    nh_json_text(json, key, stamp);
+}
+
+static void add_json_invocation(const nh_sweep_view *view, nh_json json)
+{
+    const nh_manifest *manifest = view->plan->manifest;
+    nh_strings arguments = {0};
+    nh_strings environment = {0};
+    nh_strings_add(&arguments, view->program);
+    for (size_t i = 0; i < manifest->keys.count; i++) {
+        const char *key = manifest->keys.items[i];
+        if (strncmp(key, "sweep.", 6) == 0) {
+            nh_strings_printf(&arguments, "--%s", key + 6);
+            nh_strings_add(&arguments, manifest->values.items[i]);
+        } else if (strncmp(key, "env.", 4) == 0) {
+            nh_strings_printf(&environment, "%s=%s", key + 4, manifest->values.items[i]);
+        }
+    }
+    int64_t version = 0;
+    nh_parse_int(stated(view, "nccl_version_code"), &version);
+    nh_json_strings(json, "args", &arguments);
+    nh_json_strings(json, "env", &environment);
+    nh_json_int(json, "nccl_version", version);
+    nh_strings_free(&arguments);
+    nh_strings_free(&environment);
+}
+
+/* nccl-tests writes booleans as strings. */
+static void add_json_flag(nh_json json, const char *key, bool value)
+{
+    nh_json_text(json, key, value ? "true" : "false");
+}
+
+static void add_json_config(const nh_sweep_view *view, nh_json json)
+{
+    bool by_factor = SETTING("stepfactor") > 1;
+    const char *const numbers[][2] = {
+        {"minimum_bytes", "minbytes"},
+        {"maximum_bytes", "maxbytes"},
+        {by_factor ? "step_factor" : "step_bytes", by_factor ? "stepfactor" : "stepbytes"},
+        {"warmup_iters", "warmup_iters"},
+        {"iterations", "iters"},
+        {"aggregated_iterations", "agg_iters"},
+        {"validation", "check"},
+        {"graph", "cudagraph"}};
+    nh_json_open_object(json, "config");
+    nh_json_int(json, "nthreads", 1);
+    nh_json_int(json, "ngpus", 1);
+    for (size_t i = 0; i < NH_COUNT(numbers); i++)
+        nh_json_int(json, numbers[i][0], SETTING(numbers[i][1]));
+    add_json_flag(json, "blocking_collectives", SETTING("blocking"));
+    add_json_flag(json, "per_iter_timing", view->iterations);
+    nh_json_int(json, "per_iter_skip", view->skipped_iterations);
+    add_json_flag(json, "parallel_init", false);
+    nh_json_open_array(json, "devices", false);
+    rank_facts *ranks = read_ranks(view);
+    for (int rank = 0; rank < view->plan->rank_count; rank++) {
+        nh_json_open_object(json, NULL);
+        nh_json_int(json, "rank", rank);
+        nh_json_int(json, "group", 0);
+        nh_json_int(json, "pid", ranks[rank].pid);
+        nh_json_text(json, "hostname", ranks[rank].host);
+        nh_json_int(json, "device", ranks[rank].device);
+        nh_json_text(json, "device_hex", ranks[rank].pci);
+        nh_json_text(json, "device_info", ranks[rank].gpu);
+        nh_json_close_object(json);
+    }
+    free(ranks);
+    nh_json_close_array(json);
+    nh_json_close_object(json);
+}
+
+static void add_json_iterations(const nh_sweep_view *view, int64_t line, int placement,
+                                nh_json json)
+{
+    static const char *const keys[] = {"min_us", "max_us", "avg_us",   "p50_us",
+                                       "p95_us", "p99_us", "stdev_us", "cv_pct"};
+    nh_iteration_stats s = nh_sweep_iteration_stats(view, line, placement);
+    const double figures[] = {s.stats.min, s.stats.max, s.stats.mean,      s.p50,
+                              s.p95,       s.p99,       s.stats.deviation, s.stats.cv_percent};
+    nh_json_open_object(json, placement ? "in_place_per_iter" : "out_of_place_per_iter");
+    nh_json_int(json, "skipped_iterations", view->skipped_iterations);
+    for (size_t i = 0; i < NH_COUNT(keys); i++)
+        nh_json_real(json, keys[i], figures[i]);
+
+    const nh_entry **entries = nh_calloc((size_t)view->iterations, sizeof(nh_entry *));
+    nh_json_open_array(json, "times_us", true);
+    for (int64_t i = 0; i < view->iterations; i++) {
+        entries[i] = nh_sweep_iteration(view, line, placement, i);
+        nh_json_real(json, NULL, nh_row_real(&entries[i]->row, "duration_us"));
+    }
+    nh_json_close_array(json);
+    if (view->plan->rank_count > 1) {
+        nh_json_open_array(json, "per_process_max_times_us", true);
+        for (int rank = 0; rank < view->plan->rank_count; rank++) {
+            nh_json_open_array(json, NULL, true);
+            for (int64_t i = 0; i < view->iterations; i++)
+                nh_json_real(json, NULL, entries[i]->each[rank]);
+            nh_json_close_array(json);
+        }
+        nh_json_close_array(json);
+    }
+    free(entries);
+    nh_json_close_object(json);
+}
+
+static void add_json_line(const nh_sweep_view *view, const nh_sweep_line *line, nh_json json)
+{
+    const nh_row *row = line->results[0].row;
+    char root[24];
+    snprintf(root, sizeof(root), "%6" PRId64, nh_row_int(row, "root"));
+    nh_json_open_object(json, NULL);
+    nh_json_int(json, "size", nh_row_int(row, "size_bytes"));
+    nh_json_int(json, "count", nh_row_int(row, "count"));
+    nh_json_text(json, "type", nh_row_text(row, "type"));
+    nh_json_text(json, "redop", nh_row_text(row, "redop"));
+    nh_json_padded(json, "root", root);
+    for (int placement = 0; placement < 2; placement++) {
+        const nh_sweep_result *result = &line->results[placement];
+        nh_json_open_object(json, placement ? "in_place" : "out_of_place");
+        nh_json_real(json, "time", result->time_us);
+        nh_json_real(json, "alg_bw", result->algbw_GBs);
+        nh_json_real(json, "bus_bw", result->busbw_GBs);
+        if (result->wrong < 0)
+            nh_json_null(json, "nwrong");
+        else
+            nh_json_real(json, "nwrong", (double)result->wrong);
+        nh_json_close_object(json);
+        if (view->iterations)
+            add_json_iterations(view, line->number, placement, json);
+    }
+    nh_json_int(json, "actual_iterations", SETTING("iters"));
+    nh_json_text(json, "experiment_name", "");
+    nh_json_text(json, "timing", nh_row_text(row, "timing"));
+    nh_json_close_object(json);
+}
+
+void nh_sweep_to_json(const nh_sweep_view *view, const nh_case_result *result, nh_text *out)
+{
+    bool passed = result->status == NH_OUTCOME_PASS;
+    nh_json json = nh_json_begin(out);
+    nh_json_int(json, "version", JSON_VERSION);
+    add_json_time(json, "start_time", stated(view, "timestamp_utc"));
+    add_json_invocation(view, json);
+    nh_json_text(json, "backend", view->plan->backend);
+    nh_json_bool(json, "timings_meaningful", !caveat(view));
+    add_json_config(view, json);
+    nh_json_open_array(json, "results", false);
+    nh_sweep_line line;
+    for (int64_t number = 0; nh_sweep_line_at(view, number, &line); number++)
+        add_json_line(view, &line, json);
+    nh_json_close_array(json);
+
+    totals all = add_up(view);
+    nh_json_open_object(json, "out_of_bounds");
+    nh_json_int(json, "count", all.wrong_results);
+    add_json_flag(json, "okay", passed);
+    nh_json_close_object(json);
+    nh_json_open_object(json, "average_bus_bandwidth");
+    nh_json_real(json, "bandwidth", all.mean_busbw_GBs);
+    nh_json_text(json, "okay", "unchecked");
+    nh_json_close_object(json);
+    nh_json_open_array(json, "errors", true);
+    nh_json_text(json, NULL, passed ? "" : nh_text_str(&result->detail));
+    nh_json_close_array(json);
+    nh_json_text(json, "note", passed ? nh_text_str(&result->detail) : "");
+    if (*stated(view, "finished_utc"))
+        add_json_time(json, "end_time", stated(view, "finished_utc"));
+    nh_json_end(json);
+}

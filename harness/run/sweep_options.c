@@ -1,0 +1,129 @@
+#include "run/sweep_options.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define FLAG(letter_, name_, kind_, field, value_name_, least, most, help_)                        \
+    {                                                                                              \
+        .letter = (letter_), .name = (name_), .kind = NH_OPTION_##kind_,                           \
+        .offset = offsetof(nh_sweep_flags, field), .value_name = (value_name_), .min = (least),    \
+        .max = (most), .help = (help_)                                                             \
+    }
+
+static const nh_option table[] = {
+    FLAG('b', "minbytes", SIZE, settings.min_bytes, "SIZE", 0, 0x1p50,
+         "first size (default: 32M; 1M with --quick)"),
+    FLAG('e', "maxbytes", SIZE, settings.max_bytes, "SIZE", 0, 0x1p50,
+         "last size (the same default)"),
+    FLAG('i', "stepbytes", SIZE, settings.step_bytes, "SIZE", 1, 0x1p50,
+         "added between sizes (default: 1M)"),
+    FLAG('f', "stepfactor", INT, settings.step_factor, "N", 1, 1024,
+         "multiplies between sizes, in place of -i"),
+    FLAG('n', "iters", INT, settings.iterations, "N", 1, 1e9, "timed iterations (default: 20)"),
+    FLAG('w', "warmup_iters", INT, settings.warmups, "N", 0, 1e9,
+         "warm-up iterations (default: 1)"),
+    FLAG('m', "agg_iters", INT, settings.aggregated, "N", 1, 1e6,
+         "calls grouped into each iteration (default: 1)"),
+    FLAG('N', "run_cycles", INT, settings.cycles, "N", 0, 1e9,
+         "passes over the sizes; 0 for no end (default: 1)"),
+    FLAG('d', "datatype", TEXT, type_name, "TYPE", 0, 0, "a type, or all (default: float)"),
+    FLAG('o', "op", TEXT, op_name, "OP", 0, 0,
+         "sum, prod, max, min, avg, mulsum or all (default: sum)"),
+    FLAG('r', "root", TEXT, root_name, "RANK", 0, 0, "a rank, or all (default: 0)"),
+    FLAG('c', "check", INT, settings.checks, "N", 0, 1e9,
+         "verified calls for each result (default: 1)"),
+    FLAG('a', "average", INT, settings.average, "N", 0, 3,
+         "time of 0: rank 0, 1: the mean, 2: the least, 3: the most (default: 1)"),
+    FLAG('z', "blocking", INT, settings.blocking, "N", 0, 3,
+         "0: back to back; 1 or 3: one at a time; 2: the same, unaligned"),
+    FLAG('G', "cudagraph", INT, settings.graph_launches, "N", 0, 1e6,
+         "capture the iterations, and launch the graph N times"),
+    FLAG('R', "local_register", INT, settings.registration, "N", 0, 2,
+         "1: register the buffers; 2: as symmetric windows"),
+    FLAG('u', "unalign", INT, settings.unalign, "N", 0, 1e6, "start the buffers N elements late"),
+    FLAG('I', "per_iter_timing", INT, settings.per_iteration, "N", 0, 1,
+         "1: also time each iteration with CUDA events"),
+    FLAG('K', "per_iter_skip", INT, settings.skipped_iterations, "N", 0, 1e9,
+         "leave the first N out of those statistics"),
+    FLAG('J', "output_file", TEXT, json_path, "FILE", 0, 0, "also write nccl-tests' JSON here"),
+    FLAG('g', "ngpus", INT, gpus, "N", 1, 1e6, "only 1: start a rank for each GPU"),
+    FLAG('t', "nthreads", INT, threads, "N", 1, 1e6, "only 1"),
+};
+
+const nh_syntax nh_sweep_syntax = {.usage = "For the sweep suite, as in nccl-tests:",
+                                   .options = table,
+                                   .option_count = NH_COUNT(table)};
+
+const nh_sweep_flags nh_sweep_defaults = {
+    .settings = {.min_bytes = -1,
+                 .max_bytes = -1,
+                 .step_bytes = NH_MIB,
+                 .step_factor = 1,
+                 .iterations = 20,
+                 .warmups = 1,
+                 .aggregated = 1,
+                 .cycles = 1,
+                 .checks = 1,
+                 .average = 1},
+    .type_name = "float",
+    .op_name = "sum",
+    .root_name = "0",
+    .gpus = 1,
+    .threads = 1,
+};
+
+const char *nh_sweep_type_name(int type)
+{
+    static const char *const names[] = {"int8", "uint8", "int32",  "uint32",   "int64",  "uint64",
+                                        "half", "float", "double", "bfloat16", "f8e4m3", "f8e5m2"};
+    return (size_t)type < NH_COUNT(names) ? names[type] : NULL;
+}
+
+const char *nh_sweep_op_name(int op)
+{
+    static const char *const names[] = {"sum", "prod", "max", "min", "avg", "mulsum"};
+    return (size_t)op < NH_COUNT(names) ? names[op] : NULL;
+}
+
+static bool resolve(char letter, const char *given, const char *(*name_of)(int), int64_t *value,
+                    nh_error *error)
+{
+    nh_text known = {0};
+    *value = NH_SWEEP_ALL;
+    for (int i = 0; name_of(i); i++) {
+        nh_text_printf(&known, "%s, ", name_of(i));
+        *value = strcmp(given, name_of(i)) == 0 ? i : *value;
+    }
+    bool ok =
+        *value != NH_SWEEP_ALL || strcmp(given, "all") == 0 ||
+        nh_error_set(error, "-%c takes %sor all; not '%s'", letter, nh_text_str(&known), given);
+    nh_text_free(&known);
+    return ok;
+}
+
+bool nh_sweep_flags_settle(nh_sweep_flags *flags, bool quick, nh_error *error)
+{
+    nh_sweep_options *s = &flags->settings;
+    int64_t usual_bytes = quick ? NH_MIB : 32 * NH_MIB;
+    s->min_bytes = s->min_bytes < 0 ? usual_bytes : s->min_bytes;
+    s->max_bytes = s->max_bytes < 0 ? usual_bytes : s->max_bytes;
+    if (!resolve('d', flags->type_name, nh_sweep_type_name, &s->type, error) ||
+        !resolve('o', flags->op_name, nh_sweep_op_name, &s->op, error))
+        return false;
+    s->root = NH_SWEEP_ALL;
+    if (strcmp(flags->root_name, "all") != 0 &&
+        (!nh_parse_int(flags->root_name, &s->root) || s->root < NH_SWEEP_ALL))
+        return nh_error_set(error, "-r takes a rank or all, not '%s'", flags->root_name);
+    if (s->min_bytes > s->max_bytes)
+        return nh_error_set(error, "-b (%" PRId64 ") is above -e (%" PRId64 ")", s->min_bytes,
+                            s->max_bytes);
+    if (s->graph_launches && (s->per_iteration || s->blocking))
+        return nh_error_set(error, "-G cannot go with -%c: a graph runs as a whole",
+                            s->blocking ? 'z' : 'I');
+    if (s->skipped_iterations && (!s->per_iteration || s->skipped_iterations >= s->iterations))
+        return nh_error_set(error, "-K needs -I 1, and must be below -n");
+    return true;
+}

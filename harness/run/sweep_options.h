@@ -1,0 +1,31 @@
+/* nccl-tests' flags, as options of `run`. */
+#ifndef NH_RUN_SWEEP_OPTIONS_H
+#define NH_RUN_SWEEP_OPTIONS_H
+
+#include "base/options.h"
+
+#include <nccl_harness/sweep.h>
+
+typedef struct {
+    nh_sweep_options settings;
+    const char *type_name;
+    const char *op_name;
+    const char *root_name;
+    const char *json_path;
+    int64_t gpus;
+    int64_t threads;
+} nh_sweep_flags;
+
+/* Offsets are into nh_sweep_flags. */
+extern const nh_syntax nh_sweep_syntax;
+extern const nh_sweep_flags nh_sweep_defaults;
+
+/* After parsing: resolves the names, and refuses what cannot go together. */
+bool nh_sweep_flags_settle(nh_sweep_flags *flags, bool quick, nh_error *error);
+
+/* As nccl-tests spells them; NULL past the last. The operator after avg is the pre-multiplied sum.
+ */
+const char *nh_sweep_type_name(int type);
+const char *nh_sweep_op_name(int op);
+
+#endif
