@@ -52,17 +52,19 @@ NH_BODY void nh_store(void *data, uint32_t size, size_t i, uint64_t bits)
 }
 
 /* Not 0 if the element is wrong. */
-NH_BODY uint32_t nh_difference(const nh_formula *f, nh_work w, uint64_t expected, uint64_t actual)
+NH_BODY uint32_t nh_difference(uint32_t size, uint64_t expected, uint64_t actual)
 {
-    if (w.scheme == NH_SCHEME_ANY)
-        return !nh_bits_match(f, w.size, expected, actual);
-    uint32_t low = ((uint32_t)expected ^ (uint32_t)actual) & (uint32_t)nh_size_mask(w.size);
-    return w.size == 8 ? low | (uint32_t)((expected ^ actual) >> 32) : low;
+    uint32_t low = ((uint32_t)expected ^ (uint32_t)actual) & (uint32_t)nh_size_mask(size);
+    return size == 8 ? low | (uint32_t)((expected ^ actual) >> 32) : low;
 }
 
-/* One vector as four words, which a GPU moves in one access. */
-NH_BODY uint32_t nh_do_vector(const nh_formula *f, nh_work w, uint32_t index, uint32_t words[4])
+/* One vector, which a GPU moves in one access. With a constant size and scheme the lanes unroll. */
+NH_BODY uint32_t nh_do_vector(const nh_formula *f, nh_work w, uint32_t index, uint4 *at)
 {
+    uint4 vector = {0, 0, 0, 0};
+    if (!w.write)
+        vector = *at;
+    uint32_t words[4] = {vector.x, vector.y, vector.z, vector.w};
     uint32_t lanes = 16 / w.size;
     uint32_t difference = 0;
     NH_UNROLL
@@ -72,64 +74,101 @@ NH_BODY uint32_t nh_do_vector(const nh_formula *f, nh_work w, uint32_t index, ui
         uint32_t word = lane * w.size / 4;
         uint32_t shift = lane * w.size % 4 * 8;
         if (w.write) {
-            words[word] = (shift ? words[word] : 0) | (uint32_t)bits << shift;
+            words[word] |= (uint32_t)bits << shift;
             if (w.size == 8)
                 words[word + 1] = (uint32_t)(bits >> 32);
         } else {
             uint64_t high = w.size == 8 ? (uint64_t)words[word + 1] << 32 : 0;
-            difference |= nh_difference(f, w, bits, high | words[word] >> shift);
+            difference |= nh_difference(w.size, bits, high | words[word] >> shift);
         }
     }
+    uint4 made = {words[0], words[1], words[2], words[3]};
+    if (w.write)
+        *at = made;
+    return difference;
+}
+
+/* The same for any formula. Unrolled, its many branches would take nvcc minutes to compile. */
+NH_BODY uint32_t nh_do_any_vector(const nh_formula *f, nh_work w, uint32_t index, uint4 *at)
+{
+    uint4 vector = {0, 0, 0, 0};
+    if (!w.write)
+        vector = *at;
+    uint64_t low = (uint64_t)vector.y << 32 | vector.x;
+    uint64_t high = (uint64_t)vector.w << 32 | vector.z;
+    uint32_t folded = w.folded + index * (16 / f->size);
+    uint32_t difference = 0;
+    NH_KEEP_LOOP
+    for (uint32_t bit = 0; bit < 128; bit += 8 * f->size) {
+        uint64_t bits = nh_bits_at(f, f->size, NH_SCHEME_ANY, folded++) & nh_size_mask(f->size);
+        if (!w.write)
+            difference |= !nh_bits_match(f, f->size, bits, (bit < 64 ? low : high) >> bit % 64);
+        else if (bit < 64)
+            low |= bits << bit;
+        else
+            high |= bits << (bit - 64);
+    }
+    uint4 made = {(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)};
+    if (w.write)
+        *at = made;
     return difference;
 }
 
 /* Writes a whole tile, or says whether any of these threads' elements in it is wrong. */
-NH_BODY bool nh_sweep(const nh_formula *f, void *tile, nh_work w, unsigned begin, unsigned end)
+NH_BODY bool nh_sweep(const nh_formula *f, void *tile, nh_work w, uint32_t size, nh_scheme scheme,
+                      unsigned begin, unsigned end)
 {
     uint32_t difference = 0;
+    w.size = size;
+    w.scheme = scheme;
 #ifndef __CUDACC__
-    if (end - begin == NH_THREADS) {
-        for (uint32_t i = 0; i < NH_TILE_BYTES / w.size; i++) {
-            uint64_t bits = nh_bits_at(f, w.size, w.scheme, w.folded + i);
+    if (end - begin == NH_THREADS && scheme != NH_SCHEME_ANY) {
+        for (uint32_t i = 0; i < NH_TILE_BYTES / size; i++) {
+            uint64_t bits = nh_bits_at(f, size, scheme, w.folded + i);
             if (w.write)
-                nh_store(tile, w.size, i, bits);
+                nh_store(tile, size, i, bits);
             else
-                difference |= nh_difference(f, w, bits, nh_load(tile, w.size, i));
+                difference |= nh_difference(size, bits, nh_load(tile, size, i));
         }
         return difference != 0;
     }
 #endif
+    NH_KEEP_LOOP
     for (unsigned thread = begin; thread < end; thread++) {
-        for (unsigned step = 0; step < NH_VECTORS_PER_THREAD; step++) {
-            uint32_t index = step * NH_THREADS + thread;
-            uint4 *at = (uint4 *)tile + index;
-            uint4 vector = {0, 0, 0, 0};
-            if (!w.write)
-                vector = *at;
-            uint32_t words[4] = {vector.x, vector.y, vector.z, vector.w};
-            difference |= nh_do_vector(f, w, index, words);
-            uint4 made = {words[0], words[1], words[2], words[3]};
-            if (w.write)
-                *at = made;
+        if (size >= 4) { /* little arithmetic, so a thread keeps all its accesses in flight */
+            NH_UNROLL
+            for (uint32_t step = 0; step < NH_VECTORS_PER_THREAD; step++)
+                difference |= nh_do_vector(f, w, step * NH_THREADS + thread,
+                                           (uint4 *)tile + step * NH_THREADS + thread);
+            continue;
         }
+        NH_KEEP_LOOP
+        for (uint32_t index = thread; index < NH_VECTORS_PER_THREAD * NH_THREADS;
+             index += NH_THREADS)
+            difference |= size ? nh_do_vector(f, w, index, (uint4 *)tile + index)
+                               : nh_do_any_vector(f, w, index, (uint4 *)tile + index);
     }
     return difference != 0;
 }
 
-/* The common schemes get code of their own, free of the branches that the others need. */
-NH_BODY bool nh_sweep_sized(const nh_formula *f, void *tile, uint32_t size, nh_work w,
-                            unsigned begin, unsigned end)
+/* Sums and moved data, which sweeps check in bulk, get code of their own for each size. */
+NH_BODY bool nh_sweep_any(const nh_formula *f, void *tile, nh_work w, unsigned begin, unsigned end)
 {
-    bool average = f->scale >= 0 || f->divisor;
-    w.size = size;
-    w.scheme = NH_SCHEME_RAW;
-    if (f->scheme == w.scheme)
-        return nh_sweep(f, tile, w, begin, end);
-    w.scheme = size >= 4 ? NH_SCHEME_DENSE : NH_SCHEME_SUM;
-    if (f->scheme == w.scheme && !average)
-        return nh_sweep(f, tile, w, begin, end);
-    w.scheme = NH_SCHEME_ANY;
-    return nh_sweep(f, tile, w, begin, end);
+#define NH_SPECIALISE(size_, scheme_)                                                              \
+    if (f->size == (size_) && f->scheme == (scheme_))                                              \
+    return nh_sweep(f, tile, w, size_, scheme_, begin, end)
+    if (f->scale < 0 && !f->divisor) {
+        NH_SPECIALISE(4, NH_SCHEME_DENSE);
+        NH_SPECIALISE(8, NH_SCHEME_DENSE);
+        NH_SPECIALISE(2, NH_SCHEME_SUM);
+        NH_SPECIALISE(1, NH_SCHEME_SUM);
+        NH_SPECIALISE(4, NH_SCHEME_RAW);
+        NH_SPECIALISE(8, NH_SCHEME_RAW);
+        NH_SPECIALISE(2, NH_SCHEME_RAW);
+        NH_SPECIALISE(1, NH_SCHEME_RAW);
+    }
+#undef NH_SPECIALISE
+    return nh_sweep(f, tile, w, 0, NH_SCHEME_ANY, begin, end);
 }
 
 NH_BODY void nh_count_mismatches(nh_mismatches *total, unsigned long long count, uint64_t first)
@@ -153,7 +192,9 @@ NH_BODY void nh_walk(const nh_kernel_args *args, uint64_t first, uint64_t last, 
     uint64_t lanes = 16 / f->size;
     unsigned long long wrong = 0;
     uint64_t first_wrong = 0;
+    NH_KEEP_LOOP
     for (uint64_t row = first; row < last; row += NH_THREADS * lanes) {
+        NH_KEEP_LOOP
         for (uint64_t i = row + begin * lanes; i < row + end * lanes && i < last; i++) {
             uint64_t bits = nh_formula_bits(f, i);
             if (write)
@@ -182,18 +223,15 @@ NH_BODY void nh_body(const nh_kernel_args *args, bool write, unsigned block, uns
     uint64_t last_index = nh_index_of(f, first + length - 1);
     bool slow = last != first + length || last_index != index + length - 1 ||
                 index >> 32 != last_index >> 32;
-    if (!slow) {
-        void *tile = (char *)args->data + (first << shift);
-        nh_work w = {0, NH_SCHEME_ANY, write, nh_fold_index(index)};
-        slow = f->size == 4   ? nh_sweep_sized(f, tile, 4, w, begin, end)
-               : f->size == 2 ? nh_sweep_sized(f, tile, 2, w, begin, end)
-               : f->size == 1 ? nh_sweep_sized(f, tile, 1, w, begin, end)
-                              : nh_sweep_sized(f, tile, 8, w, begin, end);
-    }
-    if (slow)
-        nh_walk(args, first, last, write, begin, end);
-    if (block == 0)
-        nh_walk(args, 0, head < args->count ? head : args->count, write, begin, end);
+    nh_work w = {0, NH_SCHEME_ANY, write, nh_fold_index(index)};
+    slow = slow || nh_sweep_any(f, (char *)args->data + (first << shift), w, begin, end);
+    NH_KEEP_LOOP
+    for (unsigned part = !slow; part < (block ? 1U : 2U); part++) /* the tile, then the head */
+        nh_walk(args, part ? 0 : first,
+                !part                ? last
+                : head < args->count ? head
+                                     : args->count,
+                write, begin, end);
 }
 
 #endif

@@ -13,9 +13,11 @@
 #ifdef __CUDACC__
 #define NH_INLINE static __host__ __device__ __forceinline__
 #define NH_UNROLL _Pragma("unroll")
+#define NH_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define NH_INLINE static inline __attribute__((always_inline))
 #define NH_UNROLL _Pragma("GCC unroll 4")
+#define NH_KEEP_LOOP
 #endif
 
 typedef enum {
@@ -103,7 +105,9 @@ NH_INLINE int32_t nh_sign_mask(const nh_formula *f, uint32_t scrambled)
 
 NH_INLINE uint32_t nh_contributor(const nh_formula *f, uint32_t turn, uint32_t slot)
 {
-    uint32_t rank = (uint32_t)((uint64_t)turn * f->job_ranks >> 32) + slot;
+    /* turn * job_ranks / 2^32, in halves that fit 32 bits for up to 2^20 ranks. */
+    uint32_t rank =
+        (((turn >> 20) * f->job_ranks + ((turn >> 8 & 0xfff) * f->job_ranks >> 12)) >> 12) + slot;
     return rank >= f->job_ranks ? rank - f->job_ranks : rank;
 }
 

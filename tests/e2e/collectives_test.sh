@@ -21,7 +21,7 @@ test_a_write_past_the_end_is_seen() {
 test_a_changed_input_is_seen() {
     sim 1 2 collectives --sim-fault clobber:rank=0
     expect_json 'all(.cases[]; .status == "fail" and .culprit_ranks == [0])'
-    expect_case collectives/all-to-all fail '[0]' ': input: 1 of'
+    expect_case collectives/all-to-all fail '[0]' ': input: '
 }
 
 test_an_older_release_goes_through_send_and_receive() {

@@ -78,9 +78,9 @@ test_every_ranks_every_iteration() {
 test_nccl_tests_analyser_reads_the_json() {
     analysers=("$root"/../shared/seeds/002_*)
     [[ -e ${analysers[0]} ]] && command -v python3 >/dev/null || skip "no analyser, or no python3"
-    sim 0 4 sweep/all-reduce -b 8 -e 128K -f 128 -I 1 -J out/sweep.json --sim-hosts 2
+    sim 0 4 sweep/all-reduce -b 8 -e 128K -f 128 -I 1 -J sweep.json --sim-hosts 2
     for placement in --all --in-place; do
-        expect_exit 0 python3 "${analysers[0]}" out/sweep.json --all $placement
+        expect_exit 0 python3 "${analysers[0]}" sweep.json --all $placement
         expect_text 'Process rows: 4'
         expect_text '): PASS'
         expect_text 'Node 1 (sim-host1'
