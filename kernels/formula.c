@@ -72,7 +72,7 @@ static void choose_scheme(nh_formula *f, nh_reduction reduction)
         /* Two rounded terms add up alike in either order. Where one stands alone, its loss or
          * doubling is beyond the tolerance even in the coarsest type. */
         f->scheme = NH_SCHEME_SUM;
-        f->thinned = rounded;
+        f->thinned = rounded && f->job_ranks > 1;
         bool pair = rounded || exact_bits <= 3;
         f->contributors = at_most(f->contributors, pair ? 2 : NH_MOST_CONTRIBUTORS);
         f->value_bits = small_bits - (pair ? 1 : 2) - (reduction == NH_REDUCE_PREMULTIPLIED_SUM);

@@ -59,7 +59,7 @@ typedef struct {
     uint32_t job_ranks;
     uint32_t value_bits;
     uint32_t contributors;
-    uint32_t thinned;    /* 1 if half of the elements have a single contributor */
+    uint32_t thinned;    /* 1 if half of the elements have one contributor fewer */
     uint32_t doubled;    /* 1 if even ranks count twice, as in a pre-multiplied sum */
     int32_t losing_side; /* -1 for a maximum, 1 for a minimum */
 
@@ -111,9 +111,13 @@ NH_INLINE uint32_t nh_contributor(const nh_formula *f, uint32_t turn, uint32_t s
     return rank >= f->job_ranks ? rank - f->job_ranks : rank;
 }
 
-NH_INLINE bool nh_counts(const nh_formula *f, uint32_t rank, uint32_t slot, uint32_t contributors)
+/* All ones if the rank contributes and is in the run, else 0. By signs, since GCC does not
+ * vectorise a mix of fixed and varying comparisons. */
+NH_INLINE uint32_t nh_counts(const nh_formula *f, uint32_t rank, uint32_t slot,
+                             uint32_t contributors)
 {
-    return (slot < contributors) & (rank - f->first_rank < f->rank_count);
+    uint32_t place = rank - f->first_rank;
+    return 0 - (((slot - contributors) & (place - f->rank_count) & ~place) >> 31);
 }
 
 NH_INLINE uint32_t nh_slot_key(uint32_t slot)
@@ -123,13 +127,13 @@ NH_INLINE uint32_t nh_slot_key(uint32_t slot)
 
 NH_INLINE int32_t nh_sparse_sum(const nh_formula *f, uint32_t turn, uint32_t x)
 {
-    uint32_t contributors = x >> 1 & f->thinned ? 1 : f->contributors;
+    uint32_t contributors = f->contributors - (x >> 1 & f->thinned);
     uint32_t sum = 0;
     NH_UNROLL
     for (uint32_t slot = 0; slot < NH_MOST_CONTRIBUTORS; slot++) {
         uint32_t rank = nh_contributor(f, turn, slot);
         uint32_t term = (1 + nh_noise(x, nh_slot_key(slot), f->value_bits)) << (~rank & f->doubled);
-        sum += nh_counts(f, rank, slot, contributors) ? term : 0;
+        sum += nh_counts(f, rank, slot, contributors) & term;
     }
     return ((int32_t)sum ^ nh_sign_mask(f, x)) - nh_sign_mask(f, x);
 }
@@ -207,10 +211,15 @@ NH_INLINE uint64_t nh_real_bits(const nh_formula *f, uint32_t size, double value
 /* For a type of up to 4 bytes. All in 32-bit arithmetic, so that it vectorises. */
 NH_INLINE uint32_t nh_small_bits(const nh_formula *f, uint32_t size, int32_t value)
 {
-    if (!f->mantissa_bits)
-        return (uint32_t)value;
-    return size == 4 ? nh_float_bits((float)value)
-                     : nh_narrow_float_bits(size, f->mantissa_bits, (float)value);
+    uint32_t real = nh_float_bits((float)value);
+    if (size < 4) { /* a whole number in the exact range needs no rounding, and is not subnormal */
+        uint32_t rebias = (127 - nh_exponent_bias(size, f->mantissa_bits)) << 23;
+        real = (((real & 0x7fffffffU) - rebias) >> (23 - f->mantissa_bits) |
+                real >> 31 << (8 * size - 1)) &
+               -(uint32_t)(value != 0);
+    }
+    uint32_t is_float = -(uint32_t)(f->mantissa_bits != 0);
+    return (real & is_float) | ((uint32_t)value & ~is_float);
 }
 
 NH_INLINE uint64_t nh_integer_bits(const nh_formula *f, uint32_t size, int64_t value)

@@ -156,6 +156,11 @@ bool nh_link_receive(int *source, int *type, nh_text *body)
     return false;
 }
 
+bool nh_link_is_busy(void)
+{
+    return sends.first || receives.first;
+}
+
 void nh_link_close(void)
 {
     nh_text ignored = {0};
@@ -163,7 +168,7 @@ void nh_link_close(void)
     int type;
     for (double since_s = nh_now_s(); nh_now_s() - since_s < DRAIN_S;
          nh_sleep_s(nh_backoff_s(since_s)))
-        if (!nh_link_receive(&source, &type, &ignored) && !sends.first && !receives.first)
+        if (!nh_link_receive(&source, &type, &ignored) && !nh_link_is_busy())
             break;
     nh_text_free(&ignored);
     MPI_Comm_free(&world);

@@ -19,6 +19,8 @@ void nh_link_send(int rank, int type, const void *head, size_t head_size, const 
                   size_t tail_size);
 /* Replaces `body` with the next whole message, if one has come. */
 bool nh_link_receive(int *source, int *type, nh_text *body);
+/* Whether a message is part way, and needs further calls of nh_link_receive to move on. */
+bool nh_link_is_busy(void);
 /* Collective. Finalizes MPI if nh_link_open initialised it. */
 void nh_link_close(void);
 /* Ends every rank, for when one no longer answers. */

@@ -21,7 +21,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
+# Unbound, the simulator's two busy threads share a core in some launches, and take twice as long.
 launch=(mpirun -np 2 --bind-to none)
+((${#backend[@]} == 0)) || launch=(mpirun -np 2 --bind-to core)
 ours=("$build/bin/nccl-harness" run "${backend[@]}" sweep/all-reduce -c 0)
 "${launch[@]}" "${ours[@]}" -b 8 -e 8 --out first >/dev/null
 libraries=$(sed -n 's/^\(nccl\|cuda\)_library=//p' first/manifest.txt | paste -sd:)

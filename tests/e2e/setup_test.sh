@@ -152,7 +152,7 @@ test_the_manual_matches_the_program() {
         expect_text "\`$name\`" "$root/docs/suites.md"
     done
     for option in $("$harness" run --help | grep -oE '^ +(-[a-zA-Z], )?--[a-z_-]*' | grep -o -- '--.*'); do
-        expect_text "\`$option" "$root/docs/commands.md"
+        grep -qF "\`$option" "$root"/docs/{commands,sweep}.md || fail "$option is not in the manual"
     done
 }
 

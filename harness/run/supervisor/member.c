@@ -12,6 +12,8 @@
 /* Beyond a case's timeout, the longest that a live lead can be silent. */
 #define LEAD_SILENCE_S 60.0
 #define LEAD_SILENCE_AFTER_SIGNAL_S 5.0
+/* A case at work wakes the member itself, and every other wake-up disturbs its timing. */
+#define QUIET_POLL_S 0.02
 
 void nh_member_report_probe(nh_member *m)
 {
@@ -152,8 +154,11 @@ bool nh_member_step(nh_member *m, nh_message *for_lead)
         return received && !is_order;
     }
     check_on_lead(m);
+    bool case_at_work = m->current.running && m->executor->busy && !m->current.exchanging &&
+                        !m->told_of_signal && !nh_link_is_busy();
     if (m->executor->started)
-        nh_channel_idle(&m->executor->channel, nh_backoff_s(m->active_s));
+        nh_channel_idle(&m->executor->channel,
+                        case_at_work ? QUIET_POLL_S : nh_backoff_s(m->active_s));
     else
         nh_sleep_s(nh_backoff_s(m->active_s));
     return false;

@@ -51,7 +51,7 @@ typedef struct {
 /* Starts the probe, or reports `usage_error` in its place. */
 void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
                     const char *usage_error);
-/* Does what there is to do, or sleeps a few milliseconds at most. Returns true with a message that
+/* Does what there is to do, or sleeps 20 ms at most. Returns true with a message that
  * is for the lead. */
 bool nh_member_step(nh_member *m, nh_message *for_lead);
 /* Returns false if a thread is stuck in a case, so that the process must end without returning. */
