@@ -3,7 +3,11 @@
 /* The hash needs a 32-bit vector multiply, which baseline x86-64 lacks. Sanitizers cannot start
  * under the resolver that picks a clone. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if __GNUC__ >= 12
+#define FASTEST __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
 #define FASTEST __attribute__((target_clones("avx2", "default")))
+#endif
 #else
 #define FASTEST
 #endif

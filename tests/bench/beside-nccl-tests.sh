@@ -27,6 +27,7 @@ launch=(mpirun -np 2 --bind-to none)
 ours=("$build/bin/nccl-harness" run "${backend[@]}" sweep/all-reduce -c 0)
 "${launch[@]}" "${ours[@]}" -b 8 -e 8 --out first >/dev/null
 libraries=$(sed -n 's/^\(nccl\|cuda\)_library=//p' first/manifest.txt | paste -sd:)
+# shellcheck disable=SC2034 # used by name
 theirs=(env LD_PRELOAD="$libraries" "$program" -c 0)
 
 # timed WHO NUMBER: one whole sweep, into WHO.NUMBER.json and WHO.NUMBER.seconds.
@@ -63,21 +64,21 @@ if ! command -v callgrind_annotate >/dev/null; then
     echo "Install valgrind for the instruction counts."
     exit
 fi
-# own_instructions WHO ITERATIONS: on rank 0, in the program's own code. The libraries, the journal
-# and the waits, whose length is chance, are left out.
+# own_instructions WHO ITERATIONS: on rank 0, in the program's own code, which is all that our
+# loop runs. NCCL, the journal and the waits, whose length is chance, are left out.
 own_instructions() {
     local -n command=$1
     # shellcheck disable=SC2016 # for the ranks' shells
     "${launch[@]}" sh -c 'exec valgrind -q --tool=callgrind --trace-children=yes --callgrind-out-file=counts.${OMPI_COMM_WORLD_RANK:-$PMI_RANK} "$@"' sh \
         "${command[@]}" -b 8 -e 8 -n "$2" >/dev/null 2>&1
-    awk -v own="/(nccl-harness-runner|libnccl_harness\\\\.so.*|$(basename "$program"))\$" '
+    awk -v own="/(nccl-harness-runner|$(basename "$program"))\$" '
         function named(kind, line,  id) { id = line; sub(/\).*/, "", id); sub(/^[^(]*\(/, "", id)
             if (sub(/^[^)]*\) /, "", line)) names[kind, id] = line
             return names[kind, id] }
         /^c?ob=/ { name = named("ob", $0); if (/^ob/) object = name }
         /^c?fn=/ { name = named("fn", $0); if (/^fn/) function_ = name }
         /^calls=/ { getline; next }
-        /^[-+*0-9]/ && object ~ own && (object !~ /libnccl_harness/ || function_ ~ /^nh_check_/) && function_ !~ /testStreamSynchronize/ { total += $2 }
+        /^[-+*0-9]/ && object ~ own && function_ !~ /testStreamSynchronize/ { total += $2 }
         END { print total }' counts.0
 }
 for who in ours theirs; do

@@ -108,9 +108,9 @@ test_nothing_to_reduce() {
 
 test_a_stored_run_of_format_1_still_opens() {
     expect_exit 1 "$harness" reduce "$root/tests/e2e/format-1" --out out
-    expect_json '.problems == [] and (.cases | length) == 6'
+    expect_json '.problems == [] and (.cases | length) == 8'
     expect_case group/send-recv-ring fail '[1]' 'data received'
-    for table in completion_cycles failure_summary timing_summary memory_summary; do
+    for table in completion_cycles {failure,timing,memory,kernel,sweep}_summary; do
         expect_same_table "$root/tests/e2e/format-1/$table.csv" out/$table.csv
     done
 }

@@ -72,12 +72,13 @@ test_every_ranks_every_iteration() {
     expect_json '.config.devices[2].hostname == "sim-host2" and .args[0] == "all_reduce_perf" and .backend == "sim"' sweep.json
     cp sweep.json first.json
     sim 0 1 sweep/all-reduce -J sweep.json
-    cmp sweep.json first.json && [[ -s sweep.json.0 ]] || fail "-J overwrote a file"
+    cmp sweep.json first.json || fail "-J overwrote a file"
+    cmp sweep.json.0 out/sweep_all-reduce.json
 }
 
 test_nccl_tests_analyser_reads_the_json() {
     analysers=("$root"/../shared/seeds/002_*)
-    [[ -e ${analysers[0]} ]] && command -v python3 >/dev/null || skip "no analyser, or no python3"
+    [[ -e ${analysers[0]} && -n $(command -v python3) ]] || skip "no analyser, or no python3"
     sim 0 4 sweep/all-reduce -b 8 -e 128K -f 128 -I 1 -J sweep.json --sim-hosts 2
     for placement in --all --in-place; do
         expect_exit 0 python3 "${analysers[0]}" sweep.json --all $placement

@@ -201,7 +201,9 @@ int nh_archive_finish(nh_archive *archive)
         nh_archive_add_problem(archive, error.message);
         nh_summary_free(&summary);
         nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
-        nh_report_write_json(&summary, directory, &error);
+        written = nh_report_write_all(&summary, directory, false, &error);
+        if (!written)
+            nh_report_write_json(&summary, directory, &error);
     }
     nh_print_ending(&summary, written ? directory : NULL);
     int exit_code = summary.exit_code;
