@@ -94,6 +94,7 @@ NH_INLINE uint32_t nh_scramble(uint32_t x)
 /* Multiply-shift: odd keys give independent values of one scrambled index. */
 NH_INLINE uint32_t nh_noise(uint32_t scrambled, uint32_t key, uint32_t bits)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): bits is 1 to 32 */
     return scrambled * key >> (32 - bits);
 }
 
@@ -203,16 +204,16 @@ NH_INLINE uint32_t nh_narrow_float_bits(uint32_t size, uint32_t mantissa_bits, f
 
 NH_INLINE uint64_t nh_real_bits(const nh_formula *f, uint32_t size, double value)
 {
-    return size == 8   ? nh_double_bits(value)
-           : size == 4 ? nh_float_bits((float)value)
-                       : nh_narrow_float_bits(size, f->mantissa_bits, (float)value);
+    return size > 4   ? nh_double_bits(value)
+           : size > 2 ? nh_float_bits((float)value)
+                      : nh_narrow_float_bits(size, f->mantissa_bits, (float)value);
 }
 
 /* For a type of up to 4 bytes. All in 32-bit arithmetic, so that it vectorises. */
 NH_INLINE uint32_t nh_small_bits(const nh_formula *f, uint32_t size, int32_t value)
 {
     uint32_t real = nh_float_bits((float)value);
-    if (size < 4) { /* a whole number in the exact range needs no rounding, and is not subnormal */
+    if (size <= 2) { /* a whole number in the exact range needs no rounding, and is not subnormal */
         uint32_t rebias = (127 - nh_exponent_bias(size, f->mantissa_bits)) << 23;
         real = (((real & 0x7fffffffU) - rebias) >> (23 - f->mantissa_bits) |
                 real >> 31 << (8 * size - 1)) &

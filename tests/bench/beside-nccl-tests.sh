@@ -82,8 +82,8 @@ own_instructions() {
         END { print total }' counts.0
 }
 for who in ours theirs; do
-    few=$(own_instructions $who 1000)
-    many=$(own_instructions $who 3000)
+    few=$(own_instructions "$who" 1000)
+    many=$(own_instructions "$who" 3000)
     # Each iteration is made twice: out of place and in place.
     echo "instructions for each call, $who: $(((many - few + 2000) / 4000))"
 done

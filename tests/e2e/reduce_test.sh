@@ -37,7 +37,7 @@ test_recorded_decomposition() {
     copy_recorded decomposition
     expect_exit 0 "$harness" reduce "$recorded/decomposition" --out out
     for table in timing_summary memory_summary kernel_summary; do
-        expect_same_table run/$table.csv out/$table.csv
+        expect_same_table run/$table.csv "out/$table.csv"
     done
     expect_text '| 1.131x |' out/summary.md
     expect_text '| 1.105x |' out/summary.md
@@ -111,7 +111,7 @@ test_a_stored_run_of_format_1_still_opens() {
     expect_json '.problems == [] and (.cases | length) == 8'
     expect_case group/send-recv-ring fail '[1]' 'data received'
     for table in completion_cycles {failure,timing,memory,kernel,sweep}_summary; do
-        expect_same_table "$root/tests/e2e/format-1/$table.csv" out/$table.csv
+        expect_same_table "$root/tests/e2e/format-1/$table.csv" "out/$table.csv"
     done
 }
 

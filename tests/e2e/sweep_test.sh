@@ -81,7 +81,7 @@ test_nccl_tests_analyser_reads_the_json() {
     [[ -e ${analysers[0]} && -n $(command -v python3) ]] || skip "no analyser, or no python3"
     sim 0 4 sweep/all-reduce -b 8 -e 128K -f 128 -I 1 -J sweep.json --sim-hosts 2
     for placement in --all --in-place; do
-        expect_exit 0 python3 "${analysers[0]}" sweep.json --all $placement
+        expect_exit 0 python3 "${analysers[0]}" sweep.json --all "$placement"
         expect_text 'Process rows: 4'
         expect_text '): PASS'
         expect_text 'Node 1 (sim-host1'
