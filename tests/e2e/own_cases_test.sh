@@ -2,13 +2,17 @@
 # A program with its own cases, linked to the library. They misbehave on the last rank.
 source "$(dirname "$0")/lib.sh"
 
-own() {
+launch_own() {
     local code=$1 libraries=("$build"/lib/nccl-harness/sim/lib*)
     shift
     rm -rf out
     expect_exit "$code" "$mpiexec" -n 3 env LD_PRELOAD="$build/lib/libnccl_harness_journal.so ${libraries[*]}" \
         "$build/tests/misbehaving" --sim --out out "$@"
-    expect_same_offline "$code"
+}
+
+own() {
+    launch_own "$@"
+    expect_same_offline "$1"
 }
 
 test_a_careless_case_cannot_pass() {
@@ -42,8 +46,14 @@ test_ranks_that_can_never_meet() {
     expect_case own/meets_elsewhere timeout '[]' 'different points'
 }
 
+# mpirun wakes the stopped rank in order to end it, and the rank may then add a row that rank 0's
+# report could not hold. So the two reductions must agree on the verdict, but not on every byte.
 test_a_stopped_rank_is_named() {
-    own 4 own/stops own/fine --timeout 2
+    launch_own 4 own/stops own/fine --timeout 2
+    expect_case own/stops timeout '[2]' 'rank 2 did not answer'
+    expect_case own/fine not-run '[]'
+    rm out/summary.json
+    expect_exit 4 "$harness" reduce out
     expect_case own/stops timeout '[2]' 'rank 2 did not answer'
     expect_case own/fine not-run '[]'
 }
