@@ -1,11 +1,13 @@
-add_library(nh_cases STATIC sum.c group.c ordering.c decomposition.c memory.c collective.c collectives.c sweep.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/(runner|write_catalogue)\\.c$")
+add_library(nh_cases STATIC ${sources})
 nh_strict(nh_cases)
 target_link_libraries(nh_cases PUBLIC nccl_harness)
 
 add_executable(nh_runner runner.c)
 nh_strict(nh_runner)
 target_link_libraries(nh_runner PRIVATE nh_cases)
-set_target_properties(nh_runner PROPERTIES OUTPUT_NAME nccl-harness-runner
+set_target_properties(nh_runner PROPERTIES OUTPUT_NAME ${NH_RUNNER_NAME}
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${NH_PRIVATE_DIR})
 install(TARGETS nh_runner RUNTIME DESTINATION lib/${NH_PRIVATE_DIR})
 

@@ -6,6 +6,7 @@
 
 #define GUARD_BYTES 256
 #define MOST_MISALIGNMENT 3
+#define MOST_ROOTS 64
 #define MEDIUM_SPAN 16384
 #define LARGE_COUNT (((size_t)1 << 31) + 65539)
 /* Guards hold data of their own, since poison would not show poison written over it. */
@@ -144,7 +145,10 @@ static nh_status try_types(nh_case *c, bench *b, int first_type, int end_type)
 {
     for (int type = first_type; type < end_type; type++)
         NH_TRY((nh_exhaustive(c) ? try_product : try_subset)(c, b, (ncclDataType_t)type));
-    for (int root = 0; b->call.kind->rooted && root < b->call.ranks; root++) {
+    /* Every call costs rank 0 a message for each rank, so large jobs get a sample of the roots. */
+    int stride = nh_exhaustive(c) ? 1 : (b->call.ranks + MOST_ROOTS - 1) / MOST_ROOTS;
+    int first = (int)(nh_seed(c) % (uint64_t)stride);
+    for (int root = first; b->call.kind->rooted && root < b->call.ranks; root += stride) {
         NH_TRY(call_choose(c, &b->call,
                            (ncclDataType_t)(first_type + root % (end_type - first_type)), ncclSum));
         NH_TRY(try_turn(c, b, MEDIUM, (uint64_t)root + nh_seed(c), root));
@@ -232,11 +236,11 @@ static const nh_case_def cases[] = {
     COLLECTIVE("all-reduce", ALL_REDUCE, "AllReduce with every operator"),
     COLLECTIVE("reduce-scatter", REDUCE_SCATTER, "ReduceScatter with every operator"),
     COLLECTIVE("all-gather", ALL_GATHER, "AllGather"),
-    COLLECTIVE("broadcast", BROADCAST, "Broadcast from every root"),
+    COLLECTIVE("broadcast", BROADCAST, "Broadcast from each root (64 at most)"),
     COLLECTIVE("reduce", REDUCE, "Reduce with every operator and root"),
     COLLECTIVE("all-to-all", ALL_TO_ALL, "AlltoAll"),
-    COLLECTIVE("gather", GATHER, "Gather to every root"),
-    COLLECTIVE("scatter", SCATTER, "Scatter from every root"),
+    COLLECTIVE("gather", GATHER, "Gather to each root (64 at most)"),
+    COLLECTIVE("scatter", SCATTER, "Scatter from each root (64 at most)"),
     COLLECTIVE("send-recv", SEND_RECV, "a ring of sends and receives"),
     {.name = "fp8", .run = fp8, .flags = NH_CASE_SOAKS, .checks = "all nine in both FP8 types"},
     {.name = "large-count",

@@ -199,16 +199,20 @@ static const char *mode_name(bool direct)
 static nh_status time_sample(nh_case *c, setting *s, bool direct, int cycle)
 {
     double duration_us;
+    nh_arrival arrival;
     NH_TRY(refill(c, s));
     NH_TRY(nh_timer_start(c, s->comm, nh_stream(c)));
     NH_TRY(issue(c, s, direct));
     NH_TRY(nh_timer_stop(c, NULL));
     NH_TRY(nh_timer_read(c, &duration_us));
+    NH_TRY(nh_timer_arrival(c, s->comm, &arrival));
     nh_status status = verify_route(c, s, direct);
     if (cycle >= 0 && status != NH_CANCELLED)
         NH_TRY(NH_RECORD(c, "timings", NH_INT("size_bytes", nh_array_bytes(s->whole.in)),
                          NH_TEXT("mode", mode_name(direct)), NH_INT("cycle", cycle),
-                         NH_REAL("duration_us", duration_us), NH_INT("correct", status == NH_OK)));
+                         NH_REAL("duration_us", duration_us), NH_INT("correct", status == NH_OK),
+                         NH_REAL("entry_us", arrival.entry_us),
+                         NH_REAL("clock_error_us", arrival.error_us)));
     return status;
 }
 

@@ -61,6 +61,8 @@ static ncclResult_t broadcast(const trial *t, int which, int root)
 static ncclResult_t group_of_two(const trial *t, bool reversed)
 {
     ncclResult_t results[] = {ncclGroupStart(), ncclSuccess, ncclSuccess, ncclSuccess};
+    if (results[0] != ncclSuccess)
+        return results[0];
     results[1] = reversed ? broadcast(t, 1, 0) : all_reduce(t, 0, 0);
     results[2] = reversed ? all_reduce(t, 0, 0) : broadcast(t, 1, 0);
     results[3] = ncclGroupEnd();
@@ -225,12 +227,13 @@ static nh_status tally_sights(nh_case *c, const trial *t, sight seen, tally *all
 {
     unsigned char own = (unsigned char)(seen.result << 1 | (seen.wrong > 0));
     unsigned char each[t->rank_count];
-    NH_TRY(nh_allgather(c, &own, 1, each));
+    NH_TRY(nh_gather(c, &own, 1, each));
     *all = (tally){0};
-    for (int rank = 0; rank < t->rank_count - (t->fault == SKIP); rank++) {
+    for (int rank = 0; nh_rank(c) == 0 && rank < t->rank_count - (t->fault == SKIP); rank++) {
         all->counts[each[rank] >> 1]++;
         all->wrong += each[rank] & 1;
     }
+    NH_TRY(nh_broadcast(c, all, sizeof(*all), 0));
     bool hung = all->counts[NH_WATCH_HUNG] || all->counts[NH_WATCH_BLOCKED];
     all->outcome = all->wrong                                ? "wrong-data"
                    : all->counts[NH_WATCH_ERROR]             ? "nccl-error"

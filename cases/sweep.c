@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define UNCHECKED (-1)
 
@@ -14,6 +15,7 @@ typedef struct {
     char *buffers[2];
     size_t max_bytes;          /* what the buffers hold */
     const cudaEvent_t *events; /* NULL without -I */
+    double *issued_us;         /* of the first iteration; with -I, of each */
     const char *op_name;
     int64_t line;
     int64_t cycle;
@@ -67,6 +69,13 @@ static inline nh_status issue_iteration(nh_case *c, sweep *s)
     return NH_OK;
 }
 
+/* A rank enters an iteration when its call has returned. */
+static inline void mark_issued(sweep *s, int64_t iteration)
+{
+    if (s->events || iteration == 0)
+        s->issued_us[iteration] = nh_host_us();
+}
+
 /* Neighbouring iterations share an event. */
 static nh_status issue_all(nh_case *c, sweep *s)
 {
@@ -74,6 +83,7 @@ static nh_status issue_all(nh_case *c, sweep *s)
         if (s->events)
             NH_CUDA(c, cudaEventRecord(s->events[i], s->call.stream));
         NH_TRY(issue_iteration(c, s));
+        mark_issued(s, i);
     }
     if (s->events)
         NH_CUDA(c, cudaEventRecord(s->events[s->options->iterations], s->call.stream));
@@ -103,6 +113,7 @@ static nh_status time_one_at_a_time(nh_case *c, sweep *s, double *total_us)
         NH_TRY(issue_iteration(c, s));
         if (s->events)
             NH_CUDA(c, cudaEventRecord(s->events[2 * i + 1], stream));
+        mark_issued(s, i);
         NH_TRY(nh_spin(c, stream));
         *total_us += nh_host_us() - start_us;
     }
@@ -117,8 +128,10 @@ static nh_status time_graph(nh_case *c, sweep *s, double *total_us)
     NH_TRY(nh_graph_end(c, &graph));
     NH_TRY(nh_align(c, s->call.comm, s->call.stream));
     double start_us = nh_host_us();
-    for (int64_t i = 0; i < s->options->graph_launches; i++)
+    for (int64_t i = 0; i < s->options->graph_launches; i++) {
         NH_CUDA(c, cudaGraphLaunch(graph, s->call.stream));
+        mark_issued(s, i);
+    }
     NH_TRY(nh_spin(c, s->call.stream));
     *total_us = (nh_host_us() - start_us) / (double)s->options->graph_launches;
     return NH_OK;
@@ -162,24 +175,44 @@ static nh_status check(nh_case *c, sweep *s, int64_t *wrong)
     return NH_OK;
 }
 
+static const char *placement_of(const sweep *s)
+{
+    return s->call.in_place ? "in-place" : "out-of-place";
+}
+
+static nh_status record_iteration(nh_case *c, const sweep *s, int64_t i)
+{
+    const nh_sweep_options *o = s->options;
+    const cudaEvent_t *pair = &s->events[o->blocking ? 2 * i : i];
+    bool aligned = i == 0 || (o->blocking && o->blocking != 2);
+    float duration_ms;
+    nh_arrival arrival;
+    NH_CUDA(c, cudaEventElapsedTime(&duration_ms, pair[0], pair[1]));
+    NH_TRY(nh_arrival_of(c, s->issued_us[i], aligned ? NULL : pair[0], &arrival));
+    const nh_field fields[] = {
+        NH_INT("line", s->line),
+        NH_TEXT("placement", placement_of(s)),
+        NH_INT("iteration", i),
+        NH_INT("size_bytes", s->span_bytes),
+        NH_REAL("duration_us", (double)duration_ms * 1e3 / (double)o->aggregated),
+        NH_REAL("entry_us", arrival.entry_us),
+        NH_REAL("clock_error_us", arrival.error_us),
+        NH_REAL("idle_us", arrival.idle_us)};
+    return nh_record(c, "iterations", fields, sizeof(fields) / sizeof(fields[0]) - aligned);
+}
+
 static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wrong)
 {
     static const char *const modes[] = {"back-to-back", "one-at-a-time", "one-at-a-time-unaligned",
                                         "one-at-a-time"};
     const nh_sweep_options *o = s->options;
     const call *k = &s->call;
-    const char *placement = k->in_place ? "in-place" : "out-of-place";
-    for (int64_t i = 0; s->events && i < o->iterations; i++) {
-        const cudaEvent_t *pair = &s->events[o->blocking ? 2 * i : i];
-        float duration_ms;
-        NH_CUDA(c, cudaEventElapsedTime(&duration_ms, pair[0], pair[1]));
-        NH_TRY(
-            NH_RECORD(c, "iterations", NH_INT("line", s->line), NH_TEXT("placement", placement),
-                      NH_INT("iteration", i), NH_INT("size_bytes", s->span_bytes),
-                      NH_REAL("duration_us", (double)duration_ms * 1e3 / (double)o->aggregated)));
-    }
+    for (int64_t i = 0; s->events && i < o->iterations; i++)
+        NH_TRY(record_iteration(c, s, i));
+    nh_arrival arrival;
+    NH_TRY(nh_arrival_of(c, s->issued_us[0], NULL, &arrival));
     const nh_field fields[] = {NH_INT("line", s->line),
-                               NH_TEXT("placement", placement),
+                               NH_TEXT("placement", placement_of(s)),
                                NH_TEXT("timing", o->graph_launches ? "graph" : modes[o->blocking]),
                                NH_INT("size_bytes", s->span_bytes),
                                NH_INT("count", k->count),
@@ -188,6 +221,8 @@ static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wron
                                NH_INT("root", k->kind->rooted ? k->root : -1),
                                NH_INT("cycle", s->cycle),
                                NH_REAL("time_us", time_us),
+                               NH_REAL("entry_us", arrival.entry_us),
+                               NH_REAL("clock_error_us", arrival.error_us),
                                NH_INT("correct", wrong <= 0),
                                NH_INT("wrong", wrong)};
     return nh_record(c, "sweep", fields, sizeof(fields) / sizeof(fields[0]) - (wrong == UNCHECKED));
@@ -205,6 +240,7 @@ static nh_status measure_line(nh_case *c, sweep *s, size_t size_bytes)
         NH_TRY((o->graph_launches ? time_graph
                 : o->blocking     ? time_one_at_a_time
                                   : time_back_to_back)(c, s, &total_us));
+        NH_TRY(nh_clock_sync(c, s->call.comm, s->call.stream));
         NH_TRY(check(c, s, &wrong));
         NH_TRY(record(c, s, total_us / (double)(o->iterations * o->aggregated), wrong));
     }
@@ -247,6 +283,18 @@ static nh_status sweep_type(nh_case *c, sweep *s, ncclDataType_t type)
                 NH_TRY(sweep_sizes(c, s));
     }
     return NH_OK;
+}
+
+static nh_status sweep_types(nh_case *c, sweep *s, int type_count)
+{
+    s->issued_us = calloc(s->events ? (size_t)s->options->iterations : 1, sizeof(double));
+    NH_ASSERT(c, s->issued_us, "no host memory for the times of the iterations");
+    nh_status status = NH_OK;
+    for (int type = 0; status == NH_OK && type < type_count; type++)
+        if (is_chosen(s->options->type, type))
+            status = sweep_type(c, s, (ncclDataType_t)type);
+    free(s->issued_us);
+    return status == NH_OK && s->wrong ? NH_FAILED : status;
 }
 
 /* Two buffers must fit: results are checked against a formula, not against a third. */
@@ -299,10 +347,7 @@ static nh_status run_sweep(nh_case *c)
         NH_TRY(nh_events_create(c, (size_t)(o->blocking ? 2 * o->iterations : o->iterations + 1),
                                 &s.events));
     NH_TRY(nh_barrier(c));
-    for (int type = 0; type < (no_fp8 ? FIRST_FP8_TYPE : TYPE_COUNT); type++)
-        if (is_chosen(o->type, type))
-            NH_TRY(sweep_type(c, &s, (ncclDataType_t)type));
-    return s.wrong ? NH_FAILED : NH_OK;
+    return sweep_types(c, &s, no_fp8 ? FIRST_FP8_TYPE : TYPE_COUNT);
 }
 
 #define SWEEP(name_, id, program)                                                                  \

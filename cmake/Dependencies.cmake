@@ -44,6 +44,10 @@ target_link_libraries(nh_nccl_headers INTERFACE nh_cudart_headers)
 nh_import(nh_csv csv.h csv "Install libcsv-dev")
 nh_import(nh_yajl yajl/yajl_gen.h yajl "Install libyajl-dev")
 
+# For the mock library and the tests.
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(MPI 3 REQUIRED COMPONENTS C)

@@ -16,6 +16,7 @@ typedef struct transfer {
     MPI_Request request;
     int peer;
     int type;
+    int state; /* as state_of last found it */
     nh_text bytes;
 } transfer;
 
@@ -52,20 +53,51 @@ static void discard(queue *q, transfer **link)
 static int state_of(transfer *t)
 {
     int complete = 0;
-    return MPI_Test(&t->request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS ? complete != 0 : -1;
+    if (!t->state)
+        t->state =
+            MPI_Test(&t->request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS ? complete != 0 : -1;
+    return t->state;
+}
+
+bool nh_link_was_initialised(void)
+{
+    int initialised = 0;
+    MPI_Initialized(&initialised);
+    return initialised;
+}
+
+/* Other threads exist, but only this one calls MPI. So MPI_THREAD_SINGLE is let through: NCCL
+ * starts such threads in any program. */
+static bool check_programs_mpi(nh_error *error)
+{
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized)
+        return nh_error_set(error, "MPI is already finalized. To call nh_main more than once, "
+                                   "call MPI_Init before it and MPI_Finalize afterwards");
+    int level = MPI_THREAD_SINGLE;
+    int is_main = 0;
+    MPI_Query_thread(&level);
+    MPI_Is_thread_main(&is_main);
+    return is_main || level >= MPI_THREAD_SERIALIZED ||
+           nh_error_set(error, "another thread initialised MPI, at a level that does not let this "
+                               "one call it. Ask for MPI_THREAD_SERIALIZED or more");
+}
+
+static bool initialise(nh_error *error)
+{
+    int level = 0;
+    return MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) == MPI_SUCCESS ||
+           nh_error_set(error, "MPI_Init_thread failed; start the job with the mpirun of the MPI "
+                               "it was built with");
 }
 
 bool nh_link_open(nh_link_info *info, nh_error *error)
 {
-    int initialised = 0;
-    int level = 0;
-    MPI_Initialized(&initialised);
-    owns_mpi = !initialised;
-    /* Other threads exist, but only this one calls MPI. */
-    if (owns_mpi && MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS)
-        return nh_error_set(
-            error,
-            "MPI_Init_thread failed; start the job with the mpirun of the MPI it was built with");
+    owns_mpi = !nh_link_was_initialised();
+    if (!(owns_mpi ? initialise(error) : check_programs_mpi(error)))
+        return false;
+    /* A communicator of our own keeps our messages, and our error handler, off the program's. */
     MPI_Comm host;
     if (MPI_Comm_dup(MPI_COMM_WORLD, &world) != MPI_SUCCESS ||
         MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN) != MPI_SUCCESS ||
@@ -97,14 +129,19 @@ void nh_link_send(int rank, int type, const void *head, size_t head_size, const 
     MPI_Isend(t->bytes.data, (int)t->bytes.length, MPI_BYTE, rank, type, world, &t->request);
 }
 
+/* Stops at the first that is under way, which goes to the back, so that a call costs little however
+ * many are pending. Any MPI_Test moves them all on. */
 static void reap_sends(void)
 {
-    for (transfer **link = &sends.first; *link;) {
-        if (state_of(*link))
-            discard(&sends, link);
-        else
-            link = &(*link)->next;
-    }
+    while (sends.first && state_of(sends.first))
+        discard(&sends, &sends.first);
+    transfer *t = sends.first;
+    if (!t || !t->next)
+        return;
+    sends.first = t->next;
+    t->next = NULL;
+    *sends.last = t;
+    sends.last = &t->next;
 }
 
 /* A blocking receive would hang on a sender that stops in the middle of a long message. */
@@ -142,10 +179,9 @@ bool nh_link_receive(int *source, int *type, nh_text *body)
     start_receive();
     for (transfer **link = &receives.first; *link; link = &(*link)->next) {
         transfer *t = *link;
-        int state = is_first_from_peer(t) ? state_of(t) : 0;
-        if (!state)
+        if (!state_of(t) || !is_first_from_peer(t))
             continue;
-        bool whole = state > 0 && t->type >= 0;
+        bool whole = t->state > 0 && t->type >= 0;
         *source = t->peer;
         *type = t->type;
         nh_text_clear(body);

@@ -12,6 +12,8 @@ typedef struct {
     char library[96];
 } nh_link_info;
 
+/* By anyone; it stays true after MPI is finalized. */
+bool nh_link_was_initialised(void);
 /* Initialises MPI unless the program has. */
 bool nh_link_open(nh_link_info *info, nh_error *error);
 /* Copies `head` and `tail` into one message. Those from one rank to another keep their order. */

@@ -1,5 +1,3 @@
-find_path(CMOCKA_INCLUDE_DIR cmocka.h)
-find_library(CMOCKA_LIBRARY cmocka)
 find_program(JQ jq)
 if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY OR NOT JQ)
   if(NH_REQUIRE_TESTS)
@@ -19,6 +17,12 @@ function(nh_unit_test name)
   set_tests_properties(unit.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "CUDA_VISIBLE_DEVICES=0,1,2,3")
 endfunction()
 
+function(nh_script_test name)
+  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/e2e/on_loopback.sh bash ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
+    ENVIRONMENT "NH_BUILD=${PROJECT_BINARY_DIR};NH_MPIEXEC=${MPIEXEC_EXECUTABLE};NH_CMAKE=${CMAKE_COMMAND}")
+endfunction()
+
 set(simulator nh_sim_nccl nh_sim_cudart nh_nccl_headers)
 nh_unit_test(base nh_base)
 nh_unit_test(options nh_run_options)
@@ -35,10 +39,6 @@ nh_unit_test(sim_nccl nh_base ${simulator})
 nh_unit_test(journal nh_journal nh_journal_format ${simulator})
 nh_unit_test(supervisor nh_run nh_journal ${simulator})
 nh_unit_test(context nh_run nh_journal ${simulator})
-foreach(function cudaMalloc cudaFree cudaStreamQuery cudaGetDeviceCount cudaLaunchKernel ncclGetVersion
-    ncclCommInitRank ncclCommGetAsyncError ncclCommDestroy ncclCommAbort)
-  target_link_options(test_context PRIVATE LINKER:--wrap=${function})
-endforeach()
 # These reach some of the simulator only through dlsym or the journal.
 target_link_options(test_sim_cuda PRIVATE LINKER:--no-as-needed)
 target_link_options(test_journal PRIVATE LINKER:--no-as-needed)
@@ -54,6 +54,12 @@ target_link_libraries(misbehaving PRIVATE nccl_harness nh_common)
 add_library(interposer MODULE e2e/interposer.c)
 target_link_libraries(interposer PRIVATE nh_nccl_headers nh_common)
 
+# Each topic declares its own tests, helper programs and benchmarks.
+file(GLOB topics CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(topic ${topics})
+  include(${topic})
+endforeach()
+
 # Each test_* function of a script is one test.
 file(GLOB scripts CONFIGURE_DEPENDS e2e/*_test.sh)
 foreach(script ${scripts})
@@ -63,8 +69,7 @@ foreach(script ${scripts})
   file(STRINGS ${script} functions REGEX "^test_[a-z0-9_]+\\(\\)")
   foreach(line ${functions})
     string(REGEX REPLACE "^test_([a-z0-9_]+).*" "\\1" name ${line})
-    add_test(NAME e2e.${topic}.${name} COMMAND bash ${script} test_${name})
-    set_tests_properties(e2e.${topic}.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77
-      ENVIRONMENT "NH_BUILD=${PROJECT_BINARY_DIR};NH_MPIEXEC=${MPIEXEC_EXECUTABLE};NH_CMAKE=${CMAKE_COMMAND}")
+    nh_script_test(e2e.${topic}.${name} ${script} test_${name})
   endforeach()
 endforeach()
+set_tests_properties(e2e.load.clean_runs_raise_no_alarm PROPERTIES TIMEOUT 2400 RUN_SERIAL ON)

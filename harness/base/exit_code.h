@@ -7,6 +7,7 @@ typedef enum {
     NH_EXIT_USAGE = 2,
     NH_EXIT_SETUP = 3,
     NH_EXIT_HANG = 4, /* also a crash or an interruption */
+    NH_EXIT_REGRESSION = 5,
     NH_EXIT_SKIPPED = 77,
 } nh_exit_code;
 

@@ -1,11 +1,10 @@
 #include "base/files.h"
 
+#include "base/input.h"
 #include "base/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,55 +78,22 @@ bool nh_replace_file(const char *directory, const char *name, const nh_text *con
     return ok;
 }
 
-static bool convert_utf16(nh_text *content)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t capacity = 2 * content->length;
-    char *converted = nh_calloc(capacity, 1);
-    char *in = content->data;
-    char *out = converted;
-    size_t in_left = content->length;
-    size_t out_left = capacity;
-    bool ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
-    iconv_close(converter);
-    nh_text_clear(content);
-    nh_text_append(content, converted, capacity - out_left);
-    free(converted);
-    return ok;
-}
-
-static bool decode(nh_text *content)
-{
-    if (strncmp(content->data, "\xff\xfe", 2) == 0 || strncmp(content->data, "\xfe\xff", 2) == 0)
-        return convert_utf16(content);
-    if (strncmp(content->data, "\xef\xbb\xbf", 3) == 0) {
-        content->length -= 3;
-        memmove(content->data, content->data + 3, content->length + 1);
-    }
-    return true;
-}
-
 bool nh_read_text_file(const char *path, size_t limit_bytes, nh_text *content, nh_error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return nh_error_set(error, "cannot read %s: %s", path, strerror(errno));
+    nh_input *input = nh_input_open(path, error);
+    if (!input)
+        return false;
     nh_text_clear(content);
-    char block[65536];
     size_t size;
     do {
-        size = fread(block, 1, sizeof(block), file);
-        nh_text_append(content, block, size);
-    } while (size == sizeof(block) && content->length <= limit_bytes);
-    int cause = ferror(file) ? errno : 0;
-    fclose(file);
-    if (cause)
-        return nh_error_set(error, "cannot read %s: %s", path, strerror(cause));
-    if (content->length > limit_bytes)
-        return nh_error_set(error, "%s is larger than the limit of %zu bytes", path, limit_bytes);
-    return decode(content) || nh_error_set(error, "%s is not valid UTF-16", path);
+        const char *bytes;
+        size = nh_input_chunk(input, &bytes);
+        nh_text_append(content, bytes, size);
+    } while (size && content->length <= limit_bytes);
+    if (!nh_input_close(input, error))
+        return false;
+    return content->length <= limit_bytes ||
+           nh_error_set(error, "%s is larger than the limit of %zu bytes", path, limit_bytes);
 }
 
 bool nh_same_file(const char *a, const char *b)

@@ -12,7 +12,7 @@ bool nh_write_all(int fd, const void *bytes, size_t size);
 /* Replaces directory/name in one step: a reader sees the old content or the new. */
 bool nh_replace_file(const char *directory, const char *name, const nh_text *content,
                      nh_error *error);
-/* Reads a text file as UTF-8: a byte-order mark is dropped and UTF-16 is converted. */
+/* Reads the whole of a text file, decoded as base/input.h says. */
 bool nh_read_text_file(const char *path, size_t limit_bytes, nh_text *content, nh_error *error);
 bool nh_same_file(const char *a, const char *b);
 

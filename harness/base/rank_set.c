@@ -6,35 +6,46 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool nh_rank_set_add(nh_rank_set *set, int rank)
+static uint64_t word_at(const nh_rank_set *set, size_t word)
 {
-    if (nh_rank_set_has(set, rank))
-        return false;
-    size_t word = (size_t)rank / 64;
+    return word < set->word_count ? set->words[word] : 0;
+}
+
+/* Returns the bits that were not there yet. */
+static uint64_t add_bits(nh_rank_set *set, size_t word, uint64_t bits)
+{
+    bits &= ~word_at(set, word);
+    if (!bits)
+        return 0;
     while (set->word_count <= word)
         *NH_APPEND(set->words, set->word_count) = 0;
-    set->words[word] |= UINT64_C(1) << (rank % 64);
-    set->count++;
-    return true;
+    set->words[word] |= bits;
+    set->count += bits & (bits - 1) ? __builtin_popcountll(bits) : 1;
+    return bits;
+}
+
+bool nh_rank_set_add(nh_rank_set *set, int rank)
+{
+    return add_bits(set, (size_t)rank / 64, UINT64_C(1) << (rank % 64));
 }
 
 void nh_rank_set_add_all(nh_rank_set *set, const nh_rank_set *other)
 {
-    NH_EACH_RANK (rank, other)
-        nh_rank_set_add(set, rank);
+    for (size_t word = 0; word < other->word_count; word++)
+        add_bits(set, word, other->words[word]);
 }
 
 void nh_rank_set_add_missing(nh_rank_set *set, const nh_rank_set *other, int rank_count)
 {
-    for (int rank = 0; rank < rank_count; rank++)
-        if (!nh_rank_set_has(other, rank))
-            nh_rank_set_add(set, rank);
+    for (int first = 0; first < rank_count; first += 64) {
+        uint64_t wanted = ~UINT64_C(0) >> (64 - NH_MIN(rank_count - first, 64));
+        add_bits(set, (size_t)first / 64, wanted & ~word_at(other, (size_t)first / 64));
+    }
 }
 
 bool nh_rank_set_has(const nh_rank_set *set, int rank)
 {
-    size_t word = (size_t)rank / 64;
-    return word < set->word_count && (set->words[word] >> (rank % 64) & 1);
+    return word_at(set, (size_t)rank / 64) >> (rank % 64) & 1;
 }
 
 int nh_rank_set_next(const nh_rank_set *set, int rank)
@@ -79,7 +90,7 @@ void nh_text_add_ranges(nh_text *text, const nh_rank_set *set)
     NH_EACH_RANK (rank, set) {
         int first = rank;
         while (nh_rank_set_has(set, rank + 1))
-            rank++;
+            rank += (rank + 1) % 64 == 0 && !~word_at(set, (size_t)(rank + 1) / 64) ? 64 : 1;
         nh_text_printf(text, "%s%d", separator, first);
         if (rank > first)
             nh_text_printf(text, "-%d", rank);

@@ -19,6 +19,27 @@ static const struct {
     {.name = "reduce",
      .run = nh_command_reduce,
      .help = "make summaries and reports from a run's rank files"},
+    {.name = "compare",
+     .run = nh_command_compare,
+     .help = "test a run against a baseline for regressions"},
+    {.name = "analyze",
+     .run = nh_command_analyze,
+     .help = "find stragglers, late ranks and spikes in a run or in nccl-tests output"},
+    {.name = "audit",
+     .run = nh_command_audit,
+     .help = "show the path that NCCL took, from its logs"},
+    {.name = "ncu",
+     .run = nh_command_ncu,
+     .help = "turn Nsight Compute exports into checked metrics"},
+    {.name = "nsys",
+     .run = nh_command_nsys,
+     .help = "count kernels and NCCL's share in Nsight Systems exports"},
+    {.name = "exec",
+     .run = nh_command_exec,
+     .help = "run any NCCL program on the simulator, or with a call journal"},
+    {.name = "diagnose",
+     .run = nh_command_diagnose,
+     .help = "find the cause of a hang in call journals"},
 };
 
 static void print_usage(FILE *out)
@@ -27,7 +48,8 @@ static void print_usage(FILE *out)
     for (size_t i = 0; i < NH_COUNT(commands); i++)
         fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].help);
     fputs("\nEach takes --help. Exit codes: 0 pass, 1 a check failed, 2 bad usage or input,\n"
-          "3 the set-up cannot run, 4 hang, crash or interruption, 77 all skipped.\n",
+          "3 the set-up cannot run, 4 hang, crash or interruption, 5 a regression,\n"
+          "77 all skipped.\n",
           out);
 }
 

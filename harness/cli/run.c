@@ -2,7 +2,7 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/libraries.h"
+#include "run/libraries.h"
 #include "run/options.h"
 
 #include <errno.h>

@@ -25,6 +25,8 @@ const char *nh_function_name(unsigned function)
         [NH_FN_SEND] = "ncclSend",
         [NH_FN_RECV] = "ncclRecv",
         [NH_FN_GET_UNIQUE_ID] = "ncclGetUniqueId",
+        [NH_FN_INIT_ALL] = "ncclCommInitAll",
+        [NH_FN_SHRINK] = "ncclCommShrink",
     };
     return function < NH_FN_COUNT ? names[function] : "an unknown call";
 }

@@ -1,44 +1,25 @@
 #include "journal/divergence.h"
 
-#include "base/hash.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A call and where it stands. Calls that must agree sort next to each other. */
-typedef struct {
-    const nh_call *call;
-    int rank;
-    size_t position; /* in the rank's history */
-    int64_t route;   /* -1 for a collective; else the sender and the receiver */
-} record;
+typedef nh_call_record record;
 
 typedef struct {
     const nh_history *histories;
     int rank_count;
     nh_divergence *found;
     size_t found_at; /* the position of the earliest divergence so far */
+    bool any_silent; /* some rank has made no call at all */
 } search;
 
 /* Abort is local, and so are groups. */
 static bool is_compared(const nh_call *call)
 {
-    return call->comm && call->state != NH_CALL_REJECTED && call->function != NH_FN_ABORT;
-}
-
-static const char *differing_field(const nh_call *a, const nh_call *b)
-{
-    if (nh_call_is_transfer(a))
-        return a->count != b->count ? "count" : a->type != b->type ? "type" : NULL;
-    return a->comm != b->comm           ? "communicator"
-           : a->function != b->function ? "function"
-           : a->count != b->count       ? "count"
-           : a->type != b->type         ? "type"
-           : a->op != b->op             ? "operator"
-           : a->root != b->root         ? "root"
-                                        : NULL;
+    return call->comm && nh_call_stands(call) && call->function != NH_FN_ABORT;
 }
 
 static size_t earliest(const record *records, size_t count)
@@ -76,28 +57,18 @@ static void report_difference(search *s, const record *records, size_t count, co
     if (!begin(s, records, count, field))
         return;
     nh_divergence *found = s->found;
-    const nh_call *examples[NH_MAX_SIDES];
-    int side_count = 0;
-    bool overflow = false;
-    for (size_t i = 0; i < count; i++) {
-        int side = 0;
-        while (side < side_count && differing_field(examples[side], records[i].call))
-            side++;
-        if (side == NH_MAX_SIDES)
-            overflow = true;
-        else if (side == side_count)
-            examples[side_count++] = records[i].call;
-        nh_rank_set_add(&found->sides[NH_MIN(side, NH_MAX_SIDES - 1)], records[i].rank);
-    }
-    found->side_count = side_count;
+    nh_slot_sides sides = {0};
+    for (size_t i = 0; i < count; i++)
+        nh_rank_set_add(&found->sides[nh_slot_side_of(&sides, records[i].call)], records[i].owner);
+    found->side_count = sides.count;
     nh_text_printf(&found->text, ": %s differs", field);
-    for (int side = 0; side < side_count; side++) {
+    for (int side = 0; side < sides.count; side++) {
         nh_text_add(&found->text, side ? "; " : ": ");
-        if (overflow && side == NH_MAX_SIDES - 1) {
+        if (sides.overflow && side == NH_MAX_SIDES - 1) {
             nh_text_add_ranks(&found->text, &found->sides[side]);
             nh_text_add(&found->text, " made yet other calls");
         } else {
-            add_side(&found->text, &found->sides[side], examples[side]);
+            add_side(&found->text, &found->sides[side], sides.examples[side]);
         }
     }
 }
@@ -110,7 +81,7 @@ static void report_absence(search *s, const record *records, size_t count,
     nh_divergence *found = s->found;
     found->side_count = 2;
     for (size_t i = 0; i < count; i++)
-        nh_rank_set_add(&found->sides[0], records[i].rank);
+        nh_rank_set_add(&found->sides[0], records[i].owner);
     nh_rank_set_add_all(&found->sides[1], absent);
     nh_text_add(&found->text, ": ");
     nh_text_add_ranks(&found->text, absent);
@@ -118,34 +89,13 @@ static void report_absence(search *s, const record *records, size_t count,
     add_side(&found->text, &found->sides[0], records[0].call);
 }
 
-/* The same for two groups that hold the same calls in any order. */
-static uint64_t group_digest(const search *s, const record *member)
-{
-    const nh_history *history = &s->histories[member->rank];
-    uint64_t digest = 0;
-    for (const nh_call *call = history->calls; call < history->calls + history->count; call++) {
-        if (call->group != member->call->group || !is_compared(call) || nh_call_is_transfer(call))
-            continue;
-        uint64_t fields[] = {call->comm,           call->function,     call->count,
-                             (uint64_t)call->type, (uint64_t)call->op, (uint64_t)call->root};
-        digest += nh_hash(NH_HASH_START, fields, sizeof(fields));
-    }
-    return digest;
-}
-
 static bool compare_calls(search *s, const record *records, size_t count)
 {
-    for (size_t i = 1; i < count; i++) {
-        const char *field = differing_field(records[0].call, records[i].call);
-        if (!field)
-            continue;
-        if (!nh_call_is_transfer(records[0].call) && records[0].call->group &&
-            records[i].call->group && group_digest(s, &records[0]) == group_digest(s, &records[i]))
-            field = "order";
+    const char *field =
+        nh_slot_difference((nh_slot){.records = records, .count = count}, s->histories);
+    if (field)
         report_difference(s, records, count, field);
-        return false;
-    }
-    return true;
+    return !field;
 }
 
 /* Calls on the communicators that hold every rank must also agree in their order. */
@@ -154,7 +104,7 @@ static void compare_across_communicators(search *s)
     for (int rank = 0; rank < s->rank_count; rank++)
         if (s->histories[rank].wrapped)
             return;
-    size_t *cursors = nh_calloc((size_t)s->rank_count, sizeof(size_t));
+    uint32_t *cursors = nh_calloc((size_t)s->rank_count, sizeof(uint32_t));
     record *turn = nh_calloc((size_t)s->rank_count, sizeof(record));
     size_t count;
     do {
@@ -166,7 +116,7 @@ static void compare_across_communicators(search *s)
                 if (is_compared(call) && !nh_call_is_transfer(call) &&
                     call->comm_size == s->rank_count) {
                     turn[count++] =
-                        (record){.call = call, .rank = rank, .position = cursors[rank] - 1};
+                        (record){.call = call, .owner = rank, .position = cursors[rank] - 1};
                     break;
                 }
             }
@@ -174,19 +124,6 @@ static void compare_across_communicators(search *s)
     } while (count && compare_calls(s, turn, count));
     free(turn);
     free(cursors);
-}
-
-static int compare_slots(const record *a, const record *b)
-{
-    return a->call->comm != b->call->comm ? NH_COMPARE(a->call->comm, b->call->comm)
-           : a->route != b->route         ? NH_COMPARE(a->route, b->route)
-                                          : NH_COMPARE(a->call->sequence, b->call->sequence);
-}
-
-static int compare_records(const void *a, const void *b)
-{
-    int order = compare_slots(a, b);
-    return order ? order : NH_COMPARE(((const record *)a)->rank, ((const record *)b)->rank);
 }
 
 /* What the records of one communicator show about one of its ranks. */
@@ -206,8 +143,8 @@ static member *list_members(const search *s, const record *records, size_t count
         if (call->comm_rank < 0 || call->comm_rank >= size)
             continue;
         member *m = &members[call->comm_rank];
-        m->rank = records[i].rank;
-        in_job_order &= call->comm_rank == records[i].rank;
+        m->rank = records[i].owner;
+        in_job_order &= call->comm_rank == records[i].owner;
         if (!nh_call_is_transfer(call))
             m->oldest_sequence = NH_MIN(m->oldest_sequence, call->sequence);
     }
@@ -219,12 +156,13 @@ static member *list_members(const search *s, const record *records, size_t count
 static void check_collective(search *s, const record *records, size_t count, const member *members,
                              int size)
 {
-    if (!compare_calls(s, records, count) || count >= (size_t)size)
+    if (!compare_calls(s, records, count) || count >= (size_t)size ||
+        earliest(records, count) >= s->found_at)
         return;
     nh_rank_set present = {0};
     nh_rank_set absent = {0};
     for (size_t i = 0; i < count; i++)
-        nh_rank_set_add(&present, records[i].rank);
+        nh_rank_set_add(&present, records[i].owner);
     for (const member *m = members; m < members + size; m++) {
         if (m->rank < 0 || nh_rank_set_has(&present, m->rank))
             continue;
@@ -233,7 +171,8 @@ static void check_collective(search *s, const record *records, size_t count, con
             nh_rank_set_add(&absent, m->rank);
     }
     /* Members with no call on the communicator are unknown: take all ranks that could be one. */
-    for (int rank = 0, known = absent.count; !known && rank < s->rank_count; rank++) {
+    bool could_be_any = !absent.count && (size == s->rank_count || s->any_silent);
+    for (int rank = 0; could_be_any && rank < s->rank_count; rank++) {
         const nh_history *history = &s->histories[rank];
         if (!nh_rank_set_has(&present, rank) && !history->wrapped &&
             (size == s->rank_count || !history->count))
@@ -263,8 +202,7 @@ static void compare_within_communicator(search *s, const record *records, size_t
     int size = NH_MAX(0, NH_MIN(records[0].call->comm_size, NH_MAX_RANKS));
     member *members = list_members(s, records, count, size);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && compare_slots(&records[first], &records[end]) == 0)
-            end++;
+        end += nh_slot_at(records + first, records + count).count;
         if (nh_call_is_transfer(records[first].call))
             check_transfer(s, records + first, end - first, members, size);
         else
@@ -273,33 +211,17 @@ static void compare_within_communicator(search *s, const record *records, size_t
     free(members);
 }
 
-static int64_t route_of(const nh_call *call)
-{
-    if (!nh_call_is_transfer(call))
-        return -1;
-    int64_t sender = call->function == NH_FN_SEND ? call->comm_rank : call->root;
-    int64_t receiver = call->function == NH_FN_SEND ? call->root : call->comm_rank;
-    return sender * NH_MAX_RANKS + receiver;
-}
-
 bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergence *found)
 {
     *found = (nh_divergence){0};
     search s = {
         .histories = histories, .rank_count = rank_count, .found = found, .found_at = SIZE_MAX};
+    for (int rank = 0; rank < rank_count; rank++)
+        s.any_silent |= !histories[rank].count && !histories[rank].wrapped;
     compare_across_communicators(&s);
 
-    record *records = NULL;
-    size_t count = 0;
-    for (int rank = 0; rank < rank_count; rank++) {
-        for (size_t i = 0; i < histories[rank].count; i++) {
-            const nh_call *call = &histories[rank].calls[i];
-            if (is_compared(call))
-                *NH_APPEND(records, count) =
-                    (record){.call = call, .rank = rank, .position = i, .route = route_of(call)};
-        }
-    }
-    nh_sort(records, count, sizeof(record), compare_records);
+    size_t count;
+    record *records = nh_slots_line_up(histories, rank_count, is_compared, &count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && records[end].call->comm == records[first].call->comm)
             end++;

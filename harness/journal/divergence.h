@@ -4,15 +4,7 @@
 #define NH_JOURNAL_DIVERGENCE_H
 
 #include "base/rank_set.h"
-#include "journal/call.h"
-
-typedef struct {
-    const nh_call *calls;
-    size_t count;
-    bool wrapped; /* earlier calls are lost */
-} nh_history;
-
-#define NH_MAX_SIDES 8
+#include "journal/slots.h"
 
 typedef struct {
     /* "function", "count", "type", "operator", "root", "order", "communicator" or "absent". */

@@ -19,6 +19,9 @@ void nh_journal_guard(nh_guard_fn *guard, void *context);
 int nh_journal_group_depth(void);
 /* The file that the calls are passed on to, or NULL if no NCCL is loaded. */
 const char *nh_journal_nccl_path(void);
+/* The function that calls of `name` are passed on to, or NULL. If no NCCL is in sight yet, they go
+ * from now on to `library`, a handle from dlopen, unless that is NULL. */
+void *nh_journal_next(const char *name, void *library);
 
 #pragma GCC visibility pop
 

@@ -2,17 +2,15 @@
 #ifndef NH_JOURNAL_NEXT_H
 #define NH_JOURNAL_NEXT_H
 
-/* NULL if the loaded NCCL lacks the function. */
-void *nh_next_lookup(const char *name);
+/* Never NULL: a program finds the wrapper even where its NCCL lacks the call, which then fails. */
+void *nh_next_resolve(const char *name, void *_Atomic *cache);
 
 /* NCCL's own `function`, looked up once. */
 #define NH_NEXT(function)                                                                          \
     (__extension__({                                                                               \
         static void *_Atomic cached;                                                               \
         void *found = cached;                                                                      \
-        if (!found)                                                                                \
-            cached = found = nh_next_lookup(#function);                                            \
-        (__typeof__(&(function)))found;                                                            \
+        (__typeof__(&(function)))(found ? found : nh_next_resolve(#function, &cached));            \
     }))
 
 #endif

@@ -2,9 +2,30 @@
 #ifndef NH_JOURNAL_RECORDER_H
 #define NH_JOURNAL_RECORDER_H
 
-#include "journal/call.h"
+#include "journal/comms.h"
 
-#include <nccl.h>
+#define NH_EXPORT __attribute__((visibility("default")))
+
+/* A call, and the places that hold it: each may be NULL, or taken by a newer call. */
+typedef struct {
+    nh_call call;
+    nh_call *in_ring;
+    nh_call *kept;
+} nh_pending;
+
+/* For use in a wrapper itself, whose return address is the call site. */
+#define NH_ENTRY(function_, count_, type_, op_, root_)                                             \
+    {                                                                                              \
+        .call = {                                                                                  \
+            .function = (function_),                                                               \
+            .count = (count_),                                                                     \
+            .type = (int32_t)(type_),                                                              \
+            .op = (op_),                                                                           \
+            .root = (root_),                                                                       \
+            .site = (uintptr_t)__builtin_return_address(0)                                         \
+        }                                                                                          \
+    }
+#define NH_PLAIN_ENTRY(function) NH_ENTRY(function, 0, NH_CALL_NONE, NH_CALL_NONE, NH_CALL_NONE)
 
 /* A collective, send or receive: all that is needed to make the call later. */
 typedef struct nh_operation {
@@ -14,18 +35,24 @@ typedef struct nh_operation {
     ncclRedOp_t op;
     ncclComm_t comm;
     cudaStream_t stream;
-    nh_call call;
-    uint64_t position; /* in the ring */
+    nh_pending entry;
 } nh_operation;
 
 /* NCCL calls its own entry points; only the outermost call is the program's. */
 bool nh_recorder_is_nested(void);
-/* Brackets any other call. */
-uint64_t nh_recorder_enter(nh_call *call);
-ncclResult_t nh_recorder_leave(uint64_t position, ncclResult_t result);
+/* NULL if calls go nowhere. */
+nh_ring *nh_recorder_ring(void);
+/* Brackets a call, which is numbered on `comm` unless that is NULL. */
+void nh_recorder_enter(nh_pending *entry, nh_comm *comm);
+ncclResult_t nh_recorder_leave(nh_pending *entry, ncclResult_t result);
+/* Whether a group is open, whose end must then see to the communicator being made or ended. */
+bool nh_recorder_defers(void);
 
-ncclResult_t nh_recorder_submit(nh_operation *operation);
-ncclResult_t nh_recorder_group_start(nh_call *call);
-ncclResult_t nh_recorder_group_end(nh_call *call);
+ncclResult_t nh_recorder_collective(nh_operation *operation);
+ncclResult_t nh_recorder_transfer(nh_operation *operation);
+ncclResult_t nh_recorder_group_start(nh_pending *entry);
+/* `end` closes NCCL's group. If it only `pretends`, the group's calls are never launched. */
+ncclResult_t nh_recorder_group_end(nh_pending *entry, ncclResult_t (*end)(void *), void *argument,
+                                   bool pretends);
 
 #endif

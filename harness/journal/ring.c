@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Static_assert(offsetof(nh_ring, calls) == 64, "the journal's header is 64 bytes");
+_Static_assert(sizeof(nh_ring) == 786624, "the journal's layout is a stored format");
 
 static const char magic[8] = {'N', 'H', 'J', 'R', 'N', 'L', '\r', '\n'};
 
@@ -36,14 +36,32 @@ nh_ring *nh_ring_create(const char *path, int rank, bool simulated, nh_error *er
     nh_ring *ring =
         map_and_close(fd, fd < 0 ? errno : posix_fallocate(fd, 0, sizeof(nh_ring)), path, error);
     if (ring) {
-        memcpy(ring->magic, magic, sizeof(magic));
         ring->version = NH_RING_VERSION;
         ring->call_size = sizeof(nh_call);
         ring->capacity = NH_RING_CAPACITY;
         ring->rank = rank;
         ring->simulated = simulated;
+        nh_writer_describe_self(&ring->writer);
+        atomic_thread_fence(memory_order_release);
+        memcpy(ring->magic, magic, sizeof(magic));
+    } else if (fd >= 0) {
+        unlink(path);
     }
     return ring;
+}
+
+bool nh_ring_check(const nh_ring *ring, size_t size, const char *path, nh_error *error)
+{
+    if (size < offsetof(nh_ring, head) || memcmp(ring->magic, magic, sizeof(magic)) != 0)
+        return nh_error_set(error, "%s is not a journal", path);
+    if (ring->version != NH_RING_VERSION || ring->call_size != sizeof(nh_call))
+        return nh_error_set(error,
+                            "%s has version %u with calls of %u bytes; this release reads version "
+                            "%d with calls of %zu",
+                            path, ring->version, ring->call_size, NH_RING_VERSION, sizeof(nh_call));
+    return size == sizeof(nh_ring) ||
+           nh_error_set(error, "%s is not a whole journal: it has %zu bytes, not %zu", path, size,
+                        sizeof(nh_ring));
 }
 
 nh_ring *nh_ring_open(const char *path, nh_error *error)
@@ -51,10 +69,7 @@ nh_ring *nh_ring_open(const char *path, nh_error *error)
     int fd = open(path, O_RDWR | O_CLOEXEC);
     struct stat info = {0};
     nh_ring *ring = map_and_close(fd, fd < 0 || fstat(fd, &info) != 0 ? errno : 0, path, error);
-    if (ring &&
-        (info.st_size != sizeof(nh_ring) || memcmp(ring->magic, magic, sizeof(magic)) != 0 ||
-         ring->version != NH_RING_VERSION)) {
-        nh_error_set(error, "%s is not a whole journal of version %d", path, NH_RING_VERSION);
+    if (ring && !nh_ring_check(ring, (size_t)info.st_size, path, error)) {
         nh_ring_close(ring);
         return NULL;
     }
@@ -71,7 +86,17 @@ bool nh_ring_copy(const nh_ring *ring, uint64_t from, size_t limit, nh_text *byt
 {
     uint64_t head = atomic_load(&ring->head);
     uint64_t kept = NH_MIN(head - from, NH_MIN(limit, NH_RING_CAPACITY));
-    for (uint64_t position = head - kept; position < head; position++)
-        nh_text_append(bytes, &ring->calls[position % NH_RING_CAPACITY], sizeof(nh_call));
+    for (uint64_t position = head - kept; position < head; position++) {
+        const nh_call *call = &ring->calls[position % NH_RING_CAPACITY];
+        if (call->stamp == position + 1)
+            nh_text_append(bytes, call, sizeof(nh_call));
+    }
     return kept < head - from;
+}
+
+void nh_ring_excuse(nh_ring *ring, uint64_t from)
+{
+    for (nh_comm_facts *facts = ring->comms; facts < ring->comms + NH_RING_COMMS; facts++)
+        if (facts->identity && facts->made.stamp > from)
+            facts->flags |= NH_COMM_EXCUSED;
 }

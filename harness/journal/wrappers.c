@@ -1,59 +1,49 @@
-/* NCCL's entry points, as the preloaded journal exports them. */
-#include "base/hash.h"
-#include "journal/comms.h"
+/* NCCL's collectives, sends, receives and groups, as the preloaded journal exports them. */
 #include "journal/next.h"
 #include "journal/recorder.h"
 
-#define EXPORT __attribute__((visibility("default")))
 #define NONE NH_CALL_NONE
-
-#define CALL(function_, count_, type_, op_, root_)                                                 \
-    ((nh_call){.function = (function_),                                                            \
-               .count = (count_),                                                                  \
-               .type = (int32_t)(type_),                                                           \
-               .op = (op_),                                                                        \
-               .root = (root_),                                                                    \
-               .site = (uintptr_t)__builtin_return_address(0)})
-#define PLAIN_CALL(function) CALL(function, 0, NONE, NONE, NONE)
 
 static int32_t comparable(ncclRedOp_t op)
 {
     return (int32_t)op >= ncclNumOps ? NH_CALL_USER_OP : (int32_t)op;
 }
 
-/* Defines NCCL's `name` and the function that forwards it. A call that the loaded NCCL lacks is
- * still found here by dlsym, so it fails rather than crashes. */
+/* Defines NCCL's `name` and the function that forwards it. */
 #define OPERATION(name, parameters, fields, arguments)                                             \
-    EXPORT ncclResult_t name parameters; /* older headers lack some */                             \
+    NH_EXPORT ncclResult_t name parameters; /* older headers lack some */                          \
     static ncclResult_t forward_##name(const nh_operation *o)                                      \
     {                                                                                              \
-        __typeof__(&(name)) next = NH_NEXT(name);                                                  \
-        return next ? next arguments : ncclInvalidUsage;                                           \
+        return NH_NEXT(name)(UNWRAP arguments);                                                    \
     }                                                                                              \
     ncclResult_t name parameters                                                                   \
     {                                                                                              \
         nh_operation operation = {                                                                 \
             .forward = forward_##name, .comm = comm, .stream = stream, UNWRAP fields};             \
-        return nh_recorder_submit(&operation);                                                     \
+        operation.entry.call.stream = (uintptr_t)stream;                                           \
+        return nh_call_is_transfer(&operation.entry.call) ? nh_recorder_transfer(&operation)       \
+                                                          : nh_recorder_collective(&operation);    \
     }
 #define UNWRAP(...) __VA_ARGS__
-#define SHAPE o->call.count, (ncclDataType_t)o->call.type
+#define SHAPE o->entry.call.count, (ncclDataType_t)o->entry.call.type
 #define TARGET o->comm, o->stream
 #define BUFFERS const void *sendbuff, void *recvbuff, size_t count, ncclDataType_t datatype
 #define WHERE ncclComm_t comm, cudaStream_t stream
 #define BOTH .send = sendbuff, .recv = recvbuff
 
 #define REDUCTION(name, function)                                                                  \
-    OPERATION(name, (BUFFERS, ncclRedOp_t op, WHERE),                                              \
-              (BOTH, .op = op, .call = CALL(function, count, datatype, comparable(op), NONE)),     \
-              (o->send, o->recv, SHAPE, o->op, TARGET))
+    OPERATION(                                                                                     \
+        name, (BUFFERS, ncclRedOp_t op, WHERE),                                                    \
+        (BOTH, .op = op, .entry = NH_ENTRY(function, count, datatype, comparable(op), NONE)),      \
+        (o->send, o->recv, SHAPE, o->op, TARGET))
 #define EXCHANGE(name, function)                                                                   \
-    OPERATION(name, (BUFFERS, WHERE), (BOTH, .call = CALL(function, count, datatype, NONE, NONE)), \
+    OPERATION(name, (BUFFERS, WHERE),                                                              \
+              (BOTH, .entry = NH_ENTRY(function, count, datatype, NONE, NONE)),                    \
               (o->send, o->recv, SHAPE, TARGET))
 #define ROOTED(name, function)                                                                     \
     OPERATION(name, (BUFFERS, int root, WHERE),                                                    \
-              (BOTH, .call = CALL(function, count, datatype, NONE, root)),                         \
-              (o->send, o->recv, SHAPE, o->call.root, TARGET))
+              (BOTH, .entry = NH_ENTRY(function, count, datatype, NONE, root)),                    \
+              (o->send, o->recv, SHAPE, o->entry.call.root, TARGET))
 
 REDUCTION(ncclAllReduce, NH_FN_ALL_REDUCE)
 REDUCTION(ncclReduceScatter, NH_FN_REDUCE_SCATTER)
@@ -63,120 +53,54 @@ ROOTED(ncclBroadcast, NH_FN_BROADCAST)
 ROOTED(ncclGather, NH_FN_GATHER)
 ROOTED(ncclScatter, NH_FN_SCATTER)
 OPERATION(ncclReduce, (BUFFERS, ncclRedOp_t op, int root, WHERE),
-          (BOTH, .op = op, .call = CALL(NH_FN_REDUCE, count, datatype, comparable(op), root)),
-          (o->send, o->recv, SHAPE, o->op, o->call.root, TARGET))
+          (BOTH, .op = op, .entry = NH_ENTRY(NH_FN_REDUCE, count, datatype, comparable(op), root)),
+          (o->send, o->recv, SHAPE, o->op, o->entry.call.root, TARGET))
 OPERATION(ncclBcast, (void *buff, size_t count, ncclDataType_t datatype, int root, WHERE),
-          (.recv = buff, .call = CALL(NH_FN_BROADCAST, count, datatype, NONE, root)),
-          (o->recv, SHAPE, o->call.root, TARGET))
+          (.recv = buff, .entry = NH_ENTRY(NH_FN_BROADCAST, count, datatype, NONE, root)),
+          (o->recv, SHAPE, o->entry.call.root, TARGET))
 OPERATION(ncclSend, (const void *sendbuff, size_t count, ncclDataType_t datatype, int peer, WHERE),
-          (.send = sendbuff, .call = CALL(NH_FN_SEND, count, datatype, NONE, peer)),
-          (o->send, SHAPE, o->call.root, TARGET))
+          (.send = sendbuff, .entry = NH_ENTRY(NH_FN_SEND, count, datatype, NONE, peer)),
+          (o->send, SHAPE, o->entry.call.root, TARGET))
 OPERATION(ncclRecv, (void *recvbuff, size_t count, ncclDataType_t datatype, int peer, WHERE),
-          (.recv = recvbuff, .call = CALL(NH_FN_RECV, count, datatype, NONE, peer)),
-          (o->recv, SHAPE, o->call.root, TARGET))
+          (.recv = recvbuff, .entry = NH_ENTRY(NH_FN_RECV, count, datatype, NONE, peer)),
+          (o->recv, SHAPE, o->entry.call.root, TARGET))
 
-EXPORT ncclResult_t ncclGroupStart(void)
+NH_EXPORT ncclResult_t ncclGroupStart(void)
 {
     if (nh_recorder_is_nested())
         return NH_NEXT(ncclGroupStart)();
-    return nh_recorder_group_start(&PLAIN_CALL(NH_FN_GROUP_START));
+    nh_pending entry = NH_PLAIN_ENTRY(NH_FN_GROUP_START);
+    return nh_recorder_group_start(&entry);
 }
 
-EXPORT ncclResult_t ncclGroupEnd(void)
+static ncclResult_t end_group(void *unused)
+{
+    (void)unused;
+    return NH_NEXT(ncclGroupEnd)();
+}
+
+NH_EXPORT ncclResult_t ncclGroupEnd(void)
 {
     if (nh_recorder_is_nested())
-        return NH_NEXT(ncclGroupEnd)();
-    return nh_recorder_group_end(&PLAIN_CALL(NH_FN_GROUP_END));
+        return end_group(NULL);
+    nh_pending entry = NH_PLAIN_ENTRY(NH_FN_GROUP_END);
+    return nh_recorder_group_end(&entry, end_group, NULL, false);
 }
 
-EXPORT ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId)
+#if NCCL_VERSION_CODE < NCCL_VERSION(2, 22, 0)
+typedef struct ncclSimInfo ncclSimInfo_t;
+#endif
+NH_EXPORT ncclResult_t ncclGroupSimulateEnd(ncclSimInfo_t *simInfo);
+
+static ncclResult_t estimate_group(void *estimate)
+{
+    return NH_NEXT(ncclGroupSimulateEnd)(estimate);
+}
+
+ncclResult_t ncclGroupSimulateEnd(ncclSimInfo_t *simInfo)
 {
     if (nh_recorder_is_nested())
-        return NH_NEXT(ncclGetUniqueId)(uniqueId);
-    uint64_t position = nh_recorder_enter(&PLAIN_CALL(NH_FN_GET_UNIQUE_ID));
-    return nh_recorder_leave(position, NH_NEXT(ncclGetUniqueId)(uniqueId));
-}
-
-static bool succeeded(ncclResult_t result)
-{
-    return result == ncclSuccess || result == ncclInProgress;
-}
-
-static uint64_t enter_init(nh_call *call, const ncclUniqueId *id, int rank, int rank_count)
-{
-    call->comm = nh_hash(NH_HASH_START, id, sizeof(*id)) | 1;
-    call->comm_rank = rank;
-    call->comm_size = rank_count;
-    return nh_recorder_enter(call);
-}
-
-static ncclResult_t leave_init(const nh_call *call, uint64_t position, const ncclComm_t *comm,
-                               ncclResult_t result)
-{
-    if (succeeded(result) && comm && *comm)
-        nh_comms_add(*comm, call);
-    return nh_recorder_leave(position, result);
-}
-
-EXPORT ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank)
-{
-    __typeof__(&ncclCommInitRank) next = NH_NEXT(ncclCommInitRank);
-    if (nh_recorder_is_nested())
-        return next(comm, nranks, commId, rank);
-    nh_call call = PLAIN_CALL(NH_FN_INIT);
-    uint64_t position = enter_init(&call, &commId, rank, nranks);
-    return leave_init(&call, position, comm, next(comm, nranks, commId, rank));
-}
-
-EXPORT ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId,
-                                           int rank, ncclConfig_t *config)
-{
-    __typeof__(&ncclCommInitRankConfig) next = NH_NEXT(ncclCommInitRankConfig);
-    if (nh_recorder_is_nested())
-        return next(comm, nranks, commId, rank, config);
-    nh_call call = PLAIN_CALL(NH_FN_INIT);
-    uint64_t position = enter_init(&call, &commId, rank, nranks);
-    return leave_init(&call, position, comm, next(comm, nranks, commId, rank, config));
-}
-
-EXPORT ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t *newcomm,
-                                  ncclConfig_t *config)
-{
-    __typeof__(&ncclCommSplit) next = NH_NEXT(ncclCommSplit);
-    if (nh_recorder_is_nested())
-        return next(comm, color, key, newcomm, config);
-    nh_call call = PLAIN_CALL(NH_FN_SPLIT);
-    nh_comms_number(comm, &call);
-    uint64_t position = nh_recorder_enter(&call);
-    ncclResult_t result = next(comm, color, key, newcomm, config);
-    uint64_t lineage[] = {call.comm, call.sequence, (uint64_t)color};
-    if (succeeded(result) && color != NCCL_SPLIT_NOCOLOR && call.comm)
-        nh_comms_add_child(*newcomm, nh_hash(NH_HASH_START, lineage, sizeof(lineage)) | 1);
-    return nh_recorder_leave(position, result);
-}
-
-static ncclResult_t tear_down(nh_call *call, ncclResult_t (*next)(ncclComm_t), ncclComm_t comm)
-{
-    if (nh_recorder_is_nested())
-        return next(comm);
-    nh_comms_number(comm, call);
-    uint64_t position = nh_recorder_enter(call);
-    if (call->function != NH_FN_FINALIZE)
-        nh_comms_remove(comm); /* first: another thread may be handed the same address */
-    return nh_recorder_leave(position, next(comm));
-}
-
-EXPORT ncclResult_t ncclCommFinalize(ncclComm_t comm)
-{
-    return tear_down(&PLAIN_CALL(NH_FN_FINALIZE), NH_NEXT(ncclCommFinalize), comm);
-}
-
-EXPORT ncclResult_t ncclCommDestroy(ncclComm_t comm)
-{
-    return tear_down(&PLAIN_CALL(NH_FN_DESTROY), NH_NEXT(ncclCommDestroy), comm);
-}
-
-EXPORT ncclResult_t ncclCommAbort(ncclComm_t comm)
-{
-    return tear_down(&PLAIN_CALL(NH_FN_ABORT), NH_NEXT(ncclCommAbort), comm);
+        return estimate_group(simInfo);
+    nh_pending entry = NH_PLAIN_ENTRY(NH_FN_GROUP_END);
+    return nh_recorder_group_end(&entry, estimate_group, simInfo, true);
 }

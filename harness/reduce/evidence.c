@@ -18,11 +18,12 @@ nh_evidence *nh_evidence_for(nh_evidence_list *list, const char *name)
 
 void nh_text_add_row_key(nh_text *text, const nh_row *row)
 {
-    nh_text_printf(text, "%s row", nh_schemas[row->table].name);
+    nh_text_printf(text, "%s row", nh_schemas[row->table]->name);
     const char *separator = " (";
-    const nh_column *column = nh_schemas[row->table].columns;
+    const nh_column *column = nh_schemas[row->table]->columns;
     for (const nh_value *value = row->values; column->name; column++, value++) {
-        if (!(column->flags & NH_COLUMN_KEY) || strcmp(column->name, "case") == 0)
+        if (!(column->flags & NH_COLUMN_KEY) || !value->present ||
+            strcmp(column->name, "case") == 0)
             continue;
         nh_text_printf(text, "%s%s=", separator, column->name);
         if (column->type == NH_TYPE_TEXT)
@@ -63,8 +64,10 @@ static void add_row_gap(nh_evidence *evidence, const char *adjective, const nh_r
 void nh_evidence_check_entry(nh_evidence *evidence, const nh_entry *entry, int rank_count,
                              bool need_all)
 {
+    if (nh_entry_is_whole(entry, rank_count))
+        return;
     nh_rank_set missing = {0};
-    if (need_all && entry->row.table < NH_RANK_TABLE_COUNT)
+    if (need_all && entry->row.table < NH_RANK_TABLE_COUNT && !nh_schemas[entry->row.table]->sparse)
         nh_rank_set_add_missing(&missing, &entry->seen, rank_count);
     add_row_gap(evidence, "missing", &entry->row, &missing);
     add_row_gap(evidence, "duplicate", &entry->row, &entry->repeated);

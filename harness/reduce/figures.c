@@ -3,12 +3,25 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "reduce/sweep.h"
+#include "table/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void add_row(nh_summary *summary, nh_row *row)
+const char *nh_launch_label(const char *case_name)
 {
+    nh_launch_id id = nh_launch_of(case_name);
+    return case_name + id.case_length + (*id.variant != '\0');
+}
+
+static const char *launch_of(const nh_row *row)
+{
+    return nh_launch_label(nh_row_text(row, "case"));
+}
+
+static void add_row(nh_summary *summary, nh_row *row, const nh_row *from)
+{
+    nh_row_set_text(row, "launch", launch_of(from));
     if (strcmp(summary->backend, "unknown") != 0) {
         nh_row_set_int(row, "meaningful", summary->meaningful);
         nh_row_set_text(row, "backend", summary->backend);
@@ -16,22 +29,10 @@ static void add_row(nh_summary *summary, nh_row *row)
     nh_rows_add(&summary->tables[row->table], row);
 }
 
-/* Carries the columns that two tables share by name. */
-static nh_row carry_over(nh_table table, const nh_row *from)
-{
-    nh_row row = {.table = table};
-    for (int i = 0; i < nh_column_count(table); i++) {
-        int source = nh_column_find(from->table, nh_schemas[table].columns[i].name);
-        if (source >= 0)
-            row.values[i] = from->values[source];
-    }
-    return row;
-}
-
 static void add_copy(nh_summary *summary, nh_table table, const nh_row *from)
 {
-    nh_row row = carry_over(table, from);
-    add_row(summary, &row);
+    nh_row row = nh_row_carry_over(table, from);
+    add_row(summary, &row, from);
 }
 
 static void add_kernels(nh_summary *summary, const nh_entry *const *entries, size_t count,
@@ -43,11 +44,11 @@ static void add_kernels(nh_summary *summary, const nh_entry *const *entries, siz
             (strcmp(nh_row_text(merged, "mode"), "direct") == 0) != direct ||
             !nh_entry_is_whole(entries[i], summary->rank_count))
             continue;
-        nh_row row = carry_over(NH_TABLE_KERNEL_SUMMARY, merged);
+        nh_row row = nh_row_carry_over(NH_TABLE_KERNEL_SUMMARY, merged);
         double launches = (double)nh_row_int(merged, "kernel_instances");
         nh_row_set_real(&row, "average_ns",
                         launches > 0 ? (double)nh_row_int(merged, "total_time_ns") / launches : 0);
-        add_row(summary, &row);
+        add_row(summary, &row, merged);
     }
 }
 
@@ -59,16 +60,17 @@ static void add_sweep(nh_summary *summary, const char *case_name)
         return;
     for (int64_t number = 0; nh_sweep_line_at(&view, number, &line); number++) {
         for (const nh_sweep_result *result = line.results; result < line.results + 2; result++) {
-            nh_row row = carry_over(NH_TABLE_SWEEP_SUMMARY, result->row);
+            nh_row row = nh_row_carry_over(NH_TABLE_SWEEP_SUMMARY, result->row);
             nh_row_set_real(&row, "time_us", result->time_us);
             nh_row_set_real(&row, "algbw_GBs", result->algbw_GBs);
             nh_row_set_real(&row, "busbw_GBs", result->busbw_GBs);
-            add_row(summary, &row);
+            add_row(summary, &row, result->row);
         }
     }
 }
 
-static void add_completion_cycle(nh_summary *summary, const nh_row *merged)
+static void add_completion_cycle(nh_summary *summary, const nh_row *merged,
+                                 nh_completion *completion)
 {
     nh_row row = {.table = NH_TABLE_COMPLETION_CYCLES};
     nh_row_set_int(&row, "cycle", nh_row_int(merged, "cycle"));
@@ -76,17 +78,18 @@ static void add_completion_cycle(nh_summary *summary, const nh_row *merged)
     nh_row_set_real(&row, "max_device_us", nh_row_real(merged, "device_us"));
     int64_t ready = nh_row_int(merged, "event_ready_after_group_end");
     nh_row_set_int(&row, "events_ready_immediately", ready);
-    add_row(summary, &row);
-    summary->completion.variant = nh_row_text(merged, "variant");
-    summary->completion.ready_count += ready;
+    add_row(summary, &row, merged);
+    completion->launch = launch_of(merged);
+    completion->variant = nh_row_text(merged, "variant");
+    completion->ready_count += ready;
 }
 
-static nh_stats column_stats(const nh_rows *rows, const char *column)
+static nh_stats column_stats(const nh_rows *rows, size_t first, const char *column)
 {
-    double *values = nh_calloc(rows->count, sizeof(double));
-    for (size_t i = 0; i < rows->count; i++)
-        values[i] = nh_row_real(&rows->items[i], column);
-    nh_stats stats = nh_stats_of(values, rows->count);
+    double *values = nh_calloc(rows->count - first, sizeof(double));
+    for (size_t i = first; i < rows->count; i++)
+        values[i - first] = nh_row_real(&rows->items[i], column);
+    nh_stats stats = nh_stats_of(values, rows->count - first);
     free(values);
     return stats;
 }
@@ -99,7 +102,7 @@ static void add_memory_mode(nh_summary *summary, const nh_row *merged)
                     (double)nh_row_int(merged, "steady_delta_bytes") / (double)NH_MIB);
     nh_row_set_real(&row, "peak_MiB_max_rank",
                     (double)nh_row_int(merged, "peak_delta_bytes") / (double)NH_MIB);
-    add_row(summary, &row);
+    add_row(summary, &row, merged);
 }
 
 /* Returns the median, or 0 if the mode has no sound cycle among the entries of one size. */
@@ -129,7 +132,7 @@ static double add_timing(nh_summary *summary, const nh_entry *const *entries, si
         nh_row_set_real(&row, "payload_GBs", (double)size_bytes / stats.median / 1e3);
     if (direct_median_us > 0)
         nh_row_set_real(&row, "decomposed_over_direct", stats.median / direct_median_us);
-    add_row(summary, &row);
+    add_row(summary, &row, &entries[0]->row);
     return stats.median;
 }
 
@@ -153,8 +156,11 @@ static size_t add_size(nh_summary *summary, const nh_entry *const *entries, size
     return end;
 }
 
-void nh_figures_derive(const nh_entry *const *entries, size_t count, nh_summary *summary)
+static void derive_launch(const nh_entry *const *entries, size_t count, nh_summary *summary)
 {
+    const nh_rows *cycles = &summary->tables[NH_TABLE_COMPLETION_CYCLES];
+    size_t first_cycle = cycles->count;
+    nh_completion completion = {0};
     for (size_t i = 0; i < count; i++) {
         const nh_row *row = &entries[i]->row;
         bool sound = nh_entry_is_sound(entries[i], summary->rank_count);
@@ -167,13 +173,49 @@ void nh_figures_derive(const nh_entry *const *entries, size_t count, nh_summary 
         else if (sound && row->table == NH_TABLE_MEMORY)
             add_memory_mode(summary, row);
         else if (sound && strcmp(nh_row_text(row, "kind"), "completion") == 0)
-            add_completion_cycle(summary, row);
+            add_completion_cycle(summary, row, &completion);
     }
     add_kernels(summary, entries, count, true);
     add_kernels(summary, entries, count, false);
+    completion.host_us = column_stats(cycles, first_cycle, "max_host_us");
+    completion.device_us = column_stats(cycles, first_cycle, "max_device_us");
+    if (completion.host_us.count)
+        *NH_APPEND(summary->completions, summary->completion_count) = completion;
+}
+
+typedef struct {
+    nh_launch_id id;
+    const nh_entry **entries;
+    size_t count;
+} launch_entries;
+
+static int compare_launches(const void *a, const void *b)
+{
+    const nh_launch_id *x = a;
+    const nh_launch_id *y = b;
+    int order = strcmp(x->variant, y->variant);
+    return order ? order : NH_COMPARE(x->number, y->number);
+}
+
+void nh_figures_derive(const nh_entry *const *entries, size_t count, nh_summary *summary)
+{
+    launch_entries *launches = NULL;
+    size_t launch_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        nh_launch_id id = nh_launch_of(nh_row_text(&entries[i]->row, "case"));
+        size_t at = 0;
+        while (at < launch_count && compare_launches(&launches[at].id, &id) != 0)
+            at++;
+        if (at == launch_count)
+            NH_APPEND(launches, launch_count)->id = id;
+        *NH_APPEND(launches[at].entries, launches[at].count) = entries[i];
+    }
+    nh_sort(launches, launch_count, sizeof(*launches), compare_launches);
+    for (size_t i = 0; i < launch_count; i++) {
+        derive_launch(launches[i].entries, launches[i].count, summary);
+        free(launches[i].entries);
+    }
+    free(launches);
     for (size_t i = 0; i < summary->case_count; i++)
         add_sweep(summary, summary->cases[i].name);
-    const nh_rows *cycles = &summary->tables[NH_TABLE_COMPLETION_CYCLES];
-    summary->completion.host_us = column_stats(cycles, "max_host_us");
-    summary->completion.device_us = column_stats(cycles, "max_device_us");
 }

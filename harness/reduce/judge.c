@@ -2,8 +2,10 @@
 
 #include "base/memory.h"
 #include "reduce/recorded.h"
+#include "table/launch.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 nh_outcome nh_top_outcome(const nh_evidence *evidence)
 {
@@ -82,9 +84,12 @@ static void read_cases_table(const nh_summary *summary, nh_evidence *evidence,
         nh_text_add(&result->detail, "skipped under --no-skip: ");
     }
     nh_text_add(&result->detail, nh_row_text(&speaker->row, "detail"));
+    const char *culprits = nh_row_text(&speaker->row, "culprit_ranks");
+    if (strcmp(culprits, NH_NO_CULPRIT) == 0)
+        return;
     if (top == NH_OUTCOME_FAIL || top == NH_OUTCOME_CRASH)
         nh_rank_set_add_all(&result->culprits, &speaker->seen);
-    else if (!nh_rank_set_parse(&result->culprits, nh_row_text(&speaker->row, "culprit_ranks")))
+    else if (!nh_rank_set_parse(&result->culprits, culprits))
         nh_strings_add(&evidence->gaps, "culprit_ranks is not a list of rank ranges");
 }
 
@@ -119,12 +124,17 @@ static void add_repeat(const nh_summary *summary, const nh_evidence *evidence,
 {
     const nh_manifest *manifest = summary->plan->manifest;
     const char *options = nh_manifest_get(manifest, "repeat_options");
+    const char *program = nh_manifest_get(manifest, "program");
     const char *seed = nh_manifest_get(manifest, "seed");
     const nh_entry *speaker = evidence->outcomes[result->status];
     if (!options || !seed)
         return;
-    nh_text_printf(&result->repeat, "mpirun -np %d nccl-harness run ", summary->rank_count);
-    nh_text_add_shell_word(&result->repeat, result->name);
+    nh_text_printf(&result->repeat, "mpirun -np %d %s ", summary->rank_count,
+                   program ? program : "nccl-harness run");
+    nh_text name = {0};
+    nh_text_append(&name, result->name, nh_launch_of(result->name).case_length);
+    nh_text_add_shell_word(&result->repeat, name.data);
+    nh_text_free(&name);
     nh_text_add(&result->repeat, " --seed ");
     if (speaker && nh_row_has(&speaker->row, "seed"))
         nh_text_printf(&result->repeat, "%" PRId64, nh_row_int(&speaker->row, "seed"));
@@ -157,6 +167,8 @@ void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *e
         result->status = NH_OUTCOME_NOT_RUN;
         nh_text_clear(&result->detail);
         nh_text_printf(&result->detail, "incomplete: %s", evidence->gaps.items[0]);
-        nh_rank_set_add_all(&result->culprits, &evidence->gap_ranks);
+        /* In a job that never finished, the launcher may have killed those ranks. */
+        if (!plan->native || nh_manifest_get(plan->manifest, "finished_utc"))
+            nh_rank_set_add_all(&result->culprits, &evidence->gap_ranks);
     }
 }

@@ -6,20 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *text_of(const nh_value *value)
-{
-    return value->present ? value->text : "";
-}
+#define CACHE_LINE_BYTES 64
 
 static uint64_t hash_key(const nh_row *row)
 {
     uint64_t hash = NH_HASH_START + row->table;
-    const nh_column *column = nh_schemas[row->table].columns;
+    const nh_column *column = nh_schemas[row->table]->columns;
     for (const nh_value *value = row->values; column->name; column++, value++) {
         if (!(column->flags & NH_COLUMN_KEY))
             continue;
         if (column->type == NH_TYPE_TEXT)
-            hash = nh_hash(hash, text_of(value), strlen(text_of(value)));
+            hash = nh_hash(hash, nh_value_text(value), strlen(nh_value_text(value)));
         else
             hash = nh_hash(hash, &value->integer, sizeof(value->integer));
     }
@@ -29,21 +26,26 @@ static uint64_t hash_key(const nh_row *row)
 static int compare_keys(const nh_row *a, const nh_row *b)
 {
     int order = NH_COMPARE(a->table, b->table);
-    const nh_column *columns = nh_schemas[a->table].columns;
+    const nh_column *columns = nh_schemas[a->table]->columns;
     for (int i = 0; !order && columns[i].name; i++) {
         if (columns[i].flags & NH_COLUMN_KEY)
             order = columns[i].type == NH_TYPE_TEXT
-                        ? strcmp(text_of(&a->values[i]), text_of(&b->values[i]))
+                        ? strcmp(nh_value_text(&a->values[i]), nh_value_text(&b->values[i]))
                         : NH_COMPARE(a->values[i].integer, b->values[i].integer);
     }
     return order;
+}
+
+static bool has_key(const nh_ledger *ledger, const nh_entry *entry, const nh_row *row)
+{
+    return nh_entry_has_key(entry, &ledger->layouts[entry->row.table], row);
 }
 
 static nh_entry **find_slot(const nh_ledger *ledger, const nh_row *row, uint64_t hash)
 {
     for (uint64_t probe = hash;; probe++) {
         nh_entry **slot = &ledger->slots[probe & (ledger->slot_count - 1)];
-        if (!*slot || ((*slot)->hash == hash && compare_keys(&(*slot)->row, row) == 0))
+        if (!*slot || ((*slot)->hash == hash && has_key(ledger, *slot, row)))
             return slot;
     }
 }
@@ -60,45 +62,6 @@ static void grow_slots(nh_ledger *ledger)
     free(old);
 }
 
-static void merge_number(const nh_column *column, nh_value *into, const nh_value *value)
-{
-    if (!into->present)
-        *into = *value;
-    else if (column->type == NH_TYPE_REAL)
-        into->real = NH_MAX(into->real, value->real);
-    else if (column->flags & NH_COLUMN_SUM)
-        into->integer = (int64_t)((uint64_t)into->integer + (uint64_t)value->integer);
-    else if (column->flags & NH_COLUMN_VERDICT)
-        into->integer &= value->integer;
-    else
-        into->integer = NH_MAX(into->integer, value->integer);
-}
-
-static void merge(nh_entry *entry, const nh_row *row, int rank, bool correct)
-{
-    const nh_rank_set *speakers = correct && !entry->wrong.count ? &entry->seen : &entry->wrong;
-    bool speaks = (!correct || !entry->wrong.count) &&
-                  (!speakers->count || rank < nh_rank_set_next(speakers, 0));
-    const nh_column *columns = nh_schemas[row->table].columns;
-    for (int i = 0; columns[i].name; i++) {
-        nh_value *into = &entry->row.values[i];
-        const nh_value *value = &row->values[i];
-        if (columns[i].flags & NH_COLUMN_KEY)
-            continue;
-        if (columns[i].type == NH_TYPE_TEXT) {
-            if (speaks && into->present)
-                free((char *)into->text);
-            if (speaks)
-                *into = (nh_value){.present = value->present,
-                                   .text = value->present ? nh_strdup(value->text) : NULL};
-        } else if (i == 0) {
-            *into = speaks ? *value : *into;
-        } else if (value->present) {
-            merge_number(&columns[i], into, value);
-        }
-    }
-}
-
 const nh_tally *nh_ledger_tally(const nh_ledger *ledger, const char *case_name)
 {
     for (size_t i = 0; i < ledger->tally_count; i++)
@@ -107,65 +70,95 @@ const nh_tally *nh_ledger_tally(const nh_ledger *ledger, const char *case_name)
     return NULL;
 }
 
-static void count_row(nh_ledger *ledger, const nh_row *row, int rank)
+static const char *text_at(const nh_row *row, int index)
 {
-    const char *case_name = nh_row_text(row, "case");
-    if (!*case_name)
+    return index < 0 ? "" : nh_value_text(&row->values[index]);
+}
+
+static size_t tally_for(nh_ledger *ledger, const char *case_name)
+{
+    const nh_tally *tally = nh_ledger_tally(ledger, case_name);
+    if (tally)
+        return (size_t)(tally - ledger->tallies);
+    NH_APPEND(ledger->tallies, ledger->tally_count)->case_name = nh_strdup(case_name);
+    return ledger->tally_count - 1;
+}
+
+static void count_row(nh_ledger *ledger, const nh_entry *entry, const nh_row *row)
+{
+    const nh_entry_layout *layout = &ledger->layouts[row->table];
+    int rank = nh_row_rank(row);
+    nh_rank_set_add(&ledger->ranks, rank);
+    const char *backend = text_at(row, layout->backend);
+    if (*backend)
+        nh_rank_set_add(strcmp(backend, "gpu") == 0 ? &ledger->gpu_ranks : &ledger->sim_ranks,
+                        rank);
+    if (!*text_at(row, layout->case_name))
         return;
-    nh_tally *tally = (nh_tally *)nh_ledger_tally(ledger, case_name);
-    if (!tally) {
-        tally = NH_APPEND(ledger->tallies, ledger->tally_count);
-        tally->case_name = nh_strdup(case_name);
-    }
+    nh_tally *tally = &ledger->tallies[entry->tally];
     while (tally->rank_count <= (size_t)rank)
         *NH_APPEND(tally->unfound, tally->rank_count) = 0;
-    tally->unfound[rank] += row->table == NH_TABLE_CASES ? (int32_t)nh_row_int(row, "rows") : -1;
+    int64_t made = row->table == NH_TABLE_CASES ? nh_row_int(row, "rows") : -1;
+    tally->unfound[rank] += NH_MAX(NH_MIN(made, INT32_MAX), INT32_MIN);
 }
 
-static void keep_each(nh_entry *entry, const nh_row *row, int rank)
+static nh_entry *new_entry(nh_ledger *ledger, const nh_row *row, uint64_t hash)
 {
-    const nh_column *columns = nh_schemas[row->table].columns;
-    for (int i = 0; columns[i].name; i++) {
-        if (!(columns[i].flags & NH_COLUMN_EACH))
-            continue;
-        while (entry->each_count <= (size_t)rank)
-            *NH_APPEND(entry->each, entry->each_count) = 0;
-        entry->each[rank] = row->values[i].real;
-    }
+    nh_entry *entry = nh_calloc(1, sizeof(nh_entry));
+    entry->hash = hash;
+    entry->arrival = ledger->entry_count++;
+    const char *case_name = text_at(row, ledger->layouts[row->table].case_name);
+    if (*case_name && row->table < NH_RANK_TABLE_COUNT)
+        entry->tally = tally_for(ledger, case_name);
+    return entry;
 }
 
-void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
+static nh_entry *entry_for(nh_ledger *ledger, const nh_row *row)
 {
-    bool per_rank = row->table < NH_RANK_TABLE_COUNT;
-    int rank = per_rank ? (int)row->values[0].integer : 0;
-    bool correct = nh_row_is_correct(row);
+    /* All ranks write the same keys in the same order, so most rows need no hash. */
+    nh_entry *expected = ledger->latest ? ledger->latest->follower : NULL;
+    if (expected && has_key(ledger, expected, row))
+        return ledger->latest = expected;
 
     if (2 * ledger->entry_count >= ledger->slot_count)
         grow_slots(ledger);
     uint64_t hash = hash_key(row);
     nh_entry **slot = find_slot(ledger, row, hash);
-    if (*slot) {
-        merge(*slot, row, rank, correct);
-    } else {
-        *slot = nh_calloc(1, sizeof(nh_entry));
-        **slot =
-            (nh_entry){.row = nh_row_copy(row), .hash = hash, .arrival = ledger->entry_count++};
-    }
-    if (!nh_rank_set_add(&(*slot)->seen, rank))
-        nh_rank_set_add(&(*slot)->repeated, rank);
-    if (!correct)
-        nh_rank_set_add(&(*slot)->wrong, rank);
+    if (!*slot)
+        *slot = new_entry(ledger, row, hash);
+    if (ledger->latest)
+        ledger->latest->follower = *slot;
+    return ledger->latest = *slot;
+}
 
-    keep_each(*slot, row, rank);
+void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
+{
+    nh_entry_layout *layout = &ledger->layouts[row->table];
+    if (!ledger->has_table[row->table])
+        *layout = nh_entry_layout_of(row->table);
     ledger->has_table[row->table] = true;
-    if (!per_rank)
-        return;
-    count_row(ledger, row, rank);
-    nh_rank_set_add(&ledger->ranks, rank);
-    const char *backend = nh_row_text(row, "backend");
-    if (*backend)
-        nh_rank_set_add(strcmp(backend, "gpu") == 0 ? &ledger->gpu_ranks : &ledger->sim_ranks,
-                        rank);
+
+    nh_entry *entry = entry_for(ledger, row);
+    for (size_t at = 0; entry->follower && at < sizeof(nh_entry); at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)entry->follower + at); /* while the next row is parsed */
+    nh_entry_add(entry, layout, row);
+    if (!ledger->in_batch)
+        nh_entry_store_held(entry, layout);
+    if (row->table < NH_RANK_TABLE_COUNT)
+        count_row(ledger, entry, row);
+}
+
+void nh_ledger_begin_batch(nh_ledger *ledger)
+{
+    ledger->in_batch = true;
+}
+
+void nh_ledger_end_batch(nh_ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->slot_count; i++)
+        if (ledger->slots[i])
+            nh_entry_store_held(ledger->slots[i], &ledger->layouts[ledger->slots[i]->row.table]);
+    ledger->in_batch = false;
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -193,28 +186,13 @@ const nh_entry *nh_ledger_find(const nh_ledger *ledger, const nh_row *key)
     return ledger->slot_count ? *find_slot(ledger, key, hash_key(key)) : NULL;
 }
 
-bool nh_entry_is_whole(const nh_entry *entry, int rank_count)
-{
-    return entry->seen.count == rank_count && nh_rank_set_next(&entry->seen, rank_count) < 0 &&
-           !entry->repeated.count;
-}
-
-bool nh_entry_is_sound(const nh_entry *entry, int rank_count)
-{
-    return nh_entry_is_whole(entry, rank_count) && !entry->wrong.count;
-}
-
 void nh_ledger_free(nh_ledger *ledger)
 {
     for (size_t i = 0; i < ledger->slot_count; i++) {
         nh_entry *entry = ledger->slots[i];
         if (!entry)
             continue;
-        nh_row_free(&entry->row);
-        nh_rank_set_free(&entry->seen);
-        nh_rank_set_free(&entry->repeated);
-        nh_rank_set_free(&entry->wrong);
-        free(entry->each);
+        nh_entry_free(entry);
         free(entry);
     }
     for (size_t i = 0; i < ledger->tally_count; i++) {

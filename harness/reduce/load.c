@@ -13,6 +13,7 @@
 
 #define MAX_FILE_BYTES ((size_t)1 << 30)
 #define FAULTS_LISTED_PER_FILE 3
+#define STRAY_RANKS_KEPT 1024
 
 typedef struct {
     nh_run_data *run;
@@ -23,15 +24,31 @@ typedef struct {
     nh_text content;
 } loader;
 
+static bool is_input(const loader *l, nh_table table)
+{
+    nh_table_input input = nh_schemas[table]->input;
+    return l->top_level &&
+           (input == NH_INPUT_ALWAYS || (input == NH_INPUT_IF_RECORDED && !l->run->plan.native));
+}
+
 static void take_row(void *context, const nh_row *row)
 {
     loader *l = context;
-    /* Per-run tables are outputs, but for two that a recorded run has as inputs. */
-    bool input =
-        (row->table == NH_TABLE_FAILURE_SUMMARY || row->table == NH_TABLE_KERNEL_SUMMARY) &&
-        l->top_level && !l->run->plan.native && !nh_row_has(row, "backend");
-    if (row->table < NH_RANK_TABLE_COUNT || input)
-        nh_ledger_add(&l->run->ledger, row);
+    /* A recorded table has no `backend`; one that has it is our own output. */
+    bool derived =
+        nh_schemas[row->table]->input == NH_INPUT_IF_RECORDED && nh_row_has(row, "backend");
+    if (row->table >= NH_RANK_TABLE_COUNT && (!is_input(l, row->table) || derived))
+        return;
+    /* An entry has room for every rank up to its highest, so a garbled rank would cost megabytes a
+     * row. Noting it is enough: a rank beyond the world size stops a pass. */
+    int64_t rank_count = l->run->plan.rank_count;
+    if (rank_count && nh_row_rank(row) >= rank_count + STRAY_RANKS_KEPT) {
+        nh_rank_set_add(&l->run->ledger.ranks, nh_row_rank(row));
+        return;
+    }
+    nh_ledger_add(&l->run->ledger, row);
+    if (l->run->watch)
+        l->run->watch(l->run->watch_context, row);
 }
 
 static void take_fault(void *context, nh_csv_fault fault, size_t line, const char *cause)
@@ -48,15 +65,23 @@ static bool matches(const char *pattern, const char *name)
     return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
+static bool is_input_file(const loader *l, const char *name)
+{
+    for (nh_table table = NH_RANK_TABLE_COUNT; table < NH_TABLE_COUNT; table++) {
+        size_t length = strlen(nh_schemas[table]->name);
+        if (is_input(l, table) && strncasecmp(name, nh_schemas[table]->name, length) == 0 &&
+            matches(".csv", name + length))
+            return true;
+    }
+    return false;
+}
+
 static void load_file(loader *l, const FTSENT *file)
 {
     bool rank_file =
         matches("rank[0-9]*.csv", file->fts_name) || matches("rank[_-][0-9]*.csv", file->fts_name);
     l->top_level = file->fts_level == 1;
-    bool recorded_input = l->top_level && !l->run->plan.native &&
-                          (matches("failure_summary.csv", file->fts_name) ||
-                           matches("kernel_summary.csv", file->fts_name));
-    if (!rank_file && !recorded_input)
+    if (!rank_file && !is_input_file(l, file->fts_name))
         return;
     l->rank_file_count += rank_file;
     l->fault_count = 0;
@@ -75,9 +100,10 @@ static void load_file(loader *l, const FTSENT *file)
     }
 }
 
+/* Rank 9 before rank 10: the ledger is fastest with the ranks in order. */
 static int by_name(const FTSENT **a, const FTSENT **b)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
 static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
@@ -86,6 +112,7 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
     if (!tree)
         return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
     loader l = {.run = run};
+    nh_ledger_begin_batch(&run->ledger);
     for (const FTSENT *file; (file = fts_read(tree));) {
         l.name = file->fts_path + strlen(directory);
         l.name += *l.name == '/';
@@ -97,9 +124,11 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
             run->ledger.unreadable = true;
         }
     }
+    nh_ledger_end_batch(&run->ledger);
     fts_close(tree);
     nh_text_free(&l.content);
-    if (!l.rank_file_count && !run->plan.native)
+    if (!l.rank_file_count && !run->plan.native &&
+        !run->ledger.has_table[NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS])
         return nh_error_set(error, "%s holds no rank files (rank<N>*.csv, at any depth)",
                             directory);
     return true;

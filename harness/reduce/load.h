@@ -9,6 +9,9 @@ typedef struct {
     nh_manifest manifest;
     nh_run_plan plan;
     nh_ledger ledger;
+    /* If set, sees each row once it is in the ledger. */
+    void (*watch)(void *context, const nh_row *row);
+    void *watch_context;
 } nh_run_data;
 
 /* Fails only if there is nothing to report on; damaged files become problems in the ledger.

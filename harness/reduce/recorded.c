@@ -33,6 +33,13 @@ static const struct {
     {"memory_bytes", NH_TABLE_MEMORY,
      "memory/allreduce-full,memory/reduce-scatter-shard,memory/rs-ag-naive-lifetime,"
      "memory/rs-ag-optimized-lifetime"},
+    {"nvls_multicast_attr", NH_TABLE_NVLS_CAPABILITY, "offload/capability"},
+    {"source_model_rows", NH_TABLE_OFFLOAD_SOURCE_MODEL, "offload/model"},
+    {"plugin_symbols", NH_TABLE_PLUGIN_SYMBOLS, "offload/plugin-symbols"},
+    {"plugin_runtime", NH_TABLE_PLUGIN_RUNTIME, "offload/plugin"},
+    {"negative_control_rows", NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS, "offload/control"},
+    {"offload_paths", NH_TABLE_NEGATIVE_CONTROL_PATHS, "offload/control"},
+    {"forced_algorithm_fallback", NH_TABLE_FORCED_ALGORITHM_FALLBACK, "offload/forced"},
 };
 
 void nh_recorded_plan(const nh_run_plan *plan, const nh_ledger *ledger, nh_evidence_list *list)
@@ -48,6 +55,12 @@ void nh_recorded_plan(const nh_run_plan *plan, const nh_ledger *ledger, nh_evide
 
 void nh_recorded_case_name(const nh_row *row, nh_text *name)
 {
+    for (size_t i = 0; i < NH_COUNT(probes); i++) {
+        if (probes[i].table == row->table && strncmp(probes[i].cases, "offload/", 8) == 0) {
+            nh_text_add(name, probes[i].cases);
+            return;
+        }
+    }
     if (row->table == NH_TABLE_GROUP)
         nh_text_printf(name, "group/%s",
                        strcmp(nh_row_text(row, "kind"), "completion") == 0
@@ -62,7 +75,7 @@ void nh_recorded_case_name(const nh_row *row, nh_text *name)
     else if (row->table == NH_TABLE_KERNEL_SUMMARY)
         nh_text_add(name, "decomposition/kernels");
     else if (row->table != NH_TABLE_ORDERING && row->table != NH_TABLE_FAILURE_SUMMARY)
-        nh_text_add(name, nh_schemas[row->table].name);
+        nh_text_add(name, nh_schemas[row->table]->name);
     else
         nh_text_printf(name, "ordering/%s", nh_row_text(row, "label"));
 }
@@ -154,6 +167,45 @@ static bool check_kernels(const nh_run_plan *plan, int rank_count, const nh_evid
     return true;
 }
 
+/* The manifest counts the rows, as "140" or as "3/3 PASS". */
+static void check_row_counts(const nh_run_plan *plan, nh_evidence *evidence)
+{
+    for (size_t p = 0; p < NH_COUNT(probes); p++) {
+        const char *count = nh_manifest_get(plan->manifest, probes[p].key);
+        if (!count || strcmp(probes[p].cases, evidence->name) != 0)
+            continue;
+        long expected = strtol(strchr(count, '/') ? strchr(count, '/') + 1 : count, NULL, 10);
+        long found = 0;
+        for (size_t i = 0; i < evidence->entry_count; i++)
+            found += evidence->entries[i]->row.table == probes[p].table;
+        if (found != expected)
+            nh_strings_printf(&evidence->gaps, "%s has %ld rows, and the manifest says %ld",
+                              nh_schemas[probes[p].table]->name, found, expected);
+    }
+}
+
+static bool check_offload(const nh_run_plan *plan, nh_evidence *evidence, nh_text *failure)
+{
+    static const char *const must_be_zero[] = {"wrong", "in_place_wrong", "collnet_connector",
+                                               "nvls_connected"};
+    check_row_counts(plan, evidence);
+    for (size_t i = 0; i < evidence->entry_count; i++) {
+        const nh_row *row = &evidence->entries[i]->row;
+        const char *fault =
+            nh_row_has(row, "socket_connector") && !nh_row_int(row, "socket_connector")
+                ? "socket_connector"
+                : NULL;
+        for (size_t k = 0; k < NH_COUNT(must_be_zero); k++)
+            fault = nh_row_int(row, must_be_zero[k]) ? must_be_zero[k] : fault;
+        if (fault) {
+            nh_text_printf(failure, "%s is %" PRId64 " in ", fault, nh_row_int(row, fault));
+            nh_text_add_row_key(failure, row);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_evidence *evidence,
                        nh_text *failure)
 {
@@ -165,5 +217,7 @@ bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_evidence *evi
         check_timings(plan, evidence);
     else if (strcmp(evidence->name, "decomposition/kernels") == 0)
         return check_kernels(plan, rank_count, evidence, failure);
+    else if (strncmp(evidence->name, "offload/", 8) == 0)
+        return check_offload(plan, evidence, failure);
     return true;
 }

@@ -3,8 +3,11 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "reduce/figures.h"
+#include "reduce/gate.h"
 #include "reduce/judge.h"
+#include "reduce/path_figures.h"
 #include "reduce/recorded.h"
+#include "table/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +19,11 @@ static void sort_into_cases(const nh_entry *const *entries, size_t count, nh_evi
     nh_text name = {0};
     for (size_t i = 0; i < count; i++) {
         const nh_row *row = &entries[i]->row;
+        if (row->table == NH_TABLE_BASELINE)
+            continue;
         nh_text_clear(&name);
-        nh_text_add(&name, nh_row_text(row, "case"));
+        if (row->table < NH_RANK_TABLE_COUNT) /* elsewhere the column has another meaning */
+            nh_text_add(&name, nh_row_text(row, "case"));
         if (!name.length)
             nh_recorded_case_name(row, &name);
         nh_evidence *evidence = nh_evidence_for(list, name.data);
@@ -42,6 +48,15 @@ static void add_rank_problem(nh_summary *summary, const nh_rank_set *ranks, cons
     nh_text_free(&names);
 }
 
+/* A recorded offload run has no rank files, and a row for each GPU. */
+static int count_capability_rows(const nh_ledger *ledger)
+{
+    int count = 0;
+    for (size_t i = 0; i < ledger->slot_count; i++)
+        count += ledger->slots[i] && ledger->slots[i]->row.table == NH_TABLE_NVLS_CAPABILITY;
+    return count;
+}
+
 static void check_ranks(const nh_ledger *ledger, nh_summary *summary)
 {
     const nh_run_plan *plan = summary->plan;
@@ -64,6 +79,9 @@ static void check_ranks(const nh_ledger *ledger, nh_summary *summary)
         summary->backend = ledger->sim_ranks.count ? "sim" : "gpu";
         nh_strings_add(&summary->problems, "the run's " NH_MANIFEST_FILE " is missing, and without "
                                            "it a lost rank or case cannot be seen");
+    } else if (!plan->rank_count && !ledger->ranks.count &&
+               ledger->has_table[NH_TABLE_NVLS_CAPABILITY]) {
+        summary->rank_count = count_capability_rows(ledger);
     } else if (!plan->rank_count) {
         nh_strings_printf(&summary->warnings,
                           "no " NH_MANIFEST_FILE " gives world_size; assuming "
@@ -92,16 +110,32 @@ static void list_gaps(const nh_evidence *evidence, nh_strings *problems)
                           evidence->gaps.count - GAPS_LISTED_PER_CASE);
 }
 
-/* A run that stops on purpose writes not-run rows, so a silent last case means it was killed. */
+/* A run that stops on purpose writes not-run rows, so a silent last case means it was killed. So do
+ * rows that some ranks lack there, if the run never finished. */
 static bool was_cut_off(const nh_run_plan *plan, const nh_evidence_list *list)
 {
+    bool finished = nh_manifest_get(plan->manifest, "finished_utc");
     bool cut_off = false;
     for (size_t i = 0; plan->native && i < list->count && list->cases[i].planned; i++) {
         if (list->cases[i].outcomes[NH_OUTCOME_INTERRUPTED])
             return true;
-        cut_off = nh_top_outcome(&list->cases[i]) == NH_OUTCOME_STARTED;
+        cut_off = nh_top_outcome(&list->cases[i]) == NH_OUTCOME_STARTED ||
+                  (list->cases[i].gaps.count && !finished);
     }
     return cut_off;
+}
+
+/* The incidental case counts only where it is all that the run was asked for. */
+static bool a_chosen_case_passed(const nh_summary *summary)
+{
+    bool passed[2] = {false, false}; /* by whether the case is incidental */
+    bool has_other = false;
+    for (size_t i = 0; i < summary->case_count; i++) {
+        bool incidental = nh_is_launch_of(summary->cases[i].name, NH_INCIDENTAL_CASE);
+        passed[incidental] |= summary->cases[i].status == NH_OUTCOME_PASS;
+        has_other |= !incidental;
+    }
+    return passed[!has_other];
 }
 
 static void decide(nh_summary *summary, bool unreadable, bool cut_off)
@@ -118,12 +152,12 @@ static void decide(nh_summary *summary, bool unreadable, bool cut_off)
     else if (failed || summary->problems.count || nh_summary_count(summary, NH_OUTCOME_NOT_RUN))
         summary->exit_code = NH_EXIT_FAILED;
     else
-        summary->exit_code =
-            nh_summary_count(summary, NH_OUTCOME_PASS) ? NH_EXIT_PASS : NH_EXIT_SKIPPED;
+        summary->exit_code = a_chosen_case_passed(summary) ? NH_EXIT_PASS : NH_EXIT_SKIPPED;
     summary->verdict = stopped || failed ? "fail" : summary->exit_code ? "incomplete" : "pass";
 }
 
-void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
+static void summarise(const nh_run_plan *plan, const nh_ledger *ledger, bool running,
+                      nh_summary *summary)
 {
     *summary = (nh_summary){.plan = plan, .ledger = ledger, .backend = plan->backend};
     for (size_t i = 0; i < ledger->file_problems.count; i++)
@@ -144,16 +178,34 @@ void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *
         nh_judge(summary, ledger, &list.cases[i], result);
         list_gaps(&list.cases[i], &summary->problems);
     }
-    nh_figures_derive(entries, ledger->entry_count, summary);
-    decide(summary, ledger->unreadable, was_cut_off(plan, &list));
+    if (!running) {
+        nh_figures_derive(entries, ledger->entry_count, summary);
+        nh_path_figures_derive(entries, ledger->entry_count, summary);
+        decide(summary, ledger->unreadable, was_cut_off(plan, &list));
+        nh_gate_apply(entries, ledger->entry_count, summary);
+    }
     free(entries);
     nh_evidence_free(&list);
 }
 
-void nh_summary_mark_running(nh_summary *summary)
+void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
 {
+    summarise(plan, ledger, false, summary);
+}
+
+void nh_summarise_running(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
+{
+    summarise(plan, ledger, true, summary);
     summary->verdict = "incomplete";
     summary->exit_code = NH_EXIT_HANG;
+}
+
+bool nh_summary_passed(const nh_summary *summary, const char *case_name)
+{
+    for (size_t i = 0; i < summary->case_count; i++)
+        if (strcmp(summary->cases[i].name, case_name) == 0)
+            return summary->cases[i].status == NH_OUTCOME_PASS;
+    return false;
 }
 
 size_t nh_summary_count(const nh_summary *summary, nh_outcome status)
@@ -173,6 +225,8 @@ void nh_summary_free(nh_summary *summary)
         nh_text_free(&summary->cases[i].repeat);
     }
     free(summary->cases);
+    free(summary->completions);
+    nh_gate_free(summary);
     nh_strings_free(&summary->problems);
     nh_strings_free(&summary->warnings);
     for (nh_table table = 0; table < NH_TABLE_COUNT; table++)

@@ -2,9 +2,10 @@
 #ifndef NH_REDUCE_SUMMARY_H
 #define NH_REDUCE_SUMMARY_H
 
+#include "base/stats.h"
+#include "compare/compare.h"
 #include "reduce/ledger.h"
 #include "reduce/run_plan.h"
-#include "reduce/stats.h"
 #include "table/outcome.h"
 
 typedef struct {
@@ -17,13 +18,14 @@ typedef struct {
 } nh_case_result;
 
 typedef struct {
+    const char *launch; /* "VARIANT.N", or "" */
     const char *variant;
     nh_stats host_us;
     nh_stats device_us;
     int64_t ready_count;
 } nh_completion;
 
-/* Borrows from the plan and the ledger. */
+/* Borrows from the plan and the ledger, and points into itself. */
 typedef struct {
     const nh_run_plan *plan;
     const nh_ledger *ledger;
@@ -37,12 +39,19 @@ typedef struct {
     nh_strings problems; /* faults in the evidence; a run with any cannot pass */
     nh_strings warnings;
     nh_rows tables[NH_TABLE_COUNT]; /* the per-run tables */
-    nh_completion completion;
+    nh_completion *completions;     /* one for each launch */
+    size_t completion_count;
+    nh_side *variants; /* the run's samples; one side, unless it is an A/B run */
+    size_t variant_count;
+    nh_side baseline; /* of --baseline; it has no runs without that */
+    nh_comparison *comparisons;
+    size_t comparison_count;
 } nh_summary;
 
 void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary);
-/* For a summary written while the run goes on: true only if the job is killed next. */
-void nh_summary_mark_running(nh_summary *summary);
+/* While the run goes on: the cases alone, and the verdict that holds if the job is killed next. */
+void nh_summarise_running(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary);
+bool nh_summary_passed(const nh_summary *summary, const char *case_name);
 size_t nh_summary_count(const nh_summary *summary, nh_outcome status);
 void nh_summary_free(nh_summary *summary);
 

@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "table/launch.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,23 @@ static const struct {
     {"sweep/send-recv", "sendrecv_perf", 0},
 };
 
+double nh_bus_factor(const char *case_name, int64_t rank_count)
+{
+    double ranks = (double)rank_count;
+    for (size_t i = 0; i < NH_COUNT(sweeps); i++)
+        if (nh_is_launch_of(case_name, sweeps[i].case_name))
+            return sweeps[i].shares ? sweeps[i].shares * (ranks - 1) / ranks : 1;
+    return NAN;
+}
+
+const char *nh_timing_mode(int64_t graph_launches, int64_t blocking)
+{
+    return graph_launches  ? "graph"
+           : blocking == 2 ? "one-at-a-time-unaligned"
+           : blocking      ? "one-at-a-time"
+                           : "back-to-back";
+}
+
 int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name)
 {
     char key[64];
@@ -33,15 +52,13 @@ bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char 
                    nh_sweep_view *view)
 {
     for (size_t i = 0; plan->native && i < NH_COUNT(sweeps); i++) {
-        if (strcmp(case_name, sweeps[i].case_name) != 0)
+        if (!nh_is_launch_of(case_name, sweeps[i].case_name))
             continue;
-        double ranks = (double)plan->rank_count;
         *view = (nh_sweep_view){.plan = plan,
                                 .ledger = ledger,
-                                .case_name = sweeps[i].case_name,
+                                .case_name = case_name,
                                 .program = sweeps[i].program,
-                                .bus_factor =
-                                    sweeps[i].shares ? sweeps[i].shares * (ranks - 1) / ranks : 1};
+                                .bus_factor = nh_bus_factor(case_name, plan->rank_count)};
         view->iterations =
             nh_sweep_setting(view, "per_iter_timing") ? nh_sweep_setting(view, "iters") : 0;
         view->skipped_iterations =
@@ -63,6 +80,11 @@ static const nh_entry *find(const nh_sweep_view *view, nh_table table, int64_t l
     return entry && nh_entry_is_whole(entry, (int)view->plan->rank_count) ? entry : NULL;
 }
 
+const nh_entry *nh_sweep_entry(const nh_sweep_view *view, int64_t line, int placement)
+{
+    return find(view, NH_TABLE_SWEEP, line, placement, 0);
+}
+
 const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
                                    int64_t iteration)
 {
@@ -71,11 +93,14 @@ const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int 
 
 static double over_ranks(const nh_sweep_view *view, const nh_entry *entry)
 {
-    double *times = nh_calloc(entry->each_count, sizeof(double));
-    memcpy(times, entry->each, entry->each_count * sizeof(double));
-    nh_stats stats = nh_stats_of(times, entry->each_count);
-    free(times);
-    const double choices[] = {entry->each[0], stats.mean, stats.min, stats.max};
+    double sum = 0;
+    double least = entry->each[0];
+    for (size_t rank = 0; rank < entry->each_count; rank++) {
+        sum += entry->each[rank];
+        least = NH_MIN(least, entry->each[rank]);
+    }
+    const double choices[] = {entry->each[0], sum / (double)entry->each_count, least,
+                              nh_row_real(&entry->row, "time_us")};
     return choices[nh_sweep_setting(view, "average") % 4];
 }
 
@@ -83,7 +108,7 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
 {
     line->number = number;
     for (int placement = 0; placement < 2; placement++) {
-        const nh_entry *entry = find(view, NH_TABLE_SWEEP, number, placement, 0);
+        const nh_entry *entry = nh_sweep_entry(view, number, placement);
         for (int64_t i = 0; entry && i < view->iterations; i++)
             entry = nh_sweep_iteration(view, number, placement, i) ? entry : NULL;
         if (!entry)

@@ -2,9 +2,9 @@
 #ifndef NH_REDUCE_SWEEP_H
 #define NH_REDUCE_SWEEP_H
 
+#include "base/stats.h"
 #include "reduce/ledger.h"
 #include "reduce/run_plan.h"
-#include "reduce/stats.h"
 
 typedef struct {
     const nh_run_plan *plan;
@@ -37,14 +37,19 @@ typedef struct {
     double p99;
 } nh_iteration_stats;
 
-/* Returns false for a case that is no sweep. */
+/* Returns false for a case that is no sweep, nor a launch of one. The view borrows the name. */
 bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
                    nh_sweep_view *view);
+/* Bus bandwidth over the algorithm's; NAN for a case that is no sweep. */
+double nh_bus_factor(const char *case_name, int64_t rank_count);
+/* The name of the mode that -G and -z give. */
+const char *nh_timing_mode(int64_t graph_launches, int64_t blocking);
 /* A setting from the manifest, by its long option. */
 int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name);
 /* Returns false unless every rank has all its rows for the line, once each. */
 bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *line);
-/* Of a line that is whole; `each` has the ranks' times. */
+/* NULL unless every rank has the row, once; `each` has the ranks' times. */
+const nh_entry *nh_sweep_entry(const nh_sweep_view *view, int64_t line, int placement);
 const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
                                    int64_t iteration);
 nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement);

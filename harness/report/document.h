@@ -1,4 +1,4 @@
-/* A page of headings, paragraphs and tables of plain text, rendered in any of three formats.
+/* A page of headings, paragraphs and tables of plain text, rendered for a terminal or as Markdown.
  * The renderers do all the escaping. A zeroed document is empty. */
 #ifndef NH_REPORT_DOCUMENT_H
 #define NH_REPORT_DOCUMENT_H
@@ -27,7 +27,6 @@ void nh_document_free(nh_document *document);
 
 void nh_document_to_terminal(const nh_document *document, nh_text *out);
 void nh_document_to_markdown(const nh_document *document, nh_text *out);
-void nh_document_to_html(const nh_document *document, nh_text *out);
 
 /* Adds text that stays text in XML and HTML, in content and in quoted attributes. */
 void nh_text_add_xml(nh_text *out, const char *text);

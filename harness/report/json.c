@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "report/json_writer.h"
+#include "report/comparison.h"
 
 #define SUMMARY_SCHEMA 1
 
@@ -33,6 +33,13 @@ void nh_summary_to_json(const nh_summary *summary, nh_text *out)
     nh_json_open_array(json, "cases", false);
     for (size_t i = 0; i < summary->case_count; i++)
         add_case(json, &summary->cases[i]);
+    nh_json_close_array(json);
+    nh_json_open_array(json, "comparisons", !summary->comparison_count);
+    for (size_t i = 0; i < summary->comparison_count; i++) {
+        nh_json_open_object(json, NULL);
+        nh_comparison_to_json(&summary->comparisons[i], json);
+        nh_json_close_object(json);
+    }
     nh_json_close_array(json);
     nh_json_end(json);
 }

@@ -18,12 +18,15 @@ void nh_json_close_object(nh_json json);
 void nh_json_open_array(nh_json json, const char *key, bool flat);
 void nh_json_close_array(nh_json json);
 
+/* null for a `value` of NULL. */
 void nh_json_text(nh_json json, const char *key, const char *value);
 /* Plain ASCII, whose leading blanks are kept. */
 void nh_json_padded(nh_json json, const char *key, const char *value);
 void nh_json_int(nh_json json, const char *key, int64_t value);
 /* With six decimals. */
 void nh_json_real(nh_json json, const char *key, double value);
+/* With every digit that the double needs; null unless it is finite. */
+void nh_json_exact(nh_json json, const char *key, double value);
 void nh_json_bool(nh_json json, const char *key, bool value);
 void nh_json_null(nh_json json, const char *key);
 void nh_json_strings(nh_json json, const char *key, const nh_strings *values);

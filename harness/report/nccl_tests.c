@@ -2,7 +2,11 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "reduce/figures.h"
+#include "reduce/rank_facts.h"
+#include "reduce/sampling.h"
 #include "report/json_writer.h"
+#include "table/launch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,44 +22,28 @@ static const char *stated(const nh_sweep_view *view, const char *key)
     return value ? value : "";
 }
 
-typedef struct {
-    char host[80];
-    char pci[24];
-    char gpu[112];
-    int64_t pid;
-    int64_t device;
-} rank_facts;
-
-static void copy_field(const char *line, const char *name, char *value, size_t size)
+static const char *stated_of_variant(const nh_sweep_view *view, const char *suffix)
 {
-    const char *start = strstr(line, name);
-    start = start ? start + strlen(name) : "";
-    snprintf(value, size, "%.*s", (int)strcspn(start, ";"), start);
+    const char *value =
+        nh_variant_setting(view->plan->manifest, nh_launch_of(view->case_name).variant, suffix);
+    return value ? value : "";
 }
 
-/* From the manifest's rank.N lines, in one pass. For the caller to free. */
-static rank_facts *read_ranks(const nh_sweep_view *view)
+/* A variant may have loaded another release than the run began with. */
+static int64_t version_code(const nh_sweep_view *view)
 {
-    const nh_manifest *manifest = view->plan->manifest;
-    rank_facts *ranks = nh_calloc((size_t)view->plan->rank_count, sizeof(rank_facts));
-    for (size_t i = 0; i < manifest->keys.count; i++) {
-        const char *line = manifest->values.items[i];
-        int64_t rank;
-        if (strncmp(manifest->keys.items[i], "rank.", 5) != 0 ||
-            !nh_parse_int(manifest->keys.items[i] + 5, &rank) || rank < 0 ||
-            rank >= view->plan->rank_count)
-            continue;
-        rank_facts *facts = &ranks[rank];
-        char number[24];
-        copy_field(line, "host=", facts->host, sizeof(facts->host));
-        copy_field(line, "; pci=", facts->pci, sizeof(facts->pci));
-        copy_field(line, "; gpu=", facts->gpu, sizeof(facts->gpu));
-        copy_field(line, "; pid=", number, sizeof(number));
-        nh_parse_int(number, &facts->pid);
-        copy_field(line, "; device=", number, sizeof(number));
-        nh_parse_int(number, &facts->device);
+    nh_strings parts = {0};
+    nh_strings_split(&parts, stated_of_variant(view, ".nccl_version"), '.');
+    int64_t code = 0;
+    for (size_t i = 0; parts.count == 3 && i < 3; i++) {
+        int64_t part = 0;
+        nh_parse_int(parts.items[i], &part);
+        code = code * 100 + part % 100;
     }
-    return ranks;
+    nh_strings_free(&parts);
+    if (!code)
+        nh_parse_int(stated(view, "nccl_version_code"), &code);
+    return code;
 }
 
 static const char *caveat(const nh_sweep_view *view)
@@ -69,8 +57,8 @@ static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, 
 {
     bool by_factor = SETTING("stepfactor") > 1;
     nh_text_printf(
-        out, "# nccl-harness version %s nccl-library=%s\n# Collective test starting: %s\n",
-        stated(view, "harness_version"), stated(view, "nccl_version_code"), view->program);
+        out, "# nccl-harness version %s nccl-library=%" PRId64 "\n# Collective test starting: %s\n",
+        stated(view, "harness_version"), version_code(view), view->program);
     nh_text_printf(out,
                    "# nThread 1 nGpus 1 minBytes %" PRId64 " maxBytes %" PRId64 " step: %" PRId64
                    "(%s) warmup iters: %" PRId64 " iters: %" PRId64 " agg iters: %" PRId64
@@ -80,10 +68,14 @@ static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, 
                    SETTING("warmup_iters"), SETTING("iters"), SETTING("agg_iters"),
                    SETTING("check"), SETTING("cudagraph"), SETTING("unalign"));
     nh_text_printf(out, "# Timing: %s\n", nh_row_text(first->results[0].row, "timing"));
+    if (*nh_launch_label(view->case_name))
+        nh_text_printf(out, "# Launch: %s\n", nh_launch_label(view->case_name));
+    if (*stated_of_variant(view, ""))
+        nh_text_printf(out, "# Variant: %s\n", stated_of_variant(view, ""));
     if (caveat(view))
         nh_text_printf(out, "# %s\n", caveat(view));
     nh_text_add(out, "#\n# Using devices\n");
-    rank_facts *ranks = read_ranks(view);
+    nh_rank_facts *ranks = nh_rank_facts_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++)
         nh_text_printf(
             out, "#  Rank %2d Group  0 Pid %6" PRId64 " on %10s device %2" PRId64 " [%s] %s\n",
@@ -226,11 +218,13 @@ static void add_json_invocation(const nh_sweep_view *view, nh_json json)
             nh_strings_printf(&environment, "%s=%s", key + 4, manifest->values.items[i]);
         }
     }
-    int64_t version = 0;
-    nh_parse_int(stated(view, "nccl_version_code"), &version);
     nh_json_strings(json, "args", &arguments);
     nh_json_strings(json, "env", &environment);
-    nh_json_int(json, "nccl_version", version);
+    nh_json_int(json, "nccl_version", version_code(view));
+    if (*nh_launch_label(view->case_name)) {
+        nh_json_text(json, "launch", nh_launch_label(view->case_name));
+        nh_json_text(json, "variant", stated_of_variant(view, ""));
+    }
     nh_strings_free(&arguments);
     nh_strings_free(&environment);
 }
@@ -263,7 +257,7 @@ static void add_json_config(const nh_sweep_view *view, nh_json json)
     nh_json_int(json, "per_iter_skip", view->skipped_iterations);
     add_json_flag(json, "parallel_init", false);
     nh_json_open_array(json, "devices", false);
-    rank_facts *ranks = read_ranks(view);
+    nh_rank_facts *ranks = nh_rank_facts_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++) {
         nh_json_open_object(json, NULL);
         nh_json_int(json, "rank", rank);

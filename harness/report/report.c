@@ -1,13 +1,14 @@
 #include "report/report.h"
 
 #include "base/files.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/nccl_tests.h"
+#include "report/path_sections.h"
 #include "report/sections.h"
 #include "table/csv_write.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ static bool write_table(const nh_summary *summary, nh_table table, const char *d
                         nh_error *error)
 {
     nh_text name = {0};
-    nh_text_printf(&name, "%s.csv", nh_schemas[table].name);
+    nh_text_printf(&name, "%s.csv", nh_schemas[table]->name);
     char *path = nh_path_join(directory, name.data);
     bool ok = true;
     if (summary->tables[table].count || access(path, F_OK) == 0) {
@@ -44,30 +45,39 @@ static bool write_pages(const nh_summary *summary, const char *directory, nh_err
     nh_text markdown = {0};
     nh_text html = {0};
     nh_document_to_markdown(&document, &markdown);
-    nh_document_to_html(&document, &html);
+    nh_summary_to_html(summary, &html);
     nh_document_free(&document);
     bool ok = save(directory, "summary.md", &markdown, error);
     return save(directory, "report.html", &html, error) && ok;
 }
 
-/* sweep_<collective>.txt and .json, as nccl-tests would have written them. */
+static bool save_sweep(const char *directory, const char *case_name, const char *extension,
+                       nh_text *content, nh_error *error)
+{
+    nh_text name = {0};
+    nh_text_printf(&name, "%s.%s", case_name, extension);
+    for (char *slash; (slash = strchr(name.data, '/'));)
+        *slash = '_';
+    bool ok = save(directory, name.data, content, error);
+    nh_text_free(&name);
+    return ok;
+}
+
+/* sweep_<collective>[@launch].txt and .json, as nccl-tests would have written them. */
 static bool write_sweep(const nh_summary *summary, const nh_case_result *result,
                         const char *directory, nh_error *error)
 {
     nh_sweep_view view;
     if (!nh_sweep_open(summary->plan, summary->ledger, result->name, &view))
         return true;
-    char name[64];
     int64_t lines = 0;
     nh_text content = {0};
     nh_sweep_text_lines(&view, &lines, &content);
     nh_sweep_text_footer(&view, result, &content);
-    snprintf(name, sizeof(name), "sweep_%s.txt", strchr(view.case_name, '/') + 1);
-    if (!save(directory, name, &content, error))
+    if (!save_sweep(directory, result->name, "txt", &content, error))
         return false;
     nh_sweep_to_json(&view, result, &content);
-    snprintf(name, sizeof(name), "sweep_%s.json", strchr(view.case_name, '/') + 1);
-    return save(directory, name, &content, error);
+    return save_sweep(directory, result->name, "json", &content, error);
 }
 
 bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_error *error)
@@ -77,19 +87,26 @@ bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_e
     return save(directory, "summary.json", &json, error);
 }
 
+/* After a signal the job may be killed at any moment, so what matters most comes first. Only a pass
+ * has to wait: it is not true until everything is written. */
 bool nh_report_write_all(const nh_summary *summary, const char *directory, bool keep_inputs,
                          nh_error *error)
 {
+    if (summary->exit_code && !nh_report_write_json(summary, directory, error))
+        return false;
+    nh_text junit = {0};
+    nh_summary_to_junit(summary, &junit);
+    if (!save(directory, "junit.xml", &junit, error) || !write_pages(summary, directory, error) ||
+        !nh_report_write_host_lists(summary, directory, error))
+        return false;
     for (nh_table table = NH_RANK_TABLE_COUNT; table < NH_TABLE_COUNT; table++) {
-        bool input = table == NH_TABLE_FAILURE_SUMMARY || table == NH_TABLE_KERNEL_SUMMARY;
-        if (!(input && keep_inputs) && !write_table(summary, table, directory, error))
+        nh_table_input input = nh_schemas[table]->input;
+        bool kept = input == NH_INPUT_ALWAYS || (input == NH_INPUT_IF_RECORDED && keep_inputs);
+        if (!kept && !write_table(summary, table, directory, error))
             return false;
     }
     for (size_t i = 0; i < summary->case_count; i++)
         if (!write_sweep(summary, &summary->cases[i], directory, error))
             return false;
-    nh_text junit = {0};
-    nh_summary_to_junit(summary, &junit);
-    return save(directory, "junit.xml", &junit, error) && write_pages(summary, directory, error) &&
-           nh_report_write_json(summary, directory, error);
+    return summary->exit_code || nh_report_write_json(summary, directory, error);
 }

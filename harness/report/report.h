@@ -5,7 +5,7 @@
 #include "reduce/summary.h"
 
 bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_error *error);
-/* Every report, summary.json last. `keep_inputs` leaves alone the two per-run tables that a
+/* Every report; for a pass, summary.json last. `keep_inputs` leaves alone the per-run tables that a
  * recorded run was read from. */
 bool nh_report_write_all(const nh_summary *summary, const char *directory, bool keep_inputs,
                          nh_error *error);

@@ -1,10 +1,15 @@
 #include "report/sections.h"
 
 #include "base/memory.h"
-#include "base/number.h"
+#include "reduce/rank_facts.h"
+#include "report/comparison.h"
+#include "report/path_sections.h"
 
-#include <inttypes.h>
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define CULPRIT_HOSTS_LISTED 16
 
 static bool is_simulated(const nh_summary *summary)
 {
@@ -33,180 +38,34 @@ void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
         if (nh_summary_count(summary, counts[i].status))
             nh_text_printf(text, ", %zu %s", nh_summary_count(summary, counts[i].status),
                            counts[i].word);
+    for (size_t i = 0; i < summary->comparison_count; i++)
+        nh_text_printf(text, "%s%s", i ? ", " : "; comparison ", summary->comparisons[i].verdict);
     nh_text_printf(text, "; %d rank%s%s%s (exit %d)", summary->rank_count,
                    summary->rank_count == 1 ? "" : "s", is_simulated(summary) ? ", SIMULATED" : "",
                    summary->plan->shared_gpu ? ", shared GPU" : "", summary->exit_code);
 }
 
-static const char *timing_caveat(const nh_summary *summary)
+const char *nh_timing_caveat(bool meaningful, bool simulated)
 {
-    return summary->meaningful     ? ""
-           : is_simulated(summary) ? " (simulated: not GPU figures)"
-                                   : " (shared GPU: timings are not meaningful)";
+    return meaningful  ? ""
+           : simulated ? " (simulated: not GPU figures)"
+                       : " (shared GPU: timings are not meaningful)";
 }
 
-static void add_stats(nh_strings *cells, double median, double p95, double cv_percent)
+const char *nh_summary_caveat(const nh_summary *summary)
 {
-    nh_strings_printf(cells, "%.3f", median);
-    nh_strings_printf(cells, "%.3f", p95);
-    nh_strings_printf(cells, "%.2f%%", cv_percent);
+    return nh_timing_caveat(summary->meaningful, is_simulated(summary));
 }
 
-static void add_interval(nh_strings *cells, const char *name, const nh_stats *stats)
+void nh_sections_comparisons(const nh_summary *summary, nh_document *document)
 {
-    nh_strings_add(cells, name);
-    nh_strings_printf(cells, "%zu", stats->count);
-    add_stats(cells, stats->median, stats->p95, stats->cv_percent);
-}
-
-static void add_completion(const nh_summary *summary, nh_document *document)
-{
-    const nh_completion *completion = &summary->completion;
-    if (!completion->host_us.count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "GroupEnd against device completion%s",
-                    timing_caveat(summary));
-    nh_strings *cells = nh_document_table(document, "lrrrr", "interval,cycles,median us,P95 us,CV");
-    add_interval(cells, "host: GroupStart to GroupEnd", &completion->host_us);
-    add_interval(cells, "device: between CUDA events", &completion->device_us);
-    nh_document_add(document, NH_BLOCK_PARAGRAPH,
-                    "%s: the end event was ready straight after GroupEnd in %" PRId64
-                    "/%zu samples.",
-                    completion->variant, completion->ready_count,
-                    completion->host_us.count * (size_t)summary->rank_count);
-    if (completion->host_us.median > 0)
-        nh_document_add(document, NH_BLOCK_PARAGRAPH,
-                        "Device over host, by medians: %.2fx (descriptive; no baseline).",
-                        completion->device_us.median / completion->host_us.median);
-}
-
-/* One sample has a CV of zero and shows nothing about stability. */
-static bool is_stable(const nh_row *row)
-{
-    return nh_row_int(row, "cycles") > 1 && nh_row_real(row, "cv_percent") <= NH_STABLE_CV_PERCENT;
-}
-
-static void add_timings(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_TIMING_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "AllReduce against ReduceScatter + AllGather%s",
-                    timing_caveat(summary));
-    nh_strings *cells = nh_document_table(
-        document, "rlrrrrrr", "size,mode,cycles,median us,P95 us,CV,payload GB/s,RS+AG / AR");
-    nh_text size = {0};
-    bool direct_is_stable = false;
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        if (strcmp(nh_row_text(row, "mode"), "direct") == 0)
-            direct_is_stable = is_stable(row);
-        nh_text_clear(&size);
-        nh_text_add_size(&size, nh_row_int(row, "size_bytes"));
-        nh_strings_add(cells, size.data);
-        nh_strings_add(cells, nh_row_text(row, "mode"));
-        nh_strings_printf(cells, "%" PRId64, nh_row_int(row, "cycles"));
-        add_stats(cells, nh_row_real(row, "median_us"), nh_row_real(row, "p95_us"),
-                  nh_row_real(row, "cv_percent"));
-        nh_strings_printf(cells, "%.3f", nh_row_real(row, "payload_GBs"));
-        if (!nh_row_has(row, "decomposed_over_direct"))
-            nh_strings_add(cells, "-");
-        else if (direct_is_stable && is_stable(row))
-            nh_strings_printf(cells, "%.3fx", nh_row_real(row, "decomposed_over_direct"));
-        else
-            nh_strings_add(cells, "unstable");
+    for (size_t i = 0; i < summary->comparison_count; i++) {
+        nh_text verdict = {0};
+        nh_text_add_comparison(&verdict, &summary->comparisons[i]);
+        nh_sections_comparison(&summary->comparisons[i], false, document);
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", verdict.data);
+        nh_text_free(&verdict);
     }
-    nh_text_free(&size);
-    nh_document_add(
-        document, NH_BLOCK_PARAGRAPH,
-        "A cycle is its slowest rank. A ratio needs a CV of at most %.0f%% on both sides.",
-        NH_STABLE_CV_PERCENT);
-}
-
-static void add_memory(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_MEMORY_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "Device memory on the rank with most%s",
-                    is_simulated(summary) ? " (simulated)" : "");
-    nh_strings *cells = nh_document_table(document, "lrr", "mode,steady MiB,peak MiB");
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        nh_strings_add(cells, nh_row_text(row, "mode"));
-        nh_strings_printf(cells, "%.1f", nh_row_real(row, "steady_MiB_max_rank"));
-        nh_strings_printf(cells, "%.1f", nh_row_real(row, "peak_MiB_max_rank"));
-    }
-}
-
-void nh_sections_figures(const nh_summary *summary, nh_document *document)
-{
-    add_completion(summary, document);
-    add_timings(summary, document);
-    add_memory(summary, document);
-}
-
-static void add_ordering(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_FAILURE_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "Ordering faults");
-    nh_strings *cells =
-        nh_document_table(document, "llrrll", "case,guard,return,seconds,outcome,result");
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        nh_strings_add(cells, nh_row_text(row, "label"));
-        nh_strings_add(cells, nh_row_text(row, "guard"));
-        nh_strings_printf(cells, "%" PRId64, nh_row_int(row, "returncode"));
-        nh_strings_printf(cells, "%.3f", nh_row_real(row, "duration_s"));
-        nh_strings_add(cells, nh_row_text(row, "outcome"));
-        nh_strings_add(cells, nh_row_is_correct(row) ? "as expected" : "NOT AS EXPECTED");
-    }
-}
-
-static void add_kernels(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_KERNEL_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "NCCL kernels%s", timing_caveat(summary));
-    nh_strings *cells = nh_document_table(document, "lrrl", "mode,launches,average us,kernel");
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        nh_strings_add(cells, nh_row_text(row, "mode"));
-        nh_strings_printf(cells, "%" PRId64, nh_row_int(row, "kernel_instances"));
-        nh_strings_printf(cells, "%.3f", nh_row_real(row, "average_ns") / 1e3);
-        nh_strings_add(cells, nh_row_text(row, "kernel_name"));
-    }
-    nh_document_add(document, NH_BLOCK_PARAGRAPH,
-                    "A kernel's name does not tell the algorithm or the protocol.");
-}
-
-static void add_sweeps(const nh_summary *summary, nh_document *document)
-{
-    static const char *const texts[] = {"type", "redop", "placement"};
-    static const char *const figures[] = {"time_us", "algbw_GBs", "busbw_GBs"};
-    const nh_rows *rows = &summary->tables[NH_TABLE_SWEEP_SUMMARY];
-    nh_strings *cells = NULL;
-    nh_text size = {0};
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        if (!cells || strcmp(nh_row_text(row, "case"), nh_row_text(row - 1, "case")) != 0) {
-            nh_document_add(document, NH_BLOCK_HEADING, "%s, %s%s", nh_row_text(row, "case"),
-                            nh_row_text(row, "timing"), timing_caveat(summary));
-            cells = nh_document_table(
-                document, "rrlllrrrr",
-                "size,root,type,operator,placement,time us,algbw GB/s,busbw GB/s,wrong");
-        }
-        nh_text_clear(&size);
-        nh_text_add_size(&size, nh_row_int(row, "size_bytes"));
-        nh_strings_add(cells, size.data);
-        nh_strings_printf(cells, nh_row_int(row, "root") < 0 ? "-" : "%" PRId64,
-                          nh_row_int(row, "root"));
-        for (size_t i = 0; i < NH_COUNT(texts); i++)
-            nh_strings_add(cells, nh_row_text(row, texts[i]));
-        for (size_t i = 0; i < NH_COUNT(figures); i++)
-            nh_strings_printf(cells, "%.2f", nh_row_real(row, figures[i]));
-        nh_strings_printf(cells, nh_row_has(row, "wrong") ? "%" PRId64 : "unchecked",
-                          nh_row_int(row, "wrong"));
-    }
-    nh_text_free(&size);
 }
 
 static void add_cases(const nh_summary *summary, nh_document *document, const char *heading,
@@ -234,12 +93,64 @@ static void add_cases(const nh_summary *summary, nh_document *document, const ch
     nh_text_free(&text);
 }
 
-void nh_sections_all(const nh_summary *summary, nh_document *document)
+typedef struct {
+    const char *host;
+    nh_rank_set ranks;
+} culprit_host;
+
+static void add_culprit_host(const nh_summary *summary, const culprit_host *host, nh_strings *cells)
 {
-    nh_text verdict = {0};
-    nh_text_add_verdict(&verdict, summary);
-    nh_document_add(document, NH_BLOCK_TITLE, "nccl-harness %s", verdict.data);
-    nh_text_free(&verdict);
+    size_t cases = 0;
+    for (size_t i = 0; i < summary->case_count; i++) {
+        bool blamed = false;
+        NH_EACH_RANK (rank, &host->ranks)
+            blamed |= nh_rank_set_has(&summary->cases[i].culprits, rank);
+        cases += blamed;
+    }
+    nh_text ranges = {0};
+    nh_text_add_ranges(&ranges, &host->ranks);
+    nh_strings_add(cells, *host->host ? host->host : "-");
+    nh_strings_add(cells, ranges.data);
+    nh_strings_printf(cells, "%zu", cases);
+    nh_text_free(&ranges);
+}
+
+static void add_culprits(const nh_summary *summary, nh_document *document)
+{
+    nh_rank_set all = {0};
+    for (size_t i = 0; i < summary->case_count; i++)
+        nh_rank_set_add_all(&all, &summary->cases[i].culprits);
+    if (!all.count)
+        return;
+    nh_rank_facts *facts = nh_rank_facts_read(summary->plan->manifest, summary->rank_count);
+    culprit_host hosts[CULPRIT_HOSTS_LISTED] = {0};
+    int unlisted = 0;
+    NH_EACH_RANK (rank, &all) {
+        const char *name = rank < summary->rank_count ? facts[rank].host : "";
+        culprit_host *host = hosts;
+        while (host < hosts + NH_COUNT(hosts) && host->host && strcmp(host->host, name) != 0)
+            host++;
+        if (host == hosts + NH_COUNT(hosts)) {
+            unlisted++;
+            continue;
+        }
+        host->host = name;
+        nh_rank_set_add(&host->ranks, rank);
+    }
+    nh_document_add(document, NH_BLOCK_HEADING, "Culprits");
+    nh_strings *cells = nh_document_table(document, "llr", "host,ranks,cases");
+    for (size_t i = 0; i < NH_COUNT(hosts) && hosts[i].host; i++) {
+        add_culprit_host(summary, &hosts[i], cells);
+        nh_rank_set_free(&hosts[i].ranks);
+    }
+    if (unlisted)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %d ranks on other hosts.", unlisted);
+    free(facts);
+    nh_rank_set_free(&all);
+}
+
+void nh_sections_findings(const nh_summary *summary, nh_document *document)
+{
     if (is_simulated(summary))
         nh_document_add(document, NH_BLOCK_PARAGRAPH,
                         "This run used the simulator. It tests the "
@@ -248,14 +159,50 @@ void nh_sections_all(const nh_summary *summary, nh_document *document)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Problem: %s", summary->problems.items[i]);
     for (size_t i = 0; i < summary->warnings.count; i++)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", summary->warnings.items[i]);
+    add_culprits(summary, document);
     add_cases(summary, document, "Failures", NH_OUTCOME_FAIL);
     for (size_t i = 0; i < summary->case_count; i++)
         if (summary->cases[i].repeat.length)
             nh_document_add(document, NH_BLOCK_PARAGRAPH, "Repeat with: %s",
                             summary->cases[i].repeat.data);
-    nh_sections_figures(summary, document);
-    add_sweeps(summary, document);
-    add_ordering(summary, document);
-    add_kernels(summary, document);
+    nh_sections_comparisons(summary, document);
+    nh_sections_path(summary, document);
+}
+
+static void add_set_up(const nh_summary *summary, nh_document *document)
+{
+    static const char *const shown[] = {"command",   "*_version", "*_library",
+                                        "variant.*", "baseline",  "env.*"};
+    const nh_manifest *manifest = summary->plan->manifest;
+    nh_strings *cells = NULL;
+    for (size_t i = 0; i < manifest->keys.count; i++) {
+        size_t at = 0;
+        while (at < NH_COUNT(shown) && fnmatch(shown[at], manifest->keys.items[i], 0) != 0)
+            at++;
+        if (at == NH_COUNT(shown))
+            continue;
+        if (!cells) {
+            nh_document_add(document, NH_BLOCK_HEADING, "Versions and settings");
+            cells = nh_document_table(document, "ll", "key,value");
+        }
+        nh_strings_add(cells, manifest->keys.items[i]);
+        nh_strings_add(cells, manifest->values.items[i]);
+    }
+}
+
+void nh_sections_cases(const nh_summary *summary, nh_document *document)
+{
     add_cases(summary, document, "All cases", NH_OUTCOME_PASS);
+    add_set_up(summary, document);
+}
+
+void nh_sections_all(const nh_summary *summary, nh_document *document)
+{
+    nh_text verdict = {0};
+    nh_text_add_verdict(&verdict, summary);
+    nh_document_add(document, NH_BLOCK_TITLE, "nccl-harness %s", verdict.data);
+    nh_text_free(&verdict);
+    nh_sections_findings(summary, document);
+    nh_sections_tables(summary, document);
+    nh_sections_cases(summary, document);
 }

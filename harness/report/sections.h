@@ -10,8 +10,20 @@ void nh_text_add_upper(nh_text *text, const char *word);
 /* "PASS: 33 passed, 2 skipped; 4 ranks, SIMULATED (exit 0)". */
 void nh_text_add_verdict(nh_text *text, const nh_summary *summary);
 
+/* What follows the title of times that are no GPU figures. */
+const char *nh_timing_caveat(bool meaningful, bool simulated);
+const char *nh_summary_caveat(const nh_summary *summary);
+
+void nh_sections_comparisons(const nh_summary *summary, nh_document *document);
+/* Problems, culprits, failures, comparisons, and what the offload and pairs suites found. */
+void nh_sections_findings(const nh_summary *summary, nh_document *document);
+/* The figures that the terminal shows too. */
 void nh_sections_figures(const nh_summary *summary, nh_document *document);
-/* The whole report: verdict and culprits, figures, then every case. */
+/* Those, and the longer tables. */
+void nh_sections_tables(const nh_summary *summary, nh_document *document);
+/* Every case, then versions and settings. */
+void nh_sections_cases(const nh_summary *summary, nh_document *document);
+/* The whole report: the verdict, then findings, tables and cases. */
 void nh_sections_all(const nh_summary *summary, nh_document *document);
 
 #endif

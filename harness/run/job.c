@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "run/release.h"
+#include "run/schedule.h"
 #include "run/select.h"
 
 #include <stdlib.h>
@@ -44,11 +45,17 @@ static bool keep_selected(nh_job *job, const nh_strings *names, nh_error *error)
 {
     bool *selected = nh_calloc(names->count, sizeof(bool));
     bool ok = nh_select(&job->options.patterns, names, selected, error);
+    const nh_run_options *options = &job->options;
+    bool needs_path = nh_expectations_any(&options->expect) || nh_run_has_launches(options) ||
+                      options->baselines.count;
     job->case_count = 0;
-    for (size_t i = 0; ok && i < names->count; i++)
-        if (selected[i] && !is_left_out(&job->options, names->items[i], job->cases[i].def.flags))
-            job->cases[job->case_count++] =
-                (nh_job_case){.name = nh_strdup(names->items[i]), .def = job->cases[i].def};
+    for (size_t i = 0; ok && i < names->count; i++) {
+        unsigned flags = job->cases[i].def.flags;
+        if ((selected[i] && !is_left_out(options, names->items[i], flags)) ||
+            (needs_path && flags & NH_CASE_PROVES_PATH))
+            job->cases[job->case_count++] = (nh_job_case){
+                .name = nh_strdup(names->items[i]), .def = job->cases[i].def, .launch = 1};
+    }
     free(selected);
     return ok && (job->case_count || nh_error_set(error, "there is no case to run"));
 }
@@ -79,7 +86,16 @@ static bool check_options_apply(const nh_job *job, nh_error *error)
         return nh_error_set(
             error, "--%s is for the collectives suite, and no case that it applies to is selected",
             options->full ? "full" : "soak");
-    return true;
+    if (nh_expectations_any(&options->expect) && !nh_job_count(job, NH_CASE_PROVES_PATH))
+        return nh_error_set(error, "this program has no case that checks --expect-net, "
+                                   "--expect-algo, --expect-nvls or --expect-collnet");
+    if (options->expect.algo && strchr(options->expect.algo, ':'))
+        return nh_error_set(error,
+                            "in a run, --expect-algo is about AllReduce, and takes no function");
+    if (options->margin_percent >= 0 && !options->baselines.count &&
+        !options->variant_specs.count && !nh_job_count(job, NH_CASE_HAS_MARGIN))
+        return nh_error_set(error, "--margin is for --baseline, --variant and the pairs suite");
+    return nh_expectations_check(&options->expect, error);
 }
 
 bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, size_t suite_count,
@@ -90,7 +106,8 @@ bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, siz
     bool ok = nh_run_options_parse(argc - 1, argv + 1, &job->options, error);
     for (size_t i = 0; ok && i < suite_count; i++)
         ok = add_suite(suites[i], job, &names, error);
-    ok = ok && keep_selected(job, &names, error) && check_options_apply(job, error);
+    ok = ok && keep_selected(job, &names, error) && check_options_apply(job, error) &&
+         nh_schedule_launches(job, error);
     nh_strings_free(&names);
     return ok;
 }
@@ -112,7 +129,7 @@ bool nh_job_risks_known_crash(const nh_job_case *item, int nccl_version)
 
 bool nh_job_isolates(const nh_job *job, const nh_job_case *item, int nccl_version)
 {
-    return job->options.isolate || item->def.flags & NH_CASE_ISOLATED ||
+    return job->options.isolate || item->process || item->def.flags & NH_CASE_ISOLATED ||
            nh_job_risks_known_crash(item, nccl_version);
 }
 

@@ -7,8 +7,13 @@
 #include <nccl_harness/case.h>
 
 typedef struct {
-    char *name; /* suite/case */
+    char *name; /* suite/case, and @VARIANT.LAUNCH if it runs more than once */
     nh_case_def def;
+    nh_variant variant;
+    size_t run_variant; /* its place among those of --variant, or 0 */
+    int launch;
+    size_t
+        process; /* cases with the same number may share a process; 0 for the rank's own settings */
 } nh_job_case;
 
 typedef struct {

@@ -2,13 +2,17 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "sim/fault_spec.h"
+#include "base/program.h"
+#include "base/rank_set.h"
+#include "compare/compare.h"
+#include "run/sim_options.h"
 #include "sim/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define AB_LAUNCHES 6
 #define MAX_SIZE_BYTES (1024 * NH_GIB)
 
 #define OPTION(name_, kind_, field, value_name_, help_, ...)                                       \
@@ -37,6 +41,27 @@ static const nh_option table[] = {
     OPTION("nccl", TEXT, nccl, "PATH", "use this libnccl.so.2, or the one in this directory", ),
     OPTION("share-gpu", FLAG, share_gpu, NULL,
            "let ranks share a GPU; timings are then not meaningful", ),
+    OPTION("launches", INT, launches, "N",
+           "repeat the cases in fresh processes (default: 1; with --variant 6)", .min = 1,
+           .max = 1000),
+    OPTION("variant", LIST, variant_specs, "NAME:SETTINGS",
+           "a side of an A/B, such as new:nccl=PATH or tree:NCCL_ALGO=Tree; repeatable", ),
+    OPTION("baseline", LIST, baselines, "PATH",
+           "compare with this run or folder of runs; repeatable", ),
+    OPTION("margin", REAL, margin_percent, "PERCENT",
+           "the slowdown to tolerate, for --baseline, --variant and pairs", .min = 0,
+           .max = NH_MAX_MARGIN_PERCENT),
+    OPTION("expect-ranks", INT, expect_ranks, "N", "refuse to run with another number of ranks",
+           .min = 1, .max = NH_MAX_RANKS),
+    OPTION("expect-nodes", INT, expect_nodes, "N", "refuse to run on another number of hosts",
+           .min = 1, .max = NH_MAX_RANKS),
+    OPTION("allow-differences", FLAG, allow_differences, NULL,
+           "only warn if ranks differ in NCCL's build, driver or settings", ),
+    OPTION("expect-net", TEXT, expect.net, "NAME",
+           "fail unless NCCL's log shows this network in use", ),
+    OPTION("expect-algo", TEXT, expect.algo, "NAME", "the same for AllReduce's algorithm", ),
+    OPTION("expect-nvls", FLAG, expect.nvls, NULL, "the same for NVLS", ),
+    OPTION("expect-collnet", FLAG, expect.collnet, NULL, "the same for CollNet", ),
     OPTION("sim", FLAG, sim, NULL, "use the simulator in place of CUDA and NCCL", ),
     OPTION("sim-fault", LIST, sim_faults, "SPEC",
            "inject a fault, such as hang:rank=2,call=init; repeatable", ),
@@ -48,6 +73,8 @@ static const nh_option table[] = {
            .min = 1024, .max = 1e6),
     OPTION("sim-hosts", INT, sim_hosts, "N", "hosts to spread the ranks over (default: 1)",
            .min = 1, .max = NH_SIM_MAX_GPUS),
+    OPTION("sim-fabric", TEXT, sim_fabric, "LIST",
+           "hardware to pose as: nvswitch, nvls, ib, sharp (default: pcie)", ),
 };
 
 const nh_syntax nh_run_syntax = {
@@ -76,43 +103,23 @@ static bool parse_sizes(nh_run_options *options, nh_error *error)
     return ok;
 }
 
-static bool parse_sim_release(nh_run_options *options, nh_error *error)
+static bool settle_launches(nh_run_options *options, nh_error *error)
 {
-    static const struct {
-        const char *name;
-        int version;
-    } releases[] = {{"2.22", 22203}, {"2.28", NH_SIM_DEFAULT_NCCL}, {"2.30", 23007}};
-    for (size_t i = 0; i < NH_COUNT(releases); i++)
-        if (strcmp(options->sim_nccl ? options->sim_nccl : "2.28", releases[i].name) == 0)
-            options->sim_nccl_version = releases[i].version;
-    return options->sim_nccl_version ||
-           nh_error_set(error, "--sim-nccl takes 2.22, 2.28 or 2.30, not '%s'", options->sim_nccl);
-}
-
-static bool parse_sim(nh_run_options *options, nh_error *error)
-{
-    const char *stray = options->sim_faults.count ? "fault"
-                        : options->sim_nccl       ? "nccl"
-                        : options->sim_gpus       ? "gpus"
-                        : options->sim_mib        ? "mib"
-                        : options->sim_hosts      ? "hosts"
-                                                  : NULL;
-    if (stray && !options->sim)
-        return nh_error_set(error, "--sim-%s needs --sim", stray);
-    for (size_t i = 0; i < options->sim_faults.count; i++) {
-        nh_fault fault = {0};
-        if (!nh_fault_parse(options->sim_faults.items[i], &fault, error))
-            return nh_error_set(error, "--sim-fault '%s': %s", options->sim_faults.items[i],
-                                error->message);
-        options->highest_fault_rank = NH_MAX(options->highest_fault_rank, fault.rank);
-    }
-    return parse_sim_release(options, error);
+    if (!nh_variants_parse(&options->variant_specs, &options->variants, error))
+        return false;
+    if (options->variant_specs.count && options->baselines.count)
+        return nh_error_set(error,
+                            "--variant compares within the run, and cannot go with --baseline");
+    if (!options->launches)
+        options->launches = options->variant_specs.count ? AB_LAUNCHES : 1;
+    options->isolate |= nh_run_has_launches(options);
+    return true;
 }
 
 int64_t nh_launched_processes(const char **variable)
 {
     static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                            "SLURM_STEP_NUM_TASKS"};
+                                            "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
     int64_t count = 0;
     for (size_t i = 0; !count && i < NH_COUNT(variables); i++) {
         const char *text = getenv(*variable = variables[i]);
@@ -125,7 +132,7 @@ int64_t nh_launched_processes(const char **variable)
 static void add_value(nh_text *text, const char *name, const char *value)
 {
     nh_text_separate(text, " ");
-    nh_text_printf(text, "--%s ", name);
+    nh_text_printf(text, "--%s%c", name, strncmp(value, "--", 2) == 0 ? '=' : ' ');
     nh_text_add_shell_word(text, value);
 }
 
@@ -137,7 +144,7 @@ static bool refuse_several_gpus(nh_run_options *options, nh_error *error)
         (double)(options->sweep.gpus * options->sweep.threads) * (double)NH_MAX(processes, 1);
     options->sweep.gpus = options->sweep.threads = 1;
     nh_text command = {0};
-    nh_text_printf(&command, "mpirun -np %.0f nccl-harness run", ranks);
+    nh_text_printf(&command, "mpirun -np %.0f %s", ranks, nh_run_command());
     for (size_t i = 0; i < options->patterns.count; i++) {
         nh_text_add(&command, " ");
         nh_text_add_shell_word(&command, options->patterns.items[i]);
@@ -153,7 +160,8 @@ static bool refuse_several_gpus(nh_run_options *options, nh_error *error)
 
 static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
 {
-    *options = (nh_run_options){.sweep = nh_sweep_defaults, .seed = 1, .warmups = -1};
+    *options = (nh_run_options){
+        .sweep = nh_sweep_defaults, .seed = 1, .warmups = -1, .margin_percent = -1};
     if (!nh_options_parse(&nh_run_syntax, argc, argv, options, &options->patterns, error))
         return false;
     options->sweep_given = memcmp(&options->sweep, &nh_sweep_defaults, sizeof(nh_sweep_flags)) != 0;
@@ -163,7 +171,8 @@ static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error
         options->cycles = options->quick ? 4 : 10;
     if (!options->sizes_text)
         options->sizes_text = options->quick ? "1K,64K,1M" : "1K,64K,1M,16M,256M";
-    return parse_sizes(options, error) && parse_sim(options, error) &&
+    return parse_sizes(options, error) && nh_sim_options_settle(options, error) &&
+           settle_launches(options, error) &&
            nh_sweep_flags_settle(&options->sweep, options->quick, error);
 }
 
@@ -185,10 +194,14 @@ static void add_option(nh_text *text, const nh_option *option, const void *value
     } else if (is_int && *(const int64_t *)value != *(const int64_t *)usual) {
         nh_text_printf(&word, "%" PRId64, *(const int64_t *)value);
     } else if (option->kind == NH_OPTION_REAL && *(const double *)value != *(const double *)usual) {
-        nh_text_printf(&word, "%g", *(const double *)value);
+        nh_text_printf(&word, "%.15g", *(const double *)value);
     } else if (option->kind == NH_OPTION_TEXT &&
                *(const char *const *)value != *(const char *const *)usual) {
         nh_text_add(&word, *(const char *const *)value);
+    } else if (option->kind == NH_OPTION_LIST) {
+        const nh_strings *list = value;
+        for (size_t i = 0; i < list->count; i++)
+            add_value(text, option->name, list->items[i]);
     }
     if (word.length)
         add_value(text, option->name, word.data);
@@ -200,17 +213,19 @@ void nh_text_add_run_options(nh_text *text, const nh_run_options *options)
     nh_run_options usual;
     nh_error error;
     parse(options->quick, (char *[]){"--quick"}, &usual, &error);
+    if (options->variant_specs.count)
+        usual.launches = AB_LAUNCHES;
     for (const nh_syntax *syntax = &nh_run_syntax; syntax; syntax = syntax->continuation) {
         for (const nh_option *option = syntax->options;
              option < syntax->options + syntax->option_count; option++) {
             const void *value = (const char *)options + option->offset;
             if (value != &options->seed && value != &options->soak_s && value != &options->out &&
-                value != &options->progress && value != &options->sweep.json_path)
+                value != &options->progress && value != &options->baselines &&
+                (value != &options->margin_percent || !options->baselines.count) &&
+                value != &options->sweep.json_path)
                 add_option(text, option, value, (const char *)&usual + option->offset);
         }
     }
-    for (size_t i = 0; i < options->sim_faults.count; i++)
-        add_value(text, "sim-fault", options->sim_faults.items[i]);
     nh_run_options_free(&usual);
 }
 
@@ -218,6 +233,9 @@ void nh_run_options_free(nh_run_options *options)
 {
     nh_strings_free(&options->patterns);
     nh_strings_free(&options->sim_faults);
+    nh_strings_free(&options->variant_specs);
+    nh_strings_free(&options->baselines);
+    nh_variants_free(&options->variants);
     free(options->sizes);
     *options = (nh_run_options){0};
 }

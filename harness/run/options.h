@@ -2,15 +2,14 @@
 #ifndef NH_RUN_OPTIONS_H
 #define NH_RUN_OPTIONS_H
 
+#include "import/nccl_log_expect.h"
+#include "journal/settings.h"
 #include "run/sweep_options.h"
+#include "run/variant.h"
 
 #include <stdint.h>
 
 #define NH_DEFAULT_TIMEOUT_S 120.0
-
-/* The files that the command chose, for the runner to check against those really loaded. */
-#define NH_ENV_EXPECT_NCCL "NH_EXPECT_NCCL"
-#define NH_ENV_EXPECT_CUDART "NH_EXPECT_CUDART"
 
 typedef struct {
     nh_sweep_flags sweep; /* first, since its table counts offsets from itself */
@@ -32,12 +31,23 @@ typedef struct {
     const char *sizes_text;
     int64_t *sizes;
     size_t size_count;
+    int64_t launches;
+    nh_strings variant_specs;
+    nh_variants variants;
+    nh_strings baselines;
+    double margin_percent; /* negative unless given */
+    int64_t expect_ranks;  /* these two are 0 unless given */
+    int64_t expect_nodes;
+    bool allow_differences;
+    nh_expectations expect;
     bool sim;
     nh_strings sim_faults;
     const char *sim_nccl;
     int64_t sim_gpus; /* 0 unless given */
     int64_t sim_mib;
     int64_t sim_hosts;
+    const char *sim_fabric;
+    int sim_fabric_parts;
     int sim_nccl_version;
     int64_t highest_fault_rank;
 } nh_run_options;
@@ -46,13 +56,19 @@ extern const nh_syntax nh_run_syntax;
 
 /* Free the options after a failure too. */
 bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error);
-/* The options that make another run behave as this one, as shell words; not the seed or the soak.
+/* The options that make another run behave as this one, as shell words; not the seed, the soak or
+ * the baseline.
  */
 void nh_text_add_run_options(nh_text *text, const nh_run_options *options);
 void nh_run_options_free(nh_run_options *options);
 
 /* How many processes the launcher says it started, and in which variable; 0 if none does. */
 int64_t nh_launched_processes(const char **variable);
+
+static inline bool nh_run_has_launches(const nh_run_options *options)
+{
+    return options->launches > 1 || options->variants.names.count;
+}
 
 static inline const char *nh_run_backend(const nh_run_options *options)
 {

@@ -10,16 +10,19 @@
 typedef enum {
     /* Down. */
     NH_MSG_PROBE, /* to the executor: int, the rank's place on its host */
-    NH_MSG_RUN,   /* to the executor: nh_assignment, the journal's path */
-    NH_MSG_OPEN,  /* the run directory; answered by ACK */
-    NH_MSG_START, /* size_t, the case's index */
-    NH_MSG_REPLY, /* the result of an exchange */
+    NH_MSG_RUN, /* to the executor: nh_assignment; the paths of the journal and of NCCL's log, each
+                   with a NUL; what a restart carries */
+    NH_MSG_PROBE_VARIANT, /* size_t, the index of one of its cases; answered by PROBED */
+    NH_MSG_OPEN,          /* the run directory; answered by ACK */
+    NH_MSG_START,         /* size_t, the case's index */
+    NH_MSG_REPLY,         /* the result of an exchange */
     NH_MSG_CANCEL,
     NH_MSG_INSPECT, /* answered by SIGHTING */
     NH_MSG_END,     /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
     NH_MSG_EXIT,    /* nh_farewell */
     /* Up. */
-    NH_MSG_PROBED,    /* nh_probe */
+    NH_MSG_PROBED,    /* nh_probe; to the lead also the settings, each with a NUL */
+    NH_MSG_RESTART,   /* from the executor: what the case carries to its next process */
     NH_MSG_ROW,       /* a packed row */
     NH_MSG_EXCHANGE,  /* nh_exchange, the payload */
     NH_MSG_STOPPED,   /* nh_verdict, the detail: the case failed or skipped, and awaits CANCEL */
@@ -43,6 +46,8 @@ typedef struct {
     int nccl_version;
     int runtime_version;
     int driver_version;
+    char driver[32];    /* the kernel module's version, if it can be read */
+    int64_t nccl_bytes; /* tells builds of one release apart */
     char nccl_path[512];
     char cudart_path[512];
 } nh_probe;
@@ -53,12 +58,15 @@ typedef struct {
     int rank_count;
     int device;
     int nccl_version;
+    char host[72];
 } nh_assignment;
 
 typedef enum {
     NH_EXCHANGE_BARRIER,
     NH_EXCHANGE_BROADCAST,
     NH_EXCHANGE_ALLGATHER,
+    NH_EXCHANGE_GATHER,
+    NH_EXCHANGE_SCATTER,
     NH_EXCHANGE_MINIMUM,    /* int64_t */
     NH_EXCHANGE_CHECKPOINT, /* the same, and the timeout starts afresh */
     NH_EXCHANGE_GUARD, /* calls that NCCL has not seen; the reply is nh_finding_reply, the text */
@@ -81,6 +89,7 @@ typedef struct {
 
 typedef struct {
     nh_outcome outcome;
+    int blameless;
     int spent;    /* the worker is about to exit */
     int64_t seed; /* -1 unless a soak has moved on from --seed */
 } nh_verdict;

@@ -1,5 +1,7 @@
 #include "run/select.h"
 
+#include "base/program.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -19,9 +21,9 @@ bool nh_select(const nh_strings *patterns, const nh_strings *names, bool *select
             if (selects(patterns->items[p], names->items[i]))
                 selected[i] = any = true;
         if (!any)
-            return nh_error_set(
-                error, "no case matches '%s'; `nccl-harness list` shows them, as suite/case",
-                patterns->items[p]);
+            return nh_error_set(error, "no case matches '%s'; `%s` shows them, as suite/case",
+                                patterns->items[p],
+                                nh_own_program ? "--list" : "nccl-harness list");
     }
     return true;
 }

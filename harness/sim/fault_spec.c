@@ -24,6 +24,10 @@ static const struct {
     [NH_FAULT_CORRUPT] = {.name = "corrupt", .call = "collective", .reach = AT_TRANSFER},
     [NH_FAULT_CLOBBER] = {.name = "clobber", .call = "collective", .reach = AT_TRANSFER},
     [NH_FAULT_OVERRUN] = {.name = "overrun", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_DROP] = {.name = "drop", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_SWAP] = {.name = "swap", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_STALE] = {.name = "stale", .call = "collective", .reach = AT_TRANSFER},
+    [NH_FAULT_UNORDERED] = {.name = "unordered", .call = "collective", .reach = AT_TRANSFER},
     [NH_FAULT_EXTRA_KERNEL] = {.name = "extra-kernel", .call = "collective", .reach = AT_TRANSFER},
     [NH_FAULT_OLD_GPU] = {.name = "old-gpu",
                           .call = "cudaDeviceGetAttribute",
@@ -43,9 +47,31 @@ static const struct {
                                    .call = "collective",
                                    .reach = AT_DEFAULT_ONLY},
     [NH_FAULT_EXCLUSIVE] = {.name = "exclusive", .call = "cudaSetDevice", .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_OLD_DRIVER] = {.name = "old-driver",
+                             .call = "cudaDriverGetVersion",
+                             .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_NO_MULTICAST] = {.name = "no-multicast",
+                               .call = "cudaDeviceGetAttribute",
+                               .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_OLD_PLUGIN_ABI] = {.name = "old-plugin-abi",
+                                 .call = "init",
+                                 .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_OFFLOAD_SETUP] = {.name = "offload-setup", .call = "init", .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_IDLE_OFFLOAD] = {.name = "idle-offload",
+                               .call = "collective",
+                               .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_STRAY_OFFLOAD] = {.name = "stray-offload",
+                                .call = "collective",
+                                .reach = AT_DEFAULT_ONLY},
+    [NH_FAULT_SLOW_NET] = {.name = "slow-net",
+                           .call = "collective",
+                           .value_key = "ms",
+                           .value = 100,
+                           .reach = AT_DEFAULT_ONLY},
 };
 
-#define INITS "ncclCommInitRank", "ncclCommInitRankConfig"
+#define INITS                                                                                      \
+    "ncclCommInitRank", "ncclCommInitRankConfig", "ncclCommInitAll", "ncclCommInitRankScalable"
 #define TEARDOWNS "ncclCommFinalize", "ncclCommDestroy", "ncclCommAbort"
 #define COLLECTIVES                                                                                \
     "ncclAllReduce", "ncclReduceScatter", "ncclAllGather", "ncclBroadcast", "ncclReduce",          \
@@ -73,6 +99,14 @@ const char *const nh_fault_functions[] = {
     "cudaDeviceSynchronize",
     "cudaMalloc",
     "cudaFree",
+    "cudaMallocHost",
+    "cudaHostAlloc",
+    "cudaMallocManaged",
+    "cudaFreeHost",
+    "cudaMemcpyPeer",
+    "cudaMemcpyPeerAsync",
+    "cudaStreamCreateWithPriority",
+    "cudaLaunchHostFunc",
     "cudaMemGetInfo",
     "cudaMemcpy",
     "cudaMemcpyAsync",
@@ -146,8 +180,12 @@ static bool parse_kind(const char *name, nh_fault *fault, nh_error *error)
     if (kind == NH_FAULT_KIND_COUNT)
         nh_error_set(error, "unknown kind '%s'; the kinds are %s", name, names.data);
     else
-        *fault = (nh_fault){
-            .kind = kind, .call = kinds[kind].call, .rank = -1, .value = kinds[kind].value};
+        *fault = (nh_fault){.kind = kind,
+                            .call = kinds[kind].call,
+                            .rank = -1,
+                            .host = -1,
+                            .peer = -1,
+                            .value = kinds[kind].value};
     nh_text_free(&names);
     return kind < NH_FAULT_KIND_COUNT;
 }
@@ -175,15 +213,18 @@ static bool parse_setting(char *setting, nh_fault *fault, nh_error *error)
     const char *value_key = kinds[fault->kind].value_key;
     if (strcmp(key, "call") == 0)
         return parse_call(value, fault, error);
+    bool has_peer = fault->kind == NH_FAULT_SLOW_NET;
     int64_t *field = strcmp(key, "rank") == 0                   ? &fault->rank
+                     : strcmp(key, "host") == 0                 ? &fault->host
+                     : has_peer && strcmp(key, "peer") == 0     ? &fault->peer
                      : strcmp(key, "nth") == 0                  ? &fault->nth
                      : value_key && strcmp(key, value_key) == 0 ? &fault->value
                                                                 : NULL;
     if (!field)
-        return nh_error_set(error, "unknown key '%s'; %s takes rank, call, nth%s%s", key,
-                            kinds[fault->kind].name, value_key ? ", " : "",
-                            value_key ? value_key : "");
-    int least = field == &fault->rank ? 0 : 1;
+        return nh_error_set(error, "unknown key '%s'; %s takes rank, host, call, nth%s%s%s", key,
+                            kinds[fault->kind].name, has_peer ? ", peer" : "",
+                            value_key ? ", " : "", value_key ? value_key : "");
+    int least = field == &fault->nth || field == &fault->value;
     if (!nh_parse_int(value, field) || *field < least || *field > INT32_MAX)
         return nh_error_set(error, "%s takes a whole number from %d up, not '%s'", key, least,
                             value);

@@ -16,6 +16,10 @@ typedef enum {
     NH_FAULT_CORRUPT, /* from here to NH_FAULT_STALL they strike a kernel */
     NH_FAULT_CLOBBER,
     NH_FAULT_OVERRUN,
+    NH_FAULT_DROP,
+    NH_FAULT_SWAP,
+    NH_FAULT_STALE,
+    NH_FAULT_UNORDERED,
     NH_FAULT_EXTRA_KERNEL,
     NH_FAULT_STALL,
     NH_FAULT_LEAK,
@@ -25,6 +29,13 @@ typedef enum {
     NH_FAULT_MISMATCH_GARBAGE,
     NH_FAULT_EXCLUSIVE,
     NH_FAULT_OLD_GPU,
+    NH_FAULT_OLD_DRIVER,
+    NH_FAULT_NO_MULTICAST,
+    NH_FAULT_OLD_PLUGIN_ABI,
+    NH_FAULT_OFFLOAD_SETUP,
+    NH_FAULT_IDLE_OFFLOAD,
+    NH_FAULT_STRAY_OFFLOAD,
+    NH_FAULT_SLOW_NET,
     NH_FAULT_KIND_COUNT,
 } nh_fault_kind;
 
@@ -32,6 +43,8 @@ typedef struct {
     nh_fault_kind kind;
     const char *call; /* a function, or "init", "collective" or "teardown" */
     int64_t rank;     /* -1 for every rank */
+    int64_t host;     /* of --sim-hosts; -1 for every host */
+    int64_t peer;     /* the host at the far end of a slow network; -1 for any */
     int64_t nth;      /* which matching call in each process, from 1; 0 for all */
     int64_t value;    /* code=, ms= or mib= */
 } nh_fault;

@@ -2,6 +2,8 @@
 #ifndef NH_SIM_SETTINGS_H
 #define NH_SIM_SETTINGS_H
 
+#include "base/sim_markers.h"
+
 #define NH_SIM_ENV_FAULTS "NH_SIM_FAULTS" /* fault specs, separated by semicolons */
 #define NH_SIM_ENV_RANK "NH_SIM_RANK"     /* what a fault's rank= refers to */
 #define NH_SIM_ENV_NCCL "NH_SIM_NCCL"     /* the release to pose as, as a version code */
@@ -9,6 +11,18 @@
 #define NH_SIM_ENV_MEMORY "NH_SIM_MIB"    /* of each GPU */
 #define NH_SIM_ENV_HOST "NH_SIM_HOST"     /* the host to pose as */
 #define NH_SIM_ENV_JOB "NH_SIM_JOB"       /* processes with the same value share the GPUs */
+#define NH_SIM_ENV_FABRIC "NH_SIM_FABRIC" /* the sum of the values below */
+#define NH_SIM_ENV_SKIP_KERNELS "NH_SIM_SKIP_KERNELS" /* 1: unknown kernels do nothing */
+
+enum {
+    NH_SIM_FABRIC_NVSWITCH = 1,
+    NH_SIM_FABRIC_MULTICAST = 2,
+    NH_SIM_FABRIC_IB = 4,
+    NH_SIM_FABRIC_SHARP = 8, /* the launcher then names the plugin below in NCCL_NET_PLUGIN */
+};
+
+#define NH_SIM_SITE_PLUGIN "sim/libnccl-net-nh-site.so"
+#define NH_SIM_HOST_FORMAT "sim-host%d"
 
 #define NH_SIM_DEFAULT_NCCL 22809
 #define NH_SIM_DEFAULT_GPUS 8
@@ -16,9 +30,5 @@
 #define NH_SIM_MOST_MIB 16384
 /* A context and two communicators, which take no memory of the host. */
 #define NH_SIM_UNBACKED_MIB 1536
-
-/* Each stand-in exports one of these, by which it can be told from the real library. */
-#define NH_SIM_CUDA_MARKER nh_sim_cuda_marker
-#define NH_SIM_NCCL_MARKER nh_sim_nccl_marker
 
 #endif

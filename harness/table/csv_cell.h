@@ -1,17 +1,16 @@
-/* Turns the text of one cell into a value, as people and spreadsheets spell it. */
+/* Turns the text of cells into values, as people and spreadsheets spell them. */
 #ifndef NH_TABLE_CSV_CELL_H
 #define NH_TABLE_CSV_CELL_H
 
+#include "table/csv_number.h"
+#include "table/csv_scan.h"
 #include "table/row.h"
 
-/* What the numbers of one file have shown so far. */
-typedef struct {
-    bool comma_is_decimal; /* the file is not comma-separated, so "1,5" may be a number */
-    char decimal_mark;     /* '.' or ',' once one has been seen */
-} nh_csv_numbers;
-
-/* `cell` is trimmed and not empty. A text value borrows from it. */
-bool nh_csv_parse_cell(const nh_column *column, const char *cell, nh_csv_numbers *numbers,
-                       nh_value *value, nh_error *error);
+/* False for a column that holds no numbers, too. */
+bool nh_csv_cell_number(const nh_column *column, const char *cell, nh_csv_number *number);
+/* Sets every column of the row's table. `cell_of` gives each column's cell, or -1. Text values
+ * borrow from the record. */
+bool nh_csv_parse_cells(const nh_csv_record *record, const int *cell_of,
+                        const nh_csv_numbers *numbers, nh_row *row, nh_error *error);
 
 #endif

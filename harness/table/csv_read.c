@@ -2,68 +2,61 @@
 
 #include "base/memory.h"
 #include "table/csv_cell.h"
+#include "table/csv_name.h"
 
-#include <csv.h>
 #include <string.h>
-#include <strings.h>
 
-#define MAX_CELLS 256
+#define MAX_HEADER_CELLS 256
 #define MAX_LINES_ABOVE_HEADER 50
 
 typedef struct {
+    const char *csv;
+    size_t size;
     const nh_csv_sink *sink;
-    struct csv_parser parser;
-    size_t line;
-    bool unterminated; /* the current record ended with the file, not with a line end */
-
-    nh_text cell_text; /* the current record's cells, each terminated */
-    size_t cell_at[MAX_CELLS];
-    int cell_count;
 
     bool has_header;
+    size_t header_line;
     nh_table table;
     int cell_of[NH_MAX_COLUMNS]; /* -1 for a column that the file lacks */
     int header_cells;            /* up to the last one with a name */
     int last_column;             /* in the file's order */
+    nh_row row;
     nh_text previous_last_cell;
     nh_csv_numbers numbers;
+    bool looked_ahead;
 
     int best_match; /* most columns of any table that a line has named */
     nh_error *why_no_header;
 } reader;
 
-static char *cell(reader *r, int index)
+static int find_column(const nh_csv_record *record, const nh_column *column, const char **repeated)
 {
-    return index < NH_MIN(r->cell_count, MAX_CELLS) ? nh_trim(r->cell_text.data + r->cell_at[index])
-                                                    : "";
+    int named = nh_csv_find_column(record, column->name, repeated);
+    int aliased = nh_csv_find_column(record, column->alias, repeated);
+    if (named >= 0 && aliased >= 0 && named != aliased)
+        *repeated = column->name;
+    return NH_MAX(named, aliased);
 }
 
-static bool same_name(const char *written, const char *name)
+/* Rules most tables out at their first or second column: a run has thousands of small files. */
+static bool names_required_columns(const nh_csv_record *record, nh_table table)
 {
-    for (; name && *written && *name; written++, name++) {
-        bool separator = *name == '_' && (*written == ' ' || *written == '-');
-        if (!separator && strncasecmp(written, name, 1) != 0)
+    const char *repeated = NULL;
+    for (const nh_column *column = nh_schemas[table]->columns; column->name; column++)
+        if (!(column->flags & NH_COLUMN_OPTIONAL) && find_column(record, column, &repeated) < 0)
             return false;
-    }
-    return name && !*written && !*name;
+    return true;
 }
 
-/* Maps the table's columns onto the current record, and says whether it is that table's header. */
-static bool match_header(reader *r, nh_table table)
+/* Maps the table's columns onto the record, and says whether it is that table's header. */
+static bool match_header(reader *r, const nh_csv_record *record, nh_table table)
 {
-    const nh_column *columns = nh_schemas[table].columns;
+    const nh_column *columns = nh_schemas[table]->columns;
     const char *missing = NULL;
     const char *repeated = NULL;
     int matched = 0;
     for (int i = 0; columns[i].name; i++) {
-        r->cell_of[i] = -1;
-        for (int at = 0; at < NH_MIN(r->cell_count, MAX_CELLS); at++) {
-            if (same_name(cell(r, at), columns[i].name) ||
-                same_name(cell(r, at), columns[i].alias)) {
-                repeated = r->cell_of[i] >= 0 ? columns[i].name : repeated;
-                r->cell_of[i] = at;
-            }
-        }
+        r->cell_of[i] = find_column(record, &columns[i], &repeated);
         matched += r->cell_of[i] >= 0;
         if (r->cell_of[i] < 0 && !(columns[i].flags & NH_COLUMN_OPTIONAL) && !missing)
             missing = columns[i].name;
@@ -73,154 +66,155 @@ static bool match_header(reader *r, nh_table table)
     if (matched > r->best_match) {
         r->best_match = matched;
         nh_error_set(r->why_no_header,
-                     "line %zu looks like the header of table %s, but %s column %s", r->line,
-                     nh_schemas[table].name, missing ? "lacks" : "repeats",
+                     "line %zu looks like the header of table %s, but %s column %s", record->line,
+                     nh_schemas[table]->name, missing ? "lacks" : "repeats",
                      missing ? missing : repeated);
     }
     return false;
 }
 
-static void try_header(reader *r)
+static bool try_header(void *context, const nh_csv_record *record)
 {
+    reader *r = context;
+    if (record->filled > MAX_HEADER_CELLS)
+        return false;
     for (nh_table table = 0; table < NH_TABLE_COUNT && !r->has_header; table++) {
         r->table = table;
-        r->has_header = match_header(r, table);
+        r->has_header = names_required_columns(record, table) && match_header(r, record, table);
     }
+    for (nh_table table = 0; table < NH_TABLE_COUNT && !r->has_header; table++)
+        match_header(r, record, table); /* for the cause */
     if (!r->has_header)
-        return;
-    r->header_cells = NH_MIN(r->cell_count, MAX_CELLS);
-    while (!*cell(r, r->header_cells - 1))
-        r->header_cells--;
+        return false;
+    r->row.table = r->table;
+    r->header_line = record->line;
+    r->header_cells = record->filled;
+    r->numbers.delimiter = record->delimiter;
     for (int i = 0; i < nh_column_count(r->table); i++)
         if (r->cell_of[i] > r->cell_of[r->last_column])
             r->last_column = i;
+    return true;
 }
 
-static bool parse_row(reader *r, nh_row *row, nh_error *error)
+/* Returns whether the row has a number with two readings. */
+static bool observe_numbers(reader *r, const nh_csv_record *record)
 {
-    int cells = r->cell_count;
-    while (cells > r->header_cells && cells <= MAX_CELLS && !*cell(r, cells - 1))
-        cells--;
-    if (cells != r->header_cells)
-        return nh_error_set(error, "%d cells where the header has %d", cells, r->header_cells);
-    const nh_column *columns = nh_schemas[r->table].columns;
-    for (int i = 0; columns[i].name; i++) {
-        const char *text = r->cell_of[i] >= 0 ? cell(r, r->cell_of[i]) : "";
-        if (*text && !nh_csv_parse_cell(&columns[i], text, &r->numbers, &row->values[i], error))
-            return false;
+    const nh_column *columns = nh_schemas[r->table]->columns;
+    bool ambiguous = false;
+    for (int i = 0; columns[i].name && !r->numbers.decimal_mark; i++) {
+        const char *cell = nh_csv_cell(record, r->cell_of[i]);
+        nh_csv_number number;
+        if (columns[i].type != NH_TYPE_TEXT && strpbrk(cell, ".,") &&
+            nh_csv_cell_number(&columns[i], cell, &number)) {
+            nh_csv_numbers_observe(&r->numbers, &number, record->line);
+            ambiguous = ambiguous || nh_csv_number_is_ambiguous(&number);
+        }
     }
-    return nh_row_check(row, error);
+    return ambiguous;
+}
+
+static bool is_same_header(void *context, const nh_csv_record *record)
+{
+    const reader *r = context;
+    return record->line == r->header_line && record->delimiter == r->numbers.delimiter;
+}
+
+static bool seek_decimal_mark(void *context, const nh_csv_record *record)
+{
+    reader *r = context;
+    if (!record->unterminated)
+        observe_numbers(r, record);
+    return !r->numbers.decimal_mark;
+}
+
+static bool pass_over_fault(void *context __attribute__((unused)),
+                            nh_csv_fault fault __attribute__((unused)),
+                            size_t line __attribute__((unused)),
+                            const char *cause __attribute__((unused)))
+{
+    return true;
+}
+
+static bool parse_row(reader *r, const nh_csv_record *record, nh_row *row, nh_error *error)
+{
+    if (record->count < r->header_cells || record->filled > r->header_cells)
+        return nh_error_set(error, "%d cells where the header has %d",
+                            record->count < r->header_cells ? record->count : record->filled,
+                            r->header_cells);
+    if (!r->numbers.decimal_mark && observe_numbers(r, record) && !r->numbers.decimal_mark &&
+        !r->looked_ahead) {
+        r->looked_ahead = true;
+        nh_csv_scan_text(r->csv, r->size,
+                         &(nh_csv_handler){.header = is_same_header,
+                                           .row = seek_decimal_mark,
+                                           .fault = pass_over_fault,
+                                           .context = r});
+    }
+    return nh_csv_parse_cells(record, r->cell_of, &r->numbers, row, error) &&
+           nh_row_check(row, error);
 }
 
 /* Editors drop the final line end, and so does a kill. The row is whole if its last cell shows
  * it: a boolean, which does not parse when cut, or the same text as in the row before. */
-static bool ends_whole(reader *r)
+static bool ends_whole(const reader *r, const nh_csv_record *record)
 {
-    nh_column_type type = nh_schemas[r->table].columns[r->last_column].type;
-    const char *last = cell(r, r->cell_of[r->last_column]);
-    return r->cell_count > r->cell_of[r->last_column] + 1 ||
+    nh_column_type type = nh_schemas[r->table]->columns[r->last_column].type;
+    const char *last = nh_csv_cell(record, r->cell_of[r->last_column]);
+    return record->count > r->cell_of[r->last_column] + 1 ||
            (*last && (type == NH_TYPE_BOOL || type == NH_TYPE_BIT ||
                       strcmp(last, nh_text_str(&r->previous_last_cell)) == 0));
 }
 
-static void report_cut(reader *r)
+static bool take_fault(void *context, nh_csv_fault fault, size_t line, const char *cause)
 {
-    r->sink->fault(r->sink->context, NH_CSV_CUT, r->line,
-                   "the last row is cut short (if it is whole, end it with a line break)");
+    const reader *r = context;
+    r->sink->fault(r->sink->context, fault, line, cause);
+    return true;
 }
 
-static void take_row(reader *r)
+/* As where files were joined. */
+static bool repeats_header(const reader *r, const nh_csv_record *record)
 {
-    nh_row row = {.table = r->table};
+    const nh_column *columns = nh_schemas[r->table]->columns;
+    for (int i = 0; columns[i].name; i++) {
+        const char *cell = nh_csv_cell(record, r->cell_of[i]);
+        if (r->cell_of[i] >= 0 && !nh_csv_same_name(cell, columns[i].name) &&
+            !nh_csv_same_name(cell, columns[i].alias))
+            return false;
+    }
+    return true;
+}
+
+static bool take_row(void *context, const nh_csv_record *record)
+{
+    reader *r = context;
     nh_error error;
-    bool parsed = parse_row(r, &row, &error);
-    if (r->unterminated && !(parsed && ends_whole(r)))
-        report_cut(r);
+    bool parsed = parse_row(r, record, &r->row, &error);
+    if (!parsed && repeats_header(r, record))
+        return true;
+    if (record->unterminated && !(parsed && ends_whole(r, record)))
+        take_fault(r, NH_CSV_CUT, record->line, NH_CSV_CUT_CAUSE);
     else if (!parsed)
-        r->sink->fault(r->sink->context, NH_CSV_BAD_ROW, r->line, error.message);
+        take_fault(r, NH_CSV_BAD_ROW, record->line, error.message);
     else
-        r->sink->row(r->sink->context, &row);
-    nh_text_clear(&r->previous_last_cell);
-    nh_text_add(&r->previous_last_cell, cell(r, r->cell_of[r->last_column]));
-}
-
-static void on_cell(void *bytes, size_t size, void *context)
-{
-    reader *r = context;
-    if (r->cell_count < MAX_CELLS) {
-        r->cell_at[r->cell_count] = r->cell_text.length;
-        nh_text_append(&r->cell_text, bytes, size);
-        /* A NUL would hide the rest of the cell, so make it a character that no number holds. */
-        for (char *c = r->cell_text.data + r->cell_at[r->cell_count]; size--; c++)
-            if (!*c)
-                *c = '?';
-        nh_text_append(&r->cell_text, "", 1);
+        r->sink->row(r->sink->context, &r->row);
+    if (r->csv[r->size - 1] != '\n') { /* else nothing will ask */
+        nh_text_clear(&r->previous_last_cell);
+        nh_text_add(&r->previous_last_cell, nh_csv_cell(record, r->cell_of[r->last_column]));
     }
-    r->cell_count += r->cell_count <= MAX_CELLS;
-}
-
-static void on_record(int terminator, void *context)
-{
-    reader *r = context;
-    r->unterminated = terminator < 0;
-    bool empty = true;
-    for (int i = 0; empty && i < r->cell_count; i++)
-        empty = !*cell(r, i);
-    if (!empty && r->has_header)
-        take_row(r);
-    else if (!empty)
-        try_header(r);
-    r->cell_count = 0;
-    nh_text_clear(&r->cell_text);
-}
-
-static size_t line_length(const char *text, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if (text[i] == '\n' || (text[i] == '\r' && (i + 1 == size || text[i + 1] != '\n')))
-            return i + 1;
-    return size;
-}
-
-static int is_space(unsigned char c)
-{
-    return c == ' ';
-}
-
-static void read_with(reader *r, const char *csv, size_t size, unsigned char delimiter)
-{
-    csv_init(&r->parser, CSV_STRICT | CSV_STRICT_FINI);
-    csv_set_delim(&r->parser, delimiter);
-    csv_set_space_func(&r->parser, is_space);
-    r->numbers = (nh_csv_numbers){.comma_is_decimal = delimiter != ','};
-    r->line = 0;
-    while (size && (r->has_header || r->line <= MAX_LINES_ABOVE_HEADER)) {
-        size_t length = line_length(csv, size);
-        r->line++;
-        if (csv_parse(&r->parser, csv, length, on_cell, on_record, r) != length) {
-            if (r->has_header)
-                r->sink->fault(r->sink->context, NH_CSV_BAD_ROW, r->line, "a quote is misplaced");
-            csv_set_opts(&r->parser, 0);
-            csv_fini(&r->parser, NULL, NULL, NULL); /* start afresh on the next line */
-            csv_set_opts(&r->parser, CSV_STRICT | CSV_STRICT_FINI);
-            r->cell_count = 0;
-        }
-        csv += length;
-        size -= length;
-    }
-    if (csv_fini(&r->parser, on_cell, on_record, r) != 0 && r->has_header)
-        report_cut(r);
-    r->cell_count = 0;
-    csv_free(&r->parser);
+    return true;
 }
 
 bool nh_csv_read(const char *csv, size_t size, const nh_csv_sink *sink, nh_error *error)
 {
-    reader r = {.sink = sink, .why_no_header = error, .best_match = 1};
+    reader r = {.csv = csv, .size = size, .sink = sink, .why_no_header = error, .best_match = 1};
     nh_error_set(error, "%s", size ? "no header of a known table" : "the file is empty");
-    for (const char *delimiter = ",;\t|"; *delimiter && !r.has_header; delimiter++)
-        read_with(&r, csv, size, (unsigned char)*delimiter);
-    nh_text_free(&r.cell_text);
+    nh_csv_scan_text(csv, size,
+                     &(nh_csv_handler){.header = try_header,
+                                       .row = take_row,
+                                       .fault = take_fault,
+                                       .max_lines_above_header = MAX_LINES_ABOVE_HEADER,
+                                       .context = &r});
     nh_text_free(&r.previous_last_cell);
     return r.has_header;
 }

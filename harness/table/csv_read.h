@@ -2,12 +2,8 @@
 #ifndef NH_TABLE_CSV_READ_H
 #define NH_TABLE_CSV_READ_H
 
+#include "table/csv_scan.h"
 #include "table/row.h"
-
-typedef enum {
-    NH_CSV_CUT,     /* the last row stops short */
-    NH_CSV_BAD_ROW, /* a row cannot be read */
-} nh_csv_fault;
 
 typedef struct {
     /* The row's text lasts only for the call. */

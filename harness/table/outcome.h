@@ -18,6 +18,9 @@ typedef enum {
     NH_OUTCOME_COUNT,
 } nh_outcome;
 
+/* In `culprit_ranks` of a failure: the rank that saw it is not to blame. */
+#define NH_NO_CULPRIT "none"
+
 const char *nh_outcome_name(nh_outcome outcome);
 bool nh_outcome_parse(const char *name, nh_outcome *outcome);
 

@@ -59,7 +59,7 @@ const char *nh_row_text(const nh_row *row, const char *column)
 
 bool nh_row_check(const nh_row *row, nh_error *error)
 {
-    const nh_column *column = nh_schemas[row->table].columns;
+    const nh_column *column = nh_schemas[row->table]->columns;
     for (const nh_value *value = row->values; column->name; column++, value++) {
         if (!value->present) {
             if (!(column->flags & (NH_COLUMN_OPTIONAL | NH_COLUMN_BLANK)))
@@ -85,16 +85,29 @@ bool nh_row_check(const nh_row *row, nh_error *error)
 
 bool nh_row_is_correct(const nh_row *row)
 {
-    const nh_column *columns = nh_schemas[row->table].columns;
+    const nh_column *columns = nh_schemas[row->table]->columns;
     for (int i = 0; columns[i].name; i++)
-        if (columns[i].flags & NH_COLUMN_VERDICT && !row->values[i].integer)
+        if (columns[i].flags & NH_COLUMN_VERDICT && row->values[i].present &&
+            !row->values[i].integer)
             return false;
     return true;
 }
 
 static bool holds_text(const nh_row *row, int index)
 {
-    return row->values[index].present && nh_schemas[row->table].columns[index].type == NH_TYPE_TEXT;
+    return row->values[index].present &&
+           nh_schemas[row->table]->columns[index].type == NH_TYPE_TEXT;
+}
+
+nh_row nh_row_carry_over(nh_table table, const nh_row *from)
+{
+    nh_row row = {.table = table};
+    for (int i = 0; i < nh_column_count(table); i++) {
+        int source = nh_column_find(from->table, nh_schemas[table]->columns[i].name);
+        if (source >= 0)
+            row.values[i] = from->values[source];
+    }
+    return row;
 }
 
 nh_row nh_row_copy(const nh_row *row)

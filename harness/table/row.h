@@ -22,6 +22,17 @@ typedef struct {
     nh_value values[NH_MAX_COLUMNS];
 } nh_row;
 
+static inline const char *nh_value_text(const nh_value *value)
+{
+    return value->present ? value->text : "";
+}
+
+/* A table without a rank column counts as rank 0. The row has passed nh_row_check. */
+static inline int nh_row_rank(const nh_row *row)
+{
+    return row->table < NH_RANK_TABLE_COUNT ? (int)row->values[0].integer : 0;
+}
+
 /* Setting a column that the table lacks does nothing. Reading one gives 0 or "". */
 void nh_row_set_int(nh_row *row, const char *column, int64_t value);
 void nh_row_set_real(nh_row *row, const char *column, double value);
@@ -36,6 +47,8 @@ bool nh_row_check(const nh_row *row, nh_error *error);
 /* Whether no verdict column is false. */
 bool nh_row_is_correct(const nh_row *row);
 
+/* A row of `table`, with the values of the columns that the two share by name. */
+nh_row nh_row_carry_over(nh_table table, const nh_row *from);
 nh_row nh_row_copy(const nh_row *row);
 void nh_row_free(nh_row *copy);
 

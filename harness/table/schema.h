@@ -1,4 +1,4 @@
-/* Every table's columns, declared once for the writer, the reader and docs/tables.md.
+/* Every table's columns, declared once in schemas/ for the writer, the reader and docs/tables.md.
  * Stored files must stay readable: only ever append a column, and mark it optional. */
 #ifndef NH_TABLE_SCHEMA_H
 #define NH_TABLE_SCHEMA_H
@@ -6,28 +6,56 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define NH_MAX_COLUMNS 16
+#define NH_MAX_COLUMNS 20
 
-typedef enum {
-    /* One file per rank. Each starts with `rank` and ends with `backend`. */
-    NH_TABLE_CASES,
-    NH_TABLE_GROUP,
-    NH_TABLE_ORDERING,
-    NH_TABLE_CONTRACTS,
-    NH_TABLE_TIMINGS,
-    NH_TABLE_MEMORY,
-    NH_TABLE_KERNELS,
-    NH_TABLE_SWEEP,
-    NH_TABLE_ITERATIONS,
-    /* One file per run. */
-    NH_TABLE_COMPLETION_CYCLES,
-    NH_TABLE_FAILURE_SUMMARY,
-    NH_TABLE_TIMING_SUMMARY,
-    NH_TABLE_MEMORY_SUMMARY,
-    NH_TABLE_KERNEL_SUMMARY,
-    NH_TABLE_SWEEP_SUMMARY,
-    NH_TABLE_COUNT,
-} nh_table;
+/* clang-format off */
+/* One file per rank. Each starts with `rank`. */
+#define NH_RANK_TABLES(X) \
+    X(CASES, cases) \
+    X(GROUP, group) \
+    X(ORDERING, ordering) \
+    X(CONTRACTS, contracts) \
+    X(TIMINGS, timings) \
+    X(MEMORY, memory) \
+    X(KERNELS, kernels) \
+    X(SWEEP, sweep) \
+    X(ITERATIONS, iterations) \
+    X(MEASUREMENTS, measurements) \
+    X(ALGORITHMS, algorithms) \
+    X(CAPABILITY, capability) \
+    X(SYMBOLS, symbols) \
+    X(PLUGINS, plugins) \
+    X(OFFLOAD_TIMINGS, offload_timings) \
+    X(CONTROL_PATHS, control_paths) \
+    X(FORCED, forced) \
+    X(SCENARIOS, scenarios) \
+    X(TRIALS, trials) \
+    X(HOSTS, hosts)
+/* One file per run. */
+#define NH_RUN_TABLES(X) \
+    X(COMPLETION_CYCLES, completion_cycles) \
+    X(FAILURE_SUMMARY, failure_summary) \
+    X(TIMING_SUMMARY, timing_summary) \
+    X(MEMORY_SUMMARY, memory_summary) \
+    X(KERNEL_SUMMARY, kernel_summary) \
+    X(SWEEP_SUMMARY, sweep_summary) \
+    X(BASELINE, baseline) \
+    X(COMPARISON, comparison) \
+    X(NVLS_CAPABILITY, nvls_capability) \
+    X(PLUGIN_SYMBOLS, plugin_symbols) \
+    X(PLUGIN_RUNTIME, plugin_runtime) \
+    X(NEGATIVE_CONTROL_MEASUREMENTS, negative_control_measurements) \
+    X(NEGATIVE_CONTROL_PATHS, negative_control_paths) \
+    X(NEGATIVE_CONTROL_SUMMARY, negative_control_summary) \
+    X(FORCED_ALGORITHM_FALLBACK, forced_algorithm_fallback) \
+    X(OFFLOAD_SPEED, offload_speed) \
+    X(OFFLOAD_SOURCE_MODEL, offload_source_model) \
+    X(PAIR_TRIALS, pair_trials) \
+    X(PAIR_VERDICTS, pair_verdicts)
+/* clang-format on */
+
+#define NH_TABLE_ID(id, name) NH_TABLE_##id,
+typedef enum { NH_RANK_TABLES(NH_TABLE_ID) NH_RUN_TABLES(NH_TABLE_ID) NH_TABLE_COUNT } nh_table;
 
 #define NH_RANK_TABLE_COUNT NH_TABLE_COMPLETION_CYCLES
 
@@ -57,13 +85,18 @@ typedef struct {
     const char *alias; /* another name that the reader accepts */
 } nh_column;
 
+/* When `reduce` reads a per-run table, and does not derive it. */
+typedef enum { NH_INPUT_NEVER, NH_INPUT_IF_RECORDED, NH_INPUT_ALWAYS } nh_table_input;
+
 typedef struct {
     const char *name;
     const char *help;
+    nh_table_input input;
+    bool sparse; /* of a per-rank table: a row need not come from every rank */
     nh_column columns[NH_MAX_COLUMNS + 1]; /* ends at a null name */
 } nh_schema;
 
-extern const nh_schema nh_schemas[NH_TABLE_COUNT];
+extern const nh_schema *const nh_schemas[NH_TABLE_COUNT];
 
 int nh_column_count(nh_table table);
 /* The index of a column, or -1. */

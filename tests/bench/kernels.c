@@ -1,9 +1,9 @@
 /* Fill and verify against a plain copy of the same buffer, in one run: the C builds against
  * memcpy, or with --gpu the kernels against a device-to-device copy. */
 #include "base/clock.h"
+#include "base/stats.h"
 #include "kernels/body.h"
 #include "kernels/formula.h"
-#include "reduce/stats.h"
 
 #include <stdio.h>
 #include <stdlib.h>

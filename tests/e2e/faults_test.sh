@@ -44,6 +44,7 @@ test_corruption_of_one_timed_sample() {
 
 test_wrong_return_code() {
     strike 1 fail '[1]' 'ncclAllReduce gave ncclSystemError (2)' error:rank=1,code=2
+    strike 1 fail '[]' 'ncclAllReduce gave ncclRemoteError (6)' error:rank=1,code=6
     strike 1 fail '[0]' 'ncclCommInitRank gave ncclInternalError' error:rank=0,call=init
     strike 1 fail '[2]' 'ncclCommDestroy gave ncclInternalError' error:rank=2,call=teardown
 }
@@ -140,10 +141,6 @@ start_stalled_job() {
     for rank in 0 1 2; do
         await 60 grep -q "$victim,started" "out/raw/rank${rank}_cases.csv"
     done
-}
-
-is_gone() {
-    [[ ! -e /proc/$1 ]] || grep -q '^State:.Z' "/proc/$1/status"
 }
 
 test_sigterm_leaves_a_true_summary() {

@@ -64,7 +64,7 @@ expect_same_offline() {
     rm -rf again
     "$harness" reduce out --out again >reduce.log 2>&1 || code=$?
     [[ $code == "$1" ]] || fail "reduce exits $code, expected $1: $(tail -n 5 reduce.log)"
-    diff -r -x raw -x journal -x manifest.txt out again || fail "offline and in-process reports differ"
+    diff -r -x raw -x journal -x nccl-logs -x manifest.txt out again || fail "offline and in-process reports differ"
 }
 
 # sim CODE RANKS ARGUMENT...: a quick simulated run into ./out.
@@ -85,4 +85,8 @@ await() {
         ((tries-- > 0)) || fail "gave up waiting for: $*"
         sleep 0.05
     done
+}
+
+is_gone() {
+    [[ ! -e /proc/$1 ]] || grep -q '^State:.Z' "/proc/$1/status"
 }

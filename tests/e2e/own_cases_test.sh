@@ -3,11 +3,10 @@
 source "$(dirname "$0")/lib.sh"
 
 launch_own() {
-    local code=$1 libraries=("$build"/lib/nccl-harness/sim/lib*)
+    local code=$1
     shift
     rm -rf out
-    expect_exit "$code" "$mpiexec" -n 3 env LD_PRELOAD="$build/lib/libnccl_harness_journal.so ${libraries[*]}" \
-        "$build/tests/misbehaving" --sim --out out "$@"
+    expect_exit "$code" "$mpiexec" -n 3 "$build/tests/misbehaving" --sim --out out "$@"
 }
 
 own() {

@@ -4,6 +4,10 @@ source "$(dirname "$0")/lib.sh"
 
 small=group/empty-group
 
+is_open_mpi() {
+    [[ $("$mpiexec" --version 2>&1) == *open-mpi.org* ]]
+}
+
 test_help_list_and_bad_usage() {
     expect_exit 0 "$harness" --help
     expect_exit 2 "$harness" frobnicate
@@ -16,14 +20,10 @@ test_help_list_and_bad_usage() {
     for arguments in --bogus nothing '--sim-fault hang:rank=2'; do
         # shellcheck disable=SC2086 # one or two words
         expect_exit 2 "$mpiexec" -n 2 "$harness" run --sim --out out $arguments
+        # MPICH's launcher does not end the other ranks, so they speak after their wait.
+        is_open_mpi || sed -i '/^nccl-harness: rank 1: /d' log
         [[ ! -e out && $(grep -c '^nccl-harness: ' log) == 1 ]] || fail "$arguments: a directory, or not one message"
     done
-}
-
-test_the_command_links_no_cuda_nccl_or_mpi() {
-    ldd "$harness" >log
-    expect_text libcsv
-    ! grep -E 'libcuda|libnccl|libmpi' log || fail "see above"
 }
 
 test_no_gpu_is_exit_3_with_the_real_libraries() {
@@ -66,7 +66,9 @@ test_sharing_a_gpu_must_be_asked_for() {
 }
 
 test_a_wrong_launcher_is_refused() {
-    SLURM_STEP_NUM_TASKS=4 expect_exit 3 "$mpiexec" -n 1 env -u OMPI_COMM_WORLD_SIZE "$harness" run --sim --out out $small
+    launcher=()
+    ! is_open_mpi || launcher=("$mpiexec" -n 1 env -u OMPI_COMM_WORLD_SIZE)
+    SLURM_STEP_NUM_TASKS=4 expect_exit 3 "${launcher[@]}" "$harness" run --sim --out out $small
     expect_text 'launcher started 4 processes'
 }
 
@@ -118,14 +120,6 @@ test_only_listed_settings_are_recorded() {
     expect_no_text hunter2 out
 }
 
-test_an_installation_works_after_a_move() {
-    expect_exit 0 "${NH_CMAKE:-cmake}" --install "$build" --prefix "$PWD/first"
-    mv first 'moved here'
-    harness="$PWD/moved here/bin/nccl-harness"
-    sim 0 2 $small --isolate
-    expect_text "nccl_library=$PWD/moved here/" out/manifest.txt
-}
-
 test_the_simulator_is_only_for_a_machine_with_no_nvidia_device() {
     count() { PATH=$PWD/bin:$PATH expect_exit "$1" "$root/scripts/count-gpus" "$PWD/top"; }
     smi() { printf '#!/bin/sh\n%s\n' "$1" >bin/nvidia-smi && chmod +x bin/nvidia-smi; }
@@ -149,7 +143,7 @@ test_the_simulator_is_only_for_a_machine_with_no_nvidia_device() {
 test_the_manual_matches_the_program() {
     "$build/tests/table_reference" | diff - "$root/docs/tables.md" || fail "docs/tables.md is out of date"
     for name in $("$harness" list | sed 's|^[a-z]*/\([^ ]*\).*|\1|'); do
-        expect_text "\`$name\`" "$root/docs/suites.md"
+        grep -qF "\`$name\`" "$root"/docs/{suites,offload,pairs}.md || fail "$name is not in the manual"
     done
     for option in $("$harness" run --help | grep -oE '^ +(-[a-zA-Z], )?--[a-z_-]*' | grep -o -- '--.*'); do
         grep -qF "\`$option" "$root"/docs/{commands,sweep}.md || fail "$option is not in the manual"

@@ -16,7 +16,7 @@ int main(void)
          "To regenerate this page from `harness/table/schema.c`, run `build/tests/table_reference "
          "> docs/tables.md`.");
     for (nh_table table = 0; table < NH_TABLE_COUNT; table++) {
-        const nh_schema *schema = &nh_schemas[table];
+        const nh_schema *schema = nh_schemas[table];
         printf("\n## `%s%s.csv`\n\n%s\n\n| Column | Type | Meaning |\n|---|---|---|\n",
                table < NH_RANK_TABLE_COUNT ? "raw/rank<N>_" : "", schema->name, schema->help);
         for (const nh_column *column = schema->columns; column->name; column++) {

@@ -8,7 +8,8 @@
 #include "reduce/summary.h"
 #include "table/csv_read.h"
 
-#define NATIVE "format=1 backend=gpu world_size=2 "
+#define UNFINISHED "format=1 backend=gpu world_size=2 "
+#define NATIVE UNFINISHED "finished_utc=2026-01-01T00:00:00Z "
 #define CASES "rank,case,status,duration_s,rows,culprit_ranks,detail\n"
 #define TIMINGS "rank,size_bytes,mode,cycle,duration_us,correct,case\n"
 #define STARTED(name) "0," name ",started,,,,\n1," name ",started,,,,\n"

@@ -1,49 +1,12 @@
-/* The context's CUDA and NCCL error paths. A wrapped call goes to the simulator, unless the test
- * has queued a return for it with `queue`. */
+/* The context's CUDA and NCCL error paths. A call goes to the simulator, unless the test has
+ * queued something for its mock. */
 #include "unit.h"
 
 #include "run/context/context.h"
 #include "run/context/probe.h"
 
+#include <nccl_harness/mock.h>
 #include <sys/socket.h>
-
-static nh_text trace;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses): the linker's names */
-#define WRAP(type, name, parameters, arguments, when_mocked)                                       \
-    type __real_##name parameters;                                                                 \
-    static int name##_queued;                                                                      \
-    type __wrap_##name parameters                                                                  \
-    {                                                                                              \
-        nh_text_add(&trace, #name " ");                                                            \
-        if (!name##_queued)                                                                        \
-            return __real_##name arguments;                                                        \
-        name##_queued--;                                                                           \
-        return (type)(when_mocked);                                                                \
-    }
-#define queue(name, value)                                                                         \
-    do {                                                                                           \
-        name##_queued++;                                                                           \
-        will_return(__wrap_##name, value);                                                         \
-    } while (0)
-
-WRAP(cudaError_t, cudaMalloc, (void **pointer, size_t size), (pointer, size), mock())
-WRAP(cudaError_t, cudaFree, (void *pointer), (pointer), mock())
-WRAP(cudaError_t, cudaStreamQuery, (cudaStream_t stream), (stream), mock())
-WRAP(cudaError_t, cudaGetDeviceCount, (int *count), (count), mock())
-WRAP(cudaError_t, cudaLaunchKernel,
-     (const void *f, dim3 grid, dim3 block, void **args, size_t shared, cudaStream_t stream),
-     (f, grid, block, args, shared, stream), mock())
-WRAP(ncclResult_t, ncclGetVersion, (int *version), (version),
-     (*version = mock_type(int), ncclSuccess))
-WRAP(ncclResult_t, ncclCommInitRank, (ncclComm_t * comm, int size, ncclUniqueId id, int rank),
-     (comm, size, id, rank), mock())
-WRAP(ncclResult_t, ncclCommGetAsyncError, (ncclComm_t comm, ncclResult_t *async), (comm, async),
-     (*async = mock_type(ncclResult_t), ncclSuccess))
-WRAP(ncclResult_t, ncclCommDestroy, (ncclComm_t comm), (comm),
-     (__real_ncclCommDestroy(comm), mock()))
-WRAP(ncclResult_t, ncclCommAbort, (ncclComm_t comm), (comm), mock())
-/* NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses) */
 
 static nh_job job = {.options.sim = true};
 static nh_job_case item = {.name = "s/a"};
@@ -53,8 +16,16 @@ static nh_channel supervisor;
 static nh_case context;
 static nh_case *const c = &context;
 
-static int set_up(void **state __attribute__((unused)))
+static int use_simulator(void **state)
 {
+    nh_mock_setup(state);
+    nh_mock_pass_through();
+    return 0;
+}
+
+static int set_up(void **state)
+{
+    use_simulator(state);
     int fds[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, fds), 0);
     channel = (nh_channel){.fd = fds[0]};
@@ -88,7 +59,7 @@ TEST(a_failed_allocation_says_how_much_was_held)
 {
     nh_array array;
     assert_int_equal(nh_alloc(c, ncclInt64, 10, &array), NH_OK);
-    queue(cudaMalloc, cudaErrorMemoryAllocation);
+    nh_will_return(cudaMalloc, cudaErrorMemoryAllocation);
     assert_int_equal(nh_alloc(c, ncclInt32, 5, &array), NH_FAILED);
     assert_contains(nh_detail(c), "cudaMalloc of 20 bytes failed while the case held 80");
     assert_int_equal(nh_held_bytes(c), 80);
@@ -97,7 +68,7 @@ TEST(a_failed_allocation_says_how_much_was_held)
 TEST(a_failed_init_owns_nothing)
 {
     ncclComm_t comm;
-    queue(ncclCommInitRank, ncclSystemError);
+    nh_will_return(ncclCommInitRank, ncclSystemError);
     assert_int_equal(create_comm(&comm), NH_FAILED);
     assert_contains(nh_detail(c),
                     "ncclCommInitRank gave ncclSystemError (2), expected ncclSuccess");
@@ -108,26 +79,27 @@ TEST(in_progress_is_not_success)
 {
     ncclComm_t comm;
     c->assignment.nccl_version = 23102;
-    queue(ncclCommInitRank, ncclInProgress);
+    nh_will_return(ncclCommInitRank, ncclInProgress);
     assert_int_equal(create_comm(&comm), NH_FAILED);
     assert_contains(nh_detail(c), "NCCL 2.31.2 is newer than this harness knows");
+    nh_resources_abandon(c);
+    assert_int_equal(nh_mock_live_comms(), 0);
 }
 
 TEST(a_wait_ends_on_an_async_error)
 {
     ncclComm_t comm;
     assert_int_equal(create_comm(&comm), NH_OK);
-    queue(cudaStreamQuery, cudaErrorNotReady);
-    queue(cudaStreamQuery, cudaErrorNotReady);
-    queue(ncclCommGetAsyncError, ncclInProgress);
-    queue(ncclCommGetAsyncError, ncclRemoteError);
+    nh_will_return_count(cudaStreamQuery, cudaErrorNotReady, 2);
+    nh_will_output(ncclCommGetAsyncError, ncclInProgress);
+    nh_will_output(ncclCommGetAsyncError, ncclRemoteError);
     assert_int_equal(nh_wait(c, nh_stream(c)), NH_FAILED);
     assert_contains(nh_detail(c), "ncclRemoteError");
 }
 
 TEST(a_wait_ends_on_a_device_error)
 {
-    queue(cudaStreamQuery, cudaErrorIllegalAddress);
+    nh_will_return(cudaStreamQuery, cudaErrorIllegalAddress);
     assert_int_equal(nh_wait(c, nh_stream(c)), NH_FAILED);
     assert_contains(nh_detail(c), "cudaErrorIllegalAddress");
 }
@@ -137,12 +109,13 @@ TEST(a_cancelled_wait_blames_nobody_and_aborts_before_freeing)
     ncclComm_t comm;
     assert_int_equal(create_comm(&comm), NH_OK);
     nh_channel_send(&supervisor, NH_MSG_CANCEL, NULL, 0, NULL, 0);
-    queue(cudaStreamQuery, cudaErrorNotReady);
+    nh_will_return(cudaStreamQuery, cudaErrorNotReady);
     assert_int_equal(nh_wait(c, nh_stream(c)), NH_CANCELLED);
     assert_int_equal(c->verdict, NH_OK);
-    nh_text_clear(&trace);
+    nh_expect_call(ncclCommAbort);
+    nh_expect_call(cudaFree);
     nh_resources_abandon(c);
-    assert_string_equal(trace.data, "ncclCommAbort cudaFree ");
+    assert_int_equal(nh_mock_calls(ncclCommDestroy), 0);
 }
 
 TEST(teardown_codes_are_checked)
@@ -150,24 +123,24 @@ TEST(teardown_codes_are_checked)
     ncclComm_t comm;
     assert_int_equal(create_comm(&comm), NH_OK);
     nh_channel_send(&supervisor, NH_MSG_REPLY, NULL, 0, NULL, 0);
-    queue(ncclCommDestroy, ncclInternalError);
+    nh_will_return(ncclCommDestroy, ncclInternalError);
     assert_int_equal(nh_resources_close(c), NH_FAILED);
     assert_contains(nh_detail(c), "ncclCommDestroy gave ncclInternalError");
     assert_int_equal(c->comm_count, 0);
+    ncclCommAbort(comm); /* the simulator never saw the Destroy */
 }
 
 TEST(a_failed_free_is_a_failure)
 {
     nh_channel_send(&supervisor, NH_MSG_REPLY, NULL, 0, NULL, 0);
-    queue(cudaFree, cudaErrorUnknown);
+    nh_will_return(cudaFree, cudaErrorUnknown);
     assert_int_equal(nh_resources_close(c), NH_FAILED);
     assert_contains(nh_detail(c), "cudaFree gave cudaErrorUnknown");
 }
 
 TEST(kernels_that_do_nothing_fail_the_self_test)
 {
-    for (int launch = 0; launch < 3; launch++)
-        queue(cudaLaunchKernel, cudaSuccess);
+    nh_will_return_count(cudaLaunchKernel, cudaSuccess, 3);
     assert_int_equal(nh_data_self_test(c), NH_FAILED);
     assert_contains(nh_detail(c), "verify found 0 of");
 }
@@ -198,11 +171,11 @@ TEST(the_probe_gives_a_remedy)
     nh_probe_run(&job.options, 5, &probe);
     assert_int_equal(probe.exit_code, 0);
     assert_int_equal(probe.device, 1); /* of the four that are visible */
-    queue(cudaGetDeviceCount, cudaErrorInsufficientDriver);
+    nh_will_return(cudaGetDeviceCount, cudaErrorInsufficientDriver);
     nh_probe_run(&job.options, 0, &probe);
     assert_int_equal(probe.exit_code, 3);
     assert_contains(probe.error, "upgrade the one or rebuild the other");
-    queue(ncclGetVersion, 21701);
+    nh_will_output(ncclGetVersion, 21701);
     nh_probe_run(&job.options, 0, &probe);
     assert_contains(probe.error, "is NCCL 2.17.1. Choose 2.18 or later");
     nh_probe_run(&(nh_run_options){0}, 0, &probe);
@@ -216,4 +189,5 @@ RUN_TESTS(IN_CASE(a_failed_allocation_says_how_much_was_held), IN_CASE(a_failed_
           IN_CASE(a_cancelled_wait_blames_nobody_and_aborts_before_freeing),
           IN_CASE(teardown_codes_are_checked), IN_CASE(a_failed_free_is_a_failure),
           IN_CASE(kernels_that_do_nothing_fail_the_self_test), IN_CASE(wrong_data_is_located),
-          IN_CASE(a_row_that_does_not_fit_fails_the_case), T(the_probe_gives_a_remedy))
+          IN_CASE(a_row_that_does_not_fit_fails_the_case),
+          cmocka_unit_test_setup(the_probe_gives_a_remedy, use_simulator))

@@ -39,6 +39,8 @@ TEST(files_as_people_save_them_give_the_same_row)
         HEADER "1,1024,direct,0,12.5,1",
         "RANK,Size Bytes,Mode,Cycle,Duration_us,Correct\r\n1,1024,direct,0,12.5,TRUE\r\n",
         "sep=;\nrank;size_bytes;mode;cycle;duration_us;correct\n1;1024;direct;0;12,5;true\n",
+        "rank;SizeBytes;mode;cycle;duration-us;correct\n1;1.024;direct;0;12,50;WAHR\n",
+        "```csv\n" HEADER "1,\"1,024\",direct\xc2\xa0,0,12.5,yes\n" HEADER "```\n",
         "My \"run\" of today\n,,,\n" HEADER "\n,,,,,\n \"1\" , 1024.0,direct,0,1.25E+01,true,,\n",
         "note\tcorrect\tduration_us\tcycle\tmode\tsize_bytes\trank\rhi\ttrue\t12."
         "5\t0\tdirect\t1024\t1\r",
@@ -54,6 +56,46 @@ TEST(files_as_people_save_them_give_the_same_row)
         assert_near(nh_row_real(row, "duration_us"), 12.5);
         assert_true(nh_row_is_correct(row));
     }
+}
+
+TEST(a_number_with_two_readings_follows_the_rest_of_the_file)
+{
+#define ROWS(first, second)                                                                        \
+    "rank;size_bytes;mode;cycle;duration_us;correct\n0;8;direct;0;" first                          \
+    ";1\n0;8;direct;1;" second ";1\n"
+    const struct {
+        const char *csv;
+        double first;
+        const char *fault;
+    } cases[] = {
+        {ROWS("1.234", "7,5"), 1234, ""},
+        {ROWS("1.234", "7.5"), 1.234, ""},
+        {ROWS("1,234", "1,000.5"), 1234, ""},
+        {ROWS("1,234", "5,678"), 1.234, ""},
+        {ROWS("1\xe2\x80\xaf"
+              "234,5",
+              "1'000"),
+         1234.5, ""},
+        {ROWS("12,34,567.5", "0.125"), 1234567.5, ""},
+        {ROWS("7", "1.234"), 7, "bad 3: duration_us is '1.234', which may be 1.234 or 1234"},
+        {ROWS("7,5", "7.5"), 7.5,
+         "bad 3: duration_us is '7.5', which does not fit the decimal mark ',' of line 2"},
+        {ROWS("7", "1,23,4"), 7, "bad 3: duration_us is '1,23,4'; expected a number"},
+        {ROWS("7", "12 34"), 7, "bad 3: duration_us is '12 34'; expected a number"},
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++) {
+        assert_true(read_csv(cases[i].csv));
+        assert_int_equal(rows.count, *cases[i].fault ? 1 : 2);
+        assert_near(nh_row_real(&rows.items[0], "duration_us"), cases[i].first);
+        assert_contains(nh_text_str(&faults), cases[i].fault);
+    }
+}
+
+TEST(an_open_quote_is_blamed_on_its_own_line)
+{
+    assert_true(read_csv(HEADER "0,8,\"direct,0,1,true\n0,8,direct,1,1,true\n"));
+    assert_int_equal(rows.count, 0);
+    assert_contains(faults.data, "bad 2: a quote opens");
 }
 
 TEST(doubtful_rows_are_refused_with_line_and_cause)
@@ -135,6 +177,8 @@ TEST(a_packed_row_comes_back_and_a_short_one_does_not)
 }
 
 RUN_TESTS(T(files_as_people_save_them_give_the_same_row),
+          T(a_number_with_two_readings_follows_the_rest_of_the_file),
+          T(an_open_quote_is_blamed_on_its_own_line),
           T(doubtful_rows_are_refused_with_line_and_cause), T(a_row_cut_anywhere_is_never_taken),
           T(a_near_header_says_what_it_lacks), T(text_stays_text_and_comes_back),
           T(a_packed_row_comes_back_and_a_short_one_does_not))

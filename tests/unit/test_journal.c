@@ -66,7 +66,7 @@ TEST(calls_reach_the_file_with_their_fields)
     assert_int_equal(calls[4].group, 0);
     assert_int_equal(calls[4].root, 9);
     assert_int_equal(calls[4].result, ncclInvalidArgument);
-    assert_int_equal(calls[4].state, NH_CALL_RETURNED);
+    assert_int_equal(calls[4].state, NH_CALL_DROPPED);
     nh_ring_close(stored);
     assert_null(nh_ring_create(path, 0, true, &error));
 }
@@ -121,8 +121,40 @@ TEST(user_operators_compare_as_one)
     assert_int_equal(ring->calls[1].op, NH_CALL_USER_OP);
 }
 
+TEST(a_communicators_facts_outlive_the_ring)
+{
+    copy();
+    for (int i = 0; i < NH_RING_CAPACITY; i++) {
+        ncclGroupStart();
+        ncclGroupEnd();
+    }
+    const nh_comm_facts *facts = ring->comms;
+    assert_null(nh_ring_at(ring, facts->last.stamp - 1));
+    assert_int_equal(facts->collectives, 2);
+    assert_int_equal(facts->last.state, NH_CALL_RETURNED);
+    assert_int_equal(facts->flags, NH_COMM_READY);
+    nh_ring_excuse(ring, 1);
+    assert_int_equal(facts->flags, NH_COMM_READY);
+    nh_ring_excuse(ring, 0);
+    assert_int_equal(facts->flags, NH_COMM_READY | NH_COMM_EXCUSED);
+}
+
+/* As under NCCL_COMM_ID. The simulator refuses these inits, but they are journalled first. */
+TEST(each_use_of_an_id_has_its_own_identity)
+{
+    ncclUniqueId id = {0};
+    ncclComm_t others[3];
+    ncclCommInitRank(&others[0], 2, id, 0);
+    ncclCommInitRank(&others[1], 2, id, 0);
+    ncclCommInitRank(&others[2], 2, id, 1);
+    assert_int_not_equal(ring->comms[1].identity, ring->comms[2].identity);
+    assert_int_equal(ring->comms[1].identity, ring->comms[3].identity);
+}
+
 #define WITH_COMM(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-RUN_TESTS(WITH_COMM(calls_reach_the_file_with_their_fields),
+RUN_TESTS(WITH_COMM(a_communicators_facts_outlive_the_ring),
+          WITH_COMM(each_use_of_an_id_has_its_own_identity),
+          WITH_COMM(calls_reach_the_file_with_their_fields),
           WITH_COMM(a_ring_keeps_the_newest_calls),
           WITH_COMM(the_guard_holds_a_whole_group_and_a_refusal_leaves_no_trace),
           WITH_COMM(user_operators_compare_as_one))

@@ -92,10 +92,19 @@ TEST(a_skip_is_no_pass)
     expect("incomplete", 77, NH_OUTCOME_SKIP, "");
     reduce(NATIVE "cases=s/a no_skip=1", rows, NULL);
     expect("fail", 1, NH_OUTCOME_FAIL, "");
+    reduce(NATIVE "cases=s/a,offload/path", rows, CASES PASSED("offload/path", 0));
+    expect("incomplete", 77, NH_OUTCOME_SKIP, "");
+    reduce(NATIVE "cases=offload/path", CASES PASSED("offload/path", 0), NULL);
+    expect("pass", 0, NH_OUTCOME_PASS, "");
 }
 
 TEST(a_killed_job_is_incomplete)
 {
+    const char *one_final_row = CASES STARTED("s/a") "1,s/a,pass,1,0,,\n";
+    reduce(UNFINISHED "cases=s/a", one_final_row, NULL);
+    expect("incomplete", 4, NH_OUTCOME_NOT_RUN, "");
+    reduce(NATIVE "cases=s/a", one_final_row, NULL);
+    expect("incomplete", 1, NH_OUTCOME_NOT_RUN, "0");
     reduce(NATIVE "cases=s/a,s/b", CASES PASSED("s/a", 0) STARTED("s/b"), NULL);
     expect("incomplete", 4, NH_OUTCOME_PASS, "");
     assert_contains(summary.cases[1].detail.data, "killed");
@@ -151,8 +160,22 @@ TEST(the_order_of_arrival_does_not_matter)
     }
 }
 
-RUN_TESTS(T(statistics_match_hand_values), T(a_cycle_is_its_slowest_rank),
-          T(a_missing_row_is_named_and_left_out_of_the_figures),
+TEST(launches_are_not_merged_like_cycles)
+{
+    reduce("format=1 backend=gpu world_size=1 cases=s/a@v.10,s/a@v.2",
+           TIMINGS "0,8,direct,0,10,true,s/a@v.10\n0,8,direct,1,12,true,s/a@v.10\n"
+                   "0,8,direct,0,20,true,s/a@v.2\n0,8,direct,1,22,true,s/a@v.2\n",
+           NULL);
+    const nh_rows *rows = &summary.tables[NH_TABLE_TIMING_SUMMARY];
+    assert_int_equal(rows->count, 2);
+    assert_string_equal(nh_row_text(&rows->items[0], "launch"), "v.2");
+    assert_near(nh_row_real(&rows->items[0], "median_us"), 21);
+    assert_string_equal(nh_row_text(&rows->items[1], "launch"), "v.10");
+    assert_near(nh_row_real(&rows->items[1], "median_us"), 11);
+}
+
+RUN_TESTS(T(launches_are_not_merged_like_cycles), T(statistics_match_hand_values),
+          T(a_cycle_is_its_slowest_rank), T(a_missing_row_is_named_and_left_out_of_the_figures),
           T(rows_lost_from_every_rank_are_seen), T(a_duplicate_row_is_named),
           T(a_false_row_overrules_a_pass),
           T(the_gravest_outcome_speaks_and_bystanders_are_not_blamed), T(a_skip_is_no_pass),

@@ -1,5 +1,6 @@
 #include "reduction.h"
 
+#include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/sections.h"
@@ -46,7 +47,8 @@ TEST(json_parses_and_keeps_the_text)
 TEST(markup_in_a_detail_stays_text)
 {
     reduce_hostile_failure();
-    assert_contains(render(nh_document_to_html), "&lt;script&gt;a&amp;b");
+    nh_summary_to_html(&summary, &out);
+    assert_contains(out.data, "&lt;script&gt;a&amp;b");
     assert_null(strstr(out.data, "<script"));
     assert_contains(render(nh_document_to_markdown), "&lt;script>a&amp;b\\|\\[x](y)\\\\");
 }

@@ -104,7 +104,69 @@ TEST(every_function_that_a_fault_can_name_exists)
             fail_msg("%s is not simulated", *name);
 }
 
-RUN_TESTS(T(device_memory_is_garbage_finite_and_out_of_the_hosts_reach),
+TEST(each_device_has_its_own_default_stream)
+{
+    void *first;
+    void *second;
+    cudaMalloc(&first, 1);
+    nh_sim_enqueue(NULL, wait_at_gate, NULL);
+    cudaSetDevice(1);
+    cudaMalloc(&second, 1);
+    cudaMemset(second, 7, 1);
+    assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
+    assert_int_equal(first_byte(second, cudaStreamPerThread), 7);
+    cudaSetDevice(0);
+    assert_int_equal(cudaStreamQuery(cudaStreamLegacy), cudaErrorNotReady);
+    sem_post(&gate);
+    assert_int_equal(cudaMemcpyPeer(first, 0, second, 1, 1), cudaSuccess);
+    assert_int_equal(first_byte(first, NULL), 7);
+}
+
+static enum cudaMemoryType type_of(const void *pointer)
+{
+    struct cudaPointerAttributes attributes;
+    assert_int_equal(cudaPointerGetAttributes(&attributes, pointer), cudaSuccess);
+    return attributes.type;
+}
+
+TEST(a_copy_to_pinned_memory_is_asynchronous)
+{
+    char *managed;
+    char pinned[2] = {0};
+    cudaStream_t stream = make_stream(cudaStreamNonBlocking);
+    assert_int_equal(cudaMallocManaged((void **)&managed, 1, cudaMemAttachGlobal), cudaSuccess);
+    assert_int_equal(cudaHostRegister(pinned, 1, 0), cudaSuccess);
+    assert_int_equal(type_of(managed), cudaMemoryTypeManaged);
+    assert_int_equal(type_of(pinned), cudaMemoryTypeHost);
+    assert_int_equal(type_of(pinned + 1), cudaMemoryTypeUnregistered);
+    *managed = 5;
+    assert_int_equal(cudaLaunchHostFunc(stream, wait_at_gate, NULL), cudaSuccess);
+    assert_int_equal(cudaMemcpyAsync(pinned, managed, 1, cudaMemcpyDeviceToHost, stream),
+                     cudaSuccess);
+    assert_int_equal(pinned[0], 0);
+    sem_post(&gate);
+    assert_int_equal(cudaFree(pinned), cudaErrorInvalidValue);
+    assert_int_equal(cudaHostUnregister(pinned), cudaSuccess);
+    assert_int_equal(pinned[0], 5);
+    assert_int_equal(cudaFree(managed), cudaSuccess);
+}
+
+TEST(memory_of_a_stream_is_freed_in_its_turn)
+{
+    void *device;
+    cudaStream_t stream = make_stream(cudaStreamNonBlocking);
+    assert_int_equal(cudaMallocAsync(&device, 1, stream), cudaSuccess);
+    nh_sim_enqueue(stream, wait_at_gate, NULL);
+    assert_int_equal(cudaFreeAsync(device, stream), cudaSuccess);
+    assert_int_equal(type_of(device), cudaMemoryTypeDevice);
+    sem_post(&gate);
+    cudaStreamSynchronize(stream);
+    assert_int_equal(type_of(device), cudaMemoryTypeUnregistered);
+}
+
+RUN_TESTS(T(each_device_has_its_own_default_stream), T(a_copy_to_pinned_memory_is_asynchronous),
+          T(memory_of_a_stream_is_freed_in_its_turn),
+          T(device_memory_is_garbage_finite_and_out_of_the_hosts_reach),
           T(memset_is_asynchronous_and_ordered_only_with_blocking_streams),
           T(events_wait_for_their_stream), T(an_unknown_kernel_is_an_error),
           T(every_function_that_a_fault_can_name_exists))

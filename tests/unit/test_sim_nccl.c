@@ -128,8 +128,32 @@ TEST(two_ranks_on_one_gpu_are_refused)
     EACH_RANK assert_int_equal(settle(r), ncclInvalidUsage);
 }
 
+TEST(a_stream_of_another_device_is_refused)
+{
+    assert_int_equal(
+        ncclAllReduce(buffers[0], buffers[0], 1, ncclInt32, ncclSum, comms[0], streams[1]),
+        ncclUnhandledCudaError);
+}
+
+TEST(a_group_refuses_to_mix_blocking_and_nonblocking_inits)
+{
+    ncclUniqueId id;
+    ncclComm_t pair[2];
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    ncclGetUniqueId(&id);
+    ncclGroupStart();
+    assert_int_equal(ncclCommInitRank(&pair[0], 2, id, 0), ncclSuccess);
+    assert_int_equal(ncclCommInitRankConfig(&pair[1], 2, id, 1, &config), ncclInvalidArgument);
+    assert_int_equal(ncclGroupEnd(), ncclInvalidArgument);
+    assert_null(pair[1]);
+    assert_int_equal(ncclCommAbort(pair[0]), ncclSuccess);
+}
+
 #define WITH_RANKS(test) cmocka_unit_test_setup_teardown(test, set_up, abort_all)
-RUN_TESTS(WITH_RANKS(reductions_match_hand_values),
+RUN_TESTS(WITH_RANKS(a_stream_of_another_device_is_refused),
+          T(a_group_refuses_to_mix_blocking_and_nonblocking_inits),
+          WITH_RANKS(reductions_match_hand_values),
           WITH_RANKS(a_group_does_not_order_its_operations),
           WITH_RANKS(a_mismatch_hangs_until_abort),
           WITH_RANKS(a_first_collective_waits_on_the_host_for_an_absent_peer),

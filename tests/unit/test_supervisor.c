@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "run/job.h"
 #include "run/release.h"
 #include "run/supervisor/meeting.h"
-#include "run/supervisor/roster.h"
 
 #include <stdlib.h>
 
@@ -15,6 +15,16 @@ static void keep_reply(int rank, int type, const void *head, size_t head_size, c
     assert_int_equal(type, NH_MSG_REPLY);
     nh_text_append(&replies[rank], head, head_size);
     nh_text_append(&replies[rank], tail, tail_size);
+}
+
+static size_t bytes_replied;
+
+static void count_reply(int rank, int type, const void *head __attribute__((unused)),
+                        size_t head_size, const void *tail, size_t tail_size)
+{
+    bytes_replied += head_size + tail_size;
+    if (rank == 0)
+        keep_reply(rank, type, NULL, 0, tail, tail_size);
 }
 
 static int open_meeting(void **state __attribute__((unused)))
@@ -75,34 +85,41 @@ TEST(the_guard_answers_only_those_at_it)
                     "sequence 4: rank 1 absent; ranks 0,2 called");
 }
 
-static nh_roster_verdict verdict;
-
-static int check(const nh_probe *probes, bool share_gpu)
+TEST(a_long_list_of_ranks_is_cut_after_a_whole_rank)
 {
-    nh_strings_free(&verdict.errors);
-    nh_roster_check(&(nh_run_options){.share_gpu = share_gpu}, probes, 3, &verdict);
-    return verdict.exit_code;
+    nh_rank_set ranks = {0};
+    for (int rank = 10000; rank < 16384; rank += 2)
+        nh_rank_set_add(&ranks, rank);
+    nh_text whole = {0};
+    nh_text abridged = {0};
+    nh_text_add_ranges(&whole, &ranks);
+    nh_text_add_abridged(&abridged, whole.data, " ...");
+    assert_in_range(abridged.length, 1000, 1030);
+    assert_string_equal(abridged.data + abridged.length - 10, ",10338 ...");
+    nh_text_clear(&abridged);
+    nh_text_add_abridged(&abridged, "ranks 0,2", " ...");
+    assert_string_equal(abridged.data, "ranks 0,2");
+    nh_text_free(&abridged);
+    nh_text_free(&whole);
+    nh_rank_set_free(&ranks);
 }
 
-TEST(the_roster_refuses_what_cannot_run)
+TEST(the_guards_replies_do_not_grow_with_the_square_of_the_ranks)
 {
-    nh_probe *probes = calloc(3, sizeof(nh_probe));
-    for (int rank = 0; rank < 3; rank++)
-        probes[rank] =
-            (nh_probe){.host = "a", .uuid = {(unsigned char)rank}, .nccl_version = 22809};
-    assert_int_equal(check(probes, false), 0);
-    probes[2].uuid[0] = 0;
-    assert_int_equal(check(probes, false), 3);
-    assert_contains(verdict.errors.items[0], "ranks 0 and 2 are both on GPU");
-    assert_int_equal(check(probes, true), 0);
-    probes[1].nccl_version = 22203;
-    assert_int_equal(check(probes, true), 3);
-    assert_contains(verdict.errors.items[0], "NCCL 2.28.9, unlike rank 1");
-    probes[1] = (nh_probe){.exit_code = 3, .error = "dead", .host = "b"};
-    assert_int_equal(check(probes, true), 3);
-    assert_string_equal(verdict.errors.items[0], "rank 1 (b): dead");
-    assert_true(verdict.names_ranks);
-    free(probes);
+    meeting = (nh_meeting){.rank_count = 16384, .reply = count_reply};
+    nh_meeting_open(&meeting);
+    for (int rank = 0; rank < meeting.rank_count; rank++)
+        ask(rank, NH_EXCHANGE_GUARD,
+            &(nh_call){.comm = 1,
+                       .function = NH_FN_ALL_GATHER,
+                       .count = (uint64_t)rank % 2,
+                       .comm_rank = rank,
+                       .comm_size = meeting.rank_count},
+            sizeof(nh_call));
+    assert_true(nh_meeting_answer(&meeting));
+    assert_contains(replies[0].data, ",16383 called");
+    assert_in_range(bytes_replied, 16384 * 1000, 16384 * 1100);
+    close_meeting(NULL);
 }
 
 TEST(the_release_table_has_its_edges_where_nccl_does)
@@ -122,5 +139,7 @@ TEST(the_release_table_has_its_edges_where_nccl_does)
 
 #define WITH_MEETING(test) cmocka_unit_test_setup_teardown(test, open_meeting, close_meeting)
 RUN_TESTS(WITH_MEETING(an_allgather_is_in_rank_order), WITH_MEETING(different_exchanges_never_meet),
-          WITH_MEETING(the_guard_answers_only_those_at_it), T(the_roster_refuses_what_cannot_run),
+          WITH_MEETING(the_guard_answers_only_those_at_it),
+          T(a_long_list_of_ranks_is_cut_after_a_whole_rank),
+          T(the_guards_replies_do_not_grow_with_the_square_of_the_ranks),
           T(the_release_table_has_its_edges_where_nccl_does))

@@ -32,7 +32,20 @@ enum {
     NH_CASE_NOT_QUICK = 1 << 3,   /* under --quick, runs only if named in full */
     NH_CASE_SOAKS = 1 << 4,       /* heeds nh_soak and nh_exhaustive */
     NH_CASE_SWEEPS = 1 << 5,      /* heeds nh_sweep */
+    /* With either of these two, a case runs in a fresh process. */
+    NH_CASE_CLEAN = 1 << 6,  /* NCCL_* is cleared, but for what the site needs to connect */
+    NH_CASE_LOGGED = 1 << 7, /* NCCL's log is kept, for nh_path_read */
+    NH_CASE_PROVES_PATH =
+        1 << 8,                  /* joins any run that has --expect-net and the like, or compares */
+    NH_CASE_HAS_MARGIN = 1 << 9, /* heeds nh_margin_percent */
 };
+
+/* Settings are VARIABLE=VALUE pairs between commas; an empty value unsets. This struct will not
+ * change. */
+typedef struct {
+    const char *name;
+    const char *settings;
+} nh_variant;
 
 /* Use designated initialisers: later releases append fields, for which zero is the default. */
 typedef struct {
@@ -44,7 +57,12 @@ typedef struct {
     void (*record)(nh_case *c, bool correct);
     int min_ranks; /* with fewer, the case is skipped */
     unsigned flags;
-    double timeout_s; /* in place of the default; --timeout overrides both */
+    double timeout_s;     /* in place of the default; --timeout overrides both */
+    const char *settings; /* if set, the case runs with them in a fresh process */
+    /* If set, a list that ends at a null name. The case runs with each in a fresh process,
+     * `launches` times over, forwards and backwards in turn. */
+    const nh_variant *variants;
+    int launches;
 } nh_case_def;
 
 typedef struct {
@@ -61,15 +79,23 @@ typedef struct {
         .cases = (cases_), .case_count = sizeof(cases_) / sizeof((cases_)[0])                      \
     }
 
-/* Runs the suites under the options of `nccl-harness run`, and returns the exit code. Call it first
- * thing in main, since a worker for isolated cases is this same program. After a hang or a crash
- * outside a worker it does not return, but ends the process with that code. */
+/* Runs the suites under the options of `nccl-harness run`, and returns the exit code. Call it on
+ * the main thread: first thing in main, or else after nh_prepare. After a hang or a crash outside a
+ * worker it does not return, but ends the process with that code. */
 NH_API int nh_main(int argc, char **argv, const nh_suite_def *const *suites, size_t suite_count);
 
 NH_API int nh_rank(const nh_case *c);
 NH_API int nh_rank_count(const nh_case *c);
 NH_API const char *nh_name(const nh_case *c);
 NH_API const void *nh_param(const nh_case *c);
+/* The name of this launch's variant, or "", and its number, from 1. */
+NH_API const char *nh_variant_name(const nh_case *c);
+NH_API int nh_launch(const nh_case *c);
+NH_API const char *nh_host(const nh_case *c);
+/* As ncclGetVersion gives it. */
+NH_API int nh_nccl_version(const nh_case *c);
+/* The run's --margin, or `fallback`. */
+NH_API double nh_margin_percent(const nh_case *c, double fallback);
 /* The run's --quick, --full and --share-gpu. */
 NH_API bool nh_quick(const nh_case *c);
 NH_API bool nh_exhaustive(const nh_case *c);
@@ -93,6 +119,10 @@ NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
 NH_API nh_status nh_barrier(nh_case *c);
 NH_API nh_status nh_broadcast(nh_case *c, void *bytes, size_t size, int root);
 NH_API nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all);
+/* `all` is rank 0's alone, with `size` bytes for each rank. Prefer these to nh_allgather, whose
+ * cost grows with the square of the rank count. */
+NH_API nh_status nh_gather(nh_case *c, const void *own, size_t size, void *all);
+NH_API nh_status nh_scatter(nh_case *c, const void *all, size_t size, void *own);
 NH_API nh_status nh_minimum(nh_case *c, int64_t *value);
 /* A barrier that starts the timeout afresh, for a case that is long by design. */
 NH_API nh_status nh_checkpoint(nh_case *c);
@@ -100,9 +130,17 @@ NH_API nh_status nh_checkpoint(nh_case *c);
  * if so takes a fresh seed. */
 NH_API nh_status nh_soak(nh_case *c, bool *again);
 
+/* For an isolated case whose process may be stuck in NCCL: runs it again from the top in a fresh
+ * one, where nh_carried gives back these bytes. Returns only on failure or cancellation. */
+NH_API nh_status nh_restart(nh_case *c, const void *bytes, size_t size);
+/* NULL in the first process. */
+NH_API const void *nh_carried(const nh_case *c, size_t *size);
+
 #define NH_FORMAT __attribute__((format(printf, 2, 3)))
 /* The first failure stands, whatever the case returns afterwards. */
 NH_API nh_status nh_fail(nh_case *c, const char *format, ...) NH_FORMAT;
+/* A failure that this rank has seen, and is not to blame for. */
+NH_API nh_status nh_fail_blameless(nh_case *c, const char *format, ...) NH_FORMAT;
 NH_API nh_status nh_skip(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Adds an observation to the case's detail. */
 NH_API void nh_note(nh_case *c, const char *format, ...) NH_FORMAT;

@@ -26,6 +26,25 @@ NH_API nh_status nh_timer_read(nh_case *c, double *duration_us);
  */
 NH_API nh_status nh_align(nh_case *c, ncclComm_t comm, cudaStream_t stream);
 
+/* When a rank's work could begin: once the host had issued it, and the stream had got that far.
+ * This struct will not change. */
+typedef struct {
+    double entry_us; /* on rank 0's clock */
+    double error_us; /* either way, at most */
+    double idle_us;  /* how long, at least, the stream had been waiting for the work */
+} nh_arrival;
+
+/* On all ranks, after nh_timer_read: the arrival of the work that was timed. */
+NH_API nh_status nh_timer_arrival(nh_case *c, ncclComm_t comm, nh_arrival *arrival);
+/* For timing of your own. On all ranks, after a sample and with the stream idle: relates the GPU's
+ * clock to the host's, and that to rank 0's. Between hosts that takes a few small AllReduces on
+ * `comm`, which must hold all ranks. It ends any use of the timer. */
+NH_API nh_status nh_clock_sync(nh_case *c, ncclComm_t comm, cudaStream_t stream);
+/* Then: the arrival of work issued by nh_host_us() `issued_us`, behind the event `start` or, if
+ * that is NULL, on an idle stream. */
+NH_API nh_status nh_arrival_of(nh_case *c, double issued_us, cudaEvent_t start,
+                               nh_arrival *arrival);
+
 /* This struct will not change. */
 typedef struct {
     const char *name;

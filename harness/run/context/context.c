@@ -26,6 +26,31 @@ const void *nh_param(const nh_case *c)
     return c->item->def.param;
 }
 
+const char *nh_variant_name(const nh_case *c)
+{
+    return c->item->variant.name ? c->item->variant.name : "";
+}
+
+int nh_launch(const nh_case *c)
+{
+    return c->item->launch;
+}
+
+const char *nh_host(const nh_case *c)
+{
+    return c->assignment.host;
+}
+
+int nh_nccl_version(const nh_case *c)
+{
+    return c->assignment.nccl_version;
+}
+
+double nh_margin_percent(const nh_case *c, double fallback)
+{
+    return c->job->options.margin_percent < 0 ? fallback : c->job->options.margin_percent;
+}
+
 bool nh_quick(const nh_case *c)
 {
     return c->job->options.quick;
@@ -120,6 +145,23 @@ nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all)
     return exchange_into(c, exchange, own, size, all, size * (size_t)nh_rank_count(c));
 }
 
+static size_t size_at_root(const nh_case *c, size_t size)
+{
+    return nh_rank(c) == 0 ? size * (size_t)nh_rank_count(c) : 0;
+}
+
+nh_status nh_gather(nh_case *c, const void *own, size_t size, void *all)
+{
+    nh_exchange exchange = {.kind = NH_EXCHANGE_GATHER, .size = size};
+    return exchange_into(c, exchange, own, size, all, size_at_root(c, size));
+}
+
+nh_status nh_scatter(nh_case *c, const void *all, size_t size, void *own)
+{
+    nh_exchange exchange = {.kind = NH_EXCHANGE_SCATTER, .size = size};
+    return exchange_into(c, exchange, all, size_at_root(c, size), own, size);
+}
+
 static nh_status minimum(nh_case *c, nh_exchange_kind kind, int64_t *value)
 {
     return exchange_into(c, (nh_exchange){.kind = kind}, value, sizeof(*value), value,
@@ -147,8 +189,25 @@ nh_status nh_soak(nh_case *c, bool *again)
     return NH_OK;
 }
 
+nh_status nh_restart(nh_case *c, const void *bytes, size_t size)
+{
+    NH_ASSERT(c, c->in_worker && size, "nh_restart needs an isolated case, and something to carry");
+    NH_TRY(c->verdict); /* which the next process would not know of */
+    nh_context_send(c, NH_MSG_RESTART, NULL, 0, bytes, size);
+    nh_context_await_cancel(c); /* the supervisor kills this process */
+    return NH_CANCELLED;
+}
+
+const void *nh_carried(const nh_case *c, size_t *size)
+{
+    *size = c->carried_size;
+    return c->carried_size ? c->carried : NULL;
+}
+
 void nh_context_free(nh_case *c)
 {
+    nh_path_free(c);
+    free(c->clock);
     free(c->comms);
     free(c->streams);
     free(c->arrays);

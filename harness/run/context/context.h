@@ -26,11 +26,16 @@ struct nh_case {
     bool in_worker;
     double started_s;
     uint64_t soak_passes;
+    const char *log_path; /* of NCCL's log; empty unless the case keeps it */
+    const char *carried;
+    size_t carried_size;
+    struct nh_path_state *path; /* NULL until nh_path_read */
 
     nh_status verdict; /* NH_FAILED or NH_SKIPPED once reached */
     nh_text cause;
     nh_text notes;
     nh_text detail;
+    bool blameless;
     bool cancelled;
     bool spoilt;   /* the process is of no use to another case */
     bool provoked; /* nh_watch ran, so communicators and the context may be past saving */
@@ -55,6 +60,8 @@ struct nh_case {
     cudaStream_t timed_stream;
     int timed_ranks;
     unsigned timer_rounds;
+    double timer_issued_us;
+    struct nh_clock *clock; /* NULL until nh_clock_sync */
 
     nh_finding finding;
     nh_finding_reply finding_reply;
@@ -71,6 +78,7 @@ bool nh_context_is_cancelled(nh_case *c);
 /* Sleeps between two polls of something awaited since `since_s`. */
 nh_status nh_context_pause(nh_case *c, double since_s);
 void nh_context_await_cancel(nh_case *c);
+void nh_path_free(nh_case *c);
 /* The host memory, once the resources are gone. */
 void nh_context_free(nh_case *c);
 
@@ -84,8 +92,9 @@ nh_status nh_resources_close(nh_case *c);
 /* Otherwise: gives back what is left without waiting for any peer. */
 void nh_resources_abandon(nh_case *c);
 
-/* Ends any capture, and destroys the graph. NCCL's teardown waits for that. */
-cudaError_t nh_graph_release(nh_case *c);
+/* Both end any capture, and destroy the graph. NCCL's teardown waits for that. */
+nh_status nh_graph_close(nh_case *c);
+void nh_graph_abandon(nh_case *c);
 /* The one comes before the communicators' teardown, and the other after it. */
 nh_status nh_nccl_buffers_deregister(nh_case *c);
 ncclResult_t nh_nccl_buffers_free(nh_case *c);

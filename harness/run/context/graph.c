@@ -2,7 +2,7 @@
 
 nh_status nh_graph_begin(nh_case *c, cudaStream_t stream)
 {
-    NH_TRY(nh_check_cuda(c, "cudaGraphExecDestroy", nh_graph_release(c)));
+    NH_TRY(nh_graph_close(c));
     /* Thread-local, since NCCL's own threads allocate while they connect. */
     NH_CUDA(c, cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
     c->captured_stream = stream;
@@ -20,7 +20,7 @@ nh_status nh_graph_end(nh_case *c, cudaGraphExec_t *graph)
     return NH_OK;
 }
 
-cudaError_t nh_graph_release(nh_case *c)
+static cudaError_t release(nh_case *c, const char **function)
 {
     if (c->captured_stream && cudaStreamEndCapture(c->captured_stream, &c->graph) != cudaSuccess)
         c->graph = NULL;
@@ -29,5 +29,19 @@ cudaError_t nh_graph_release(nh_case *c)
     c->captured_stream = NULL;
     c->graph_exec = NULL;
     c->graph = NULL;
+    *function = first != cudaSuccess ? "cudaGraphExecDestroy" : "cudaGraphDestroy";
     return first != cudaSuccess ? first : second;
+}
+
+nh_status nh_graph_close(nh_case *c)
+{
+    const char *function;
+    cudaError_t error = release(c, &function);
+    return nh_check_cuda(c, function, error);
+}
+
+void nh_graph_abandon(nh_case *c)
+{
+    const char *function;
+    release(c, &function);
 }

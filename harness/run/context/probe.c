@@ -10,9 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define QUOTED(name) #name
-#define NAME_OF(macro) QUOTED(macro)
+#include <sys/stat.h>
 
 static void store_path(char *field, size_t size, const char *path)
 {
@@ -42,12 +40,14 @@ static bool check_libraries(const nh_run_options *options, nh_probe *probe, nh_e
                             nccl ? "the CUDA runtime" : "NCCL");
     store_path(probe->nccl_path, sizeof(probe->nccl_path), nccl);
     store_path(probe->cudart_path, sizeof(probe->cudart_path), cudart.dli_fname);
+    struct stat info;
+    probe->nccl_bytes = stat(nccl, &info) == 0 ? info.st_size : 0;
     if (!check_choice(NH_ENV_EXPECT_NCCL, nccl, error) ||
         !check_choice(NH_ENV_EXPECT_CUDART, cudart.dli_fname, error))
         return false;
 
-    bool sim_cuda = dlsym(RTLD_DEFAULT, NAME_OF(NH_SIM_CUDA_MARKER));
-    bool sim_nccl = dlsym(RTLD_DEFAULT, NAME_OF(NH_SIM_NCCL_MARKER));
+    bool sim_cuda = dlsym(RTLD_DEFAULT, NH_NAME_OF(NH_SIM_CUDA_MARKER));
+    bool sim_nccl = dlsym(RTLD_DEFAULT, NH_NAME_OF(NH_SIM_NCCL_MARKER));
     if (options->sim && !(sim_cuda && sim_nccl))
         return nh_error_set(error,
                             "--sim needs the simulator's libraries, and %s is not one of them",
@@ -101,15 +101,32 @@ static bool no_gpu(const nh_probe *probe, const char *call, cudaError_t cause, n
     return false;
 }
 
+/* cudaDriverGetVersion tells only the newest CUDA that the driver supports. */
+static void find_driver(nh_probe *probe)
+{
+    nh_text version = {0};
+    nh_error ignored;
+    if (nh_read_text_file("/sys/module/nvidia/version", sizeof(probe->driver), &version,
+                          &ignored) &&
+        version.length)
+        snprintf(probe->driver, sizeof(probe->driver), "%s", nh_trim(version.data));
+    nh_text_free(&version);
+}
+
 static bool find_gpu(int local_rank, nh_probe *probe, nh_error *error)
 {
-    cudaDriverGetVersion(&probe->driver_version);
+    /* Without a driver, the count's error is the more telling. */
+    cudaError_t driver_result = cudaDriverGetVersion(&probe->driver_version);
     int count = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
     if (result != cudaSuccess || count <= 0)
         return no_gpu(probe, "cudaGetDeviceCount",
                       result != cudaSuccess ? result : cudaErrorNoDevice, error);
-    cudaRuntimeGetVersion(&probe->runtime_version);
+    if (driver_result != cudaSuccess)
+        return no_gpu(probe, "cudaDriverGetVersion", driver_result, error);
+    result = cudaRuntimeGetVersion(&probe->runtime_version);
+    if (result != cudaSuccess)
+        return no_gpu(probe, "cudaRuntimeGetVersion", result, error);
     /* Under mpirun a rank sees all of its host's GPUs, and under per-task binding only its own.
      * The lead compares UUIDs, in case there are too few. */
     probe->device = local_rank % count;
@@ -128,6 +145,8 @@ void nh_probe_run(const nh_run_options *options, int local_rank, nh_probe *probe
 {
     nh_error error;
     memset(probe, 0, sizeof(*probe));
+    if (!options->sim)
+        find_driver(probe);
     if (check_libraries(options, probe, &error) && check_nccl_version(probe, &error) &&
         find_gpu(local_rank, probe, &error))
         return;

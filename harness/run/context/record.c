@@ -8,7 +8,7 @@ static int kind_of(nh_column_type type)
 
 static nh_status set_field(nh_case *c, nh_row *row, const nh_field *field)
 {
-    const nh_schema *schema = &nh_schemas[row->table];
+    const nh_schema *schema = nh_schemas[row->table];
     int index = nh_column_find(row->table, field->column);
     NH_ASSERT(c, index >= 0 && kind_of(schema->columns[index].type) == field->kind,
               "nh_record: table %s has no column %s of that type", schema->name, field->column);

@@ -178,7 +178,7 @@ nh_status nh_resources_close(nh_case *c)
     NH_TRY(wait_for_streams(c));
     /* Destroy can wait for peers, so no rank starts while another might yet fail. */
     NH_TRY(nh_barrier(c));
-    NH_TRY(nh_check_cuda(c, "cudaGraphExecDestroy", nh_graph_release(c)));
+    NH_TRY(nh_graph_close(c));
     NH_TRY(nh_nccl_buffers_deregister(c));
     while (c->comm_count)
         NH_NCCL(c, ncclCommDestroy(c->comms[--c->comm_count]));
@@ -236,7 +236,7 @@ void nh_resources_abandon(nh_case *c)
     if (c->blocked)
         return; /* NCCL 2.22 crashes on an Abort beside a blocked call */
     drop_open_group();
-    nh_graph_release(c);
+    nh_graph_abandon(c);
     abort_comms(c); /* first, or cudaFree would wait for a spinning kernel */
     nh_nccl_buffers_free(c);
     const char *function;

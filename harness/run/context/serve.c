@@ -7,7 +7,11 @@
 #include "journal/journal.h"
 #include "run/context/context.h"
 #include "run/context/probe.h"
+#include "run/libraries.h"
+#include "run/loader.h"
+#include "run/settings.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -28,6 +32,7 @@ static void send_verdict(nh_case *c, nh_message_type type, nh_status status, boo
                                           [NH_CANCELLED] = NH_OUTCOME_CANCELLED};
     const char *detail = status == NH_CANCELLED ? "" : nh_detail(c);
     nh_verdict verdict = {.outcome = outcomes[status],
+                          .blameless = c->blameless,
                           .spent = spent,
                           .seed = c->soak_passes ? (int64_t)nh_seed(c) : -1};
     nh_context_send(c, type, &verdict, sizeof(verdict), detail, strlen(detail));
@@ -110,6 +115,32 @@ static void run_case(nh_case *c, const char *journal_path)
     nh_context_free(c);
 }
 
+/* NCCL reads these once in a process, at its first message. */
+static void direct_log(const char *path)
+{
+    nh_text pattern = {0};
+    for (; *path; path++)
+        nh_text_printf(&pattern, *path == '%' ? "%%%c" : "%c", *path);
+    setenv("NCCL_DEBUG", "INFO", 1);
+    setenv("NCCL_DEBUG_SUBSYS", "INIT,NET,GRAPH,TUNING,ENV", 1);
+    setenv("NCCL_DEBUG_FILE", pattern.data, 1);
+    nh_text_free(&pattern);
+}
+
+static void take_order(nh_case *c, const nh_message *order)
+{
+    size_t size;
+    const char *journal_path =
+        nh_message_split(order, &c->assignment, sizeof(c->assignment), &size);
+    c->item = &c->job->cases[c->assignment.case_index];
+    c->log_path = journal_path + strlen(journal_path) + 1;
+    c->carried = c->log_path + strlen(c->log_path) + 1;
+    c->carried_size = size - (size_t)(c->carried - journal_path);
+    if (*c->log_path)
+        direct_log(c->log_path);
+    run_case(c, journal_path);
+}
+
 void nh_serve(const nh_job *job, int fd, bool in_worker)
 {
     nh_channel channel = {.fd = fd};
@@ -124,14 +155,32 @@ void nh_serve(const nh_job *job, int fd, bool in_worker)
         } else if (order.type == NH_MSG_RUN) {
             nh_case c = {
                 .job = job, .channel = &channel, .in_worker = in_worker, .started_s = nh_now_s()};
-            const char *journal_path =
-                nh_message_split(&order, &c.assignment, sizeof(c.assignment), NULL);
-            c.item = &job->cases[c.assignment.case_index];
-            run_case(&c, journal_path);
+            take_order(&c, &order);
         }
     }
     nh_text_free(&order.body);
     nh_channel_close(&channel);
+}
+
+/* The loader reads some settings, so the worker starts over once it has them. */
+static void take_settings(const nh_job *job, const nh_job_case *item)
+{
+    if (item->def.flags & NH_CASE_CLEAN)
+        nh_settings_clear_tuning();
+    if (item->def.flags & NH_CASE_LOGGED) {
+        char *plugins = nh_private_path("plugins");
+        nh_loader_append("LD_LIBRARY_PATH", plugins);
+        free(plugins);
+    }
+    nh_error error;
+    unsetenv(NH_ENV_WORKER_CASE);
+    if (nh_variant_apply(item->def.settings, &error) &&
+        nh_variant_apply(item->variant.settings, &error)) {
+        execv("/proc/self/exe", job->argv);
+        nh_error_set(&error, "cannot start this program again: %s", strerror(errno));
+    }
+    nh_complain("%s: %s", item->name, error.message);
+    _exit(NH_EXIT_SETUP);
 }
 
 void nh_serve_if_worker(const nh_job *job)
@@ -146,6 +195,10 @@ void nh_serve_if_worker(const nh_job *job)
         nh_complain(NH_ENV_WORKER " is set, but not by this process's parent; unset it");
         _exit(NH_EXIT_SETUP);
     }
+    const char *case_text = getenv(NH_ENV_WORKER_CASE);
+    int64_t index;
+    if (case_text && nh_parse_int(case_text, &index) && (size_t)index < job->case_count)
+        take_settings(job, &job->cases[index]);
     unsetenv(NH_ENV_WORKER);
     fcntl(NH_WORKER_FD, F_SETFD, FD_CLOEXEC);
     nh_serve(job, NH_WORKER_FD, true);

@@ -7,6 +7,8 @@
 /* Set, to the supervisor's process id, in a worker, whose socket is NH_WORKER_FD. */
 #define NH_ENV_WORKER "NH_WORKER_OF"
 #define NH_WORKER_FD 3
+/* Set, to the index of a case, in a worker that has yet to take on that case's settings. */
+#define NH_ENV_WORKER_CASE "NH_WORKER_FOR"
 
 /* Returns when the member closes the socket. */
 void nh_serve(const nh_job *job, int fd, bool in_worker);

@@ -60,6 +60,7 @@ nh_status nh_timer_stop(nh_case *c, bool *ready)
 {
     NH_ASSERT(c, c->timer_rounds, "nh_timer_stop without nh_timer_start");
     NH_CUDA(c, cudaEventRecord(c->events[1], c->timed_stream));
+    c->timer_issued_us = nh_host_us();
     if (!ready)
         return NH_OK;
     cudaError_t state = cudaEventQuery(c->events[1]);

@@ -4,6 +4,7 @@
 #include "run/release.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 __attribute__((format(printf, 3, 0))) static nh_status conclude(nh_case *c, nh_status verdict,
@@ -21,6 +22,16 @@ __attribute__((format(printf, 3, 0))) static nh_status conclude(nh_case *c, nh_s
 
 nh_status nh_fail(nh_case *c, const char *format, ...)
 {
+    va_list args;
+    va_start(args, format);
+    nh_status status = conclude(c, NH_FAILED, format, args);
+    va_end(args);
+    return status;
+}
+
+nh_status nh_fail_blameless(nh_case *c, const char *format, ...)
+{
+    c->blameless |= c->verdict != NH_FAILED;
     va_list args;
     va_start(args, format);
     nh_status status = conclude(c, NH_FAILED, format, args);
@@ -83,9 +94,13 @@ nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual, ncclR
     bool is_error = actual != ncclSuccess && actual != ncclInProgress;
     const char *message = is_error ? ncclGetLastError(NULL) : NULL;
     bool has_message = message && *message;
-    return nh_fail(c, "%.*s gave %s (%d), expected %s%s%s", name_length(what), what,
-                   nh_result_name(actual), (int)actual, nh_result_name(expected),
-                   has_message ? "; NCCL's last warning: " : "", has_message ? message : "");
+    bool ruled_out = has_message && getenv("NCCL_ALGO") && strstr(message, "algorithm/protocol");
+    /* ncclRemoteError tells of a peer that is gone, or of the network. */
+    return (actual == ncclRemoteError ? nh_fail_blameless : nh_fail)(
+        c, "%.*s gave %s (%d), expected %s%s%s%s", name_length(what), what, nh_result_name(actual),
+        (int)actual, nh_result_name(expected), has_message ? "; NCCL's last warning: " : "",
+        has_message ? message : "",
+        ruled_out ? " (to limit only one collective, write NCCL_ALGO as in allreduce:Tree)" : "");
 }
 
 nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual)

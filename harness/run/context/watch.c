@@ -10,6 +10,7 @@
 typedef struct {
     ncclResult_t (*call)(const void *);
     int device;
+    cudaError_t selection; /* of the device: its failure is no answer from the call */
     ncclResult_t code;
     atomic_bool begun;
     atomic_bool returned;
@@ -19,9 +20,9 @@ typedef struct {
 static void *make_call(void *argument)
 {
     attempt *a = argument;
-    bool ready = cudaSetDevice(a->device) == cudaSuccess;
+    a->selection = cudaSetDevice(a->device);
     a->begun = true;
-    a->code = ready ? a->call(a->argument) : ncclUnhandledCudaError;
+    a->code = a->selection == cudaSuccess ? a->call(a->argument) : ncclUnhandledCudaError;
     a->returned = true;
     return NULL;
 }
@@ -73,6 +74,8 @@ nh_status nh_watch(nh_case *c, ncclResult_t (*call)(const void *), const void *a
         return status; /* the thread keeps `a` until the worker is replaced */
     }
     pthread_join(thread, NULL);
+    if (status == NH_OK)
+        status = nh_check_cuda(c, "cudaSetDevice", a->selection);
     free(a);
     return status;
 }

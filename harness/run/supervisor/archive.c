@@ -2,10 +2,14 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "compare/stored.h"
+#include "import/side.h"
+#include "reduce/sampling.h"
 #include "report/nccl_tests.h"
 #include "report/report.h"
 #include "report/terminal.h"
 #include "run/supervisor/rank_files.h"
+#include "table/csv_read.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -91,6 +95,56 @@ bool nh_archive_write_manifest(nh_archive *archive, nh_error *error)
            nh_manifest_write(archive->directory.data, &data->manifest, error);
 }
 
+static void take_baseline_row(void *archive, const nh_row *row)
+{
+    nh_ledger_add(&((nh_archive *)archive)->data.ledger, row);
+}
+
+static void take_baseline_fault(void *archive, nh_csv_fault fault __attribute__((unused)),
+                                size_t line __attribute__((unused)), const char *cause)
+{
+    nh_archive_add_problem(archive, cause);
+}
+
+/* The rows go by way of the file's text, so that they are what `reduce` will read. */
+static bool store_baseline(nh_archive *archive, const nh_side *baseline, nh_error *error)
+{
+    nh_text csv = {0};
+    nh_side_to_csv(baseline, &csv);
+    nh_csv_sink sink = {.row = take_baseline_row, .fault = take_baseline_fault, .context = archive};
+    bool ok = nh_replace_file(archive->directory.data, NH_BASELINE_FILE, &csv, error) &&
+              nh_csv_read(csv.data, csv.length, &sink, error);
+    nh_text_free(&csv);
+    return ok;
+}
+
+bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_error *error)
+{
+    if (!paths->count)
+        return true;
+    nh_run_plan plan;
+    nh_strings variants = {0};
+    nh_side planned = {.name = nh_strdup("this run")};
+    nh_side baseline = {0};
+    bool ok = nh_run_plan_parse(&archive->data.manifest, &plan, error);
+    if (ok) {
+        nh_sampled_run *run = nh_side_add_run(&planned, planned.name);
+        run->origin = nh_strdup(archive->directory.data);
+        nh_variants_of(plan.manifest, &variants);
+        nh_sample_plan(&plan, variants.items[0], run);
+    }
+    ok = ok && nh_side_load_baseline(paths, &planned, &baseline, error) &&
+         nh_compare_in_advance(&baseline, &planned, error) &&
+         store_baseline(archive, &baseline, error);
+    if (!ok)
+        nh_error_set(error, "--baseline: %s", error->message);
+    nh_side_free(&baseline);
+    nh_side_free(&planned);
+    nh_strings_free(&variants);
+    nh_run_plan_free(&plan);
+    return ok;
+}
+
 void nh_archive_add_problem(nh_archive *archive, const char *problem)
 {
     nh_strings *problems = &archive->data.ledger.file_problems;
@@ -139,8 +193,7 @@ void nh_archive_show_progress(nh_archive *archive, const char *case_name)
 void nh_archive_checkpoint(nh_archive *archive, const char *case_name)
 {
     nh_summary summary;
-    nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
-    nh_summary_mark_running(&summary);
+    nh_summarise_running(&archive->data.plan, &archive->data.ledger, &summary);
     nh_error error;
     nh_report_write_json(&summary, archive->directory.data,
                          &error); /* the last write tells of a failure */
@@ -177,15 +230,19 @@ static bool write_new_file(const char *path, const nh_text *content, nh_error *e
     return ok;
 }
 
+/* One file for each launch. */
 static bool write_sweep_json(const nh_archive *archive, const nh_summary *summary, nh_error *error)
 {
-    nh_text json = {0};
-    nh_sweep_view view;
-    for (size_t i = 0; archive->json_path && i < summary->case_count; i++)
-        if (nh_sweep_open(summary->plan, summary->ledger, summary->cases[i].name, &view))
-            nh_sweep_to_json(&view, &summary->cases[i], &json);
-    bool ok = !json.length || write_new_file(archive->json_path, &json, error);
-    nh_text_free(&json);
+    bool ok = true;
+    for (size_t i = 0; ok && archive->json_path && i < summary->case_count; i++) {
+        nh_sweep_view view;
+        if (!nh_sweep_open(summary->plan, summary->ledger, summary->cases[i].name, &view))
+            continue;
+        nh_text json = {0};
+        nh_sweep_to_json(&view, &summary->cases[i], &json);
+        ok = write_new_file(archive->json_path, &json, error);
+        nh_text_free(&json);
+    }
     return ok;
 }
 

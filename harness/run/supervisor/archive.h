@@ -17,6 +17,9 @@ typedef struct {
 bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error);
 /* Writes data.manifest and reads the plan from it, as `reduce` will. Again after any change. */
 bool nh_archive_write_manifest(nh_archive *archive, nh_error *error);
+/* Reads --baseline, refuses one that cannot be compared with data.manifest, and keeps its samples
+ * in the claimed directory. Writes nothing if it fails. */
+bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_error *error);
 void nh_archive_add_row(nh_archive *archive, const nh_row *row);
 /* Something could not be written, so the run cannot pass. */
 void nh_archive_add_problem(nh_archive *archive, const char *problem);

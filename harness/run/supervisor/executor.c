@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/program.h"
 #include "run/context/serve.h"
 #include "run/supervisor/signals.h"
 
@@ -20,6 +21,8 @@
 #define EXIT_WAIT_S 5.0
 /* Tearing down a CUDA context takes a while even after SIGKILL. */
 #define DEATH_WAIT_S 15.0
+/* A rank that has no row when the lead stops waiting looks as if it had been killed. */
+#define WAIT_AFTER_SIGNAL_S 0.05
 
 static void *serve(void *argument)
 {
@@ -28,16 +31,18 @@ static void *serve(void *argument)
     return NULL;
 }
 
-static int spawn_worker(nh_executor *executor)
+static int spawn_worker(nh_executor *executor, const nh_job_case *item)
 {
-    nh_text marker = {0};
-    nh_text_printf(&marker, NH_ENV_WORKER "=%d", (int)getpid());
+    nh_strings markers = {0};
+    nh_strings_printf(&markers, NH_ENV_WORKER "=%d", (int)getpid());
+    if (executor->process)
+        nh_strings_printf(&markers, NH_ENV_WORKER_CASE "=%td", item - executor->job->cases);
     size_t count = 0;
     while (environ[count])
         count++;
-    char **environment = nh_calloc(count + 2, sizeof(char *));
+    char **environment = nh_calloc(count + markers.count + 1, sizeof(char *));
     memcpy(environment, environ, count * sizeof(char *));
-    environment[count] = marker.data;
+    memcpy(environment + count, markers.items, markers.count * sizeof(char *));
 
     /* A copy from above, since duplicating a descriptor onto itself would keep close-on-exec. */
     int fd = fcntl(executor->far_fd, F_DUPFD_CLOEXEC, NH_WORKER_FD + 1);
@@ -51,14 +56,20 @@ static int spawn_worker(nh_executor *executor)
     if (fd >= 0)
         close(fd);
     free(environment);
-    nh_text_free(&marker);
+    nh_strings_free(&markers);
     return cause;
 }
 
-bool nh_executor_start(nh_executor *executor, const nh_job *job, nh_error *error)
+bool nh_executor_start(nh_executor *executor, const nh_job *job, const nh_job_case *item,
+                       nh_error *error)
 {
-    if (executor->started)
+    size_t process = item ? item->process : 0;
+    if (executor->started && executor->process == process)
         return true;
+    if (executor->is_worker && nh_why_no_workers)
+        return nh_error_set(error, "%s", nh_why_no_workers);
+    nh_executor_stop(executor);
+    executor->process = process;
     int fds[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0)
         return nh_error_set(error, "cannot make a socket for the case: %s", strerror(errno));
@@ -72,7 +83,7 @@ bool nh_executor_start(nh_executor *executor, const nh_job *job, nh_error *error
     sigset_t usual;
     nh_interrupt_signals(&interrupts);
     pthread_sigmask(SIG_BLOCK, &interrupts, &usual);
-    int cause = executor->is_worker ? spawn_worker(executor)
+    int cause = executor->is_worker ? spawn_worker(executor, item)
                                     : pthread_create(&executor->thread, NULL, serve, executor);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 
@@ -92,7 +103,8 @@ static bool reap(pid_t pid, double patience_s, int *status)
 {
     for (double since_s = nh_now_s(); waitpid(pid, status, WNOHANG) == 0;
          nh_sleep_s(nh_backoff_s(since_s)))
-        if (nh_now_s() - since_s >= patience_s)
+        if (nh_now_s() - since_s >=
+            NH_MIN(patience_s, nh_interrupted() ? WAIT_AFTER_SIGNAL_S : patience_s))
             return false;
     return true;
 }

@@ -17,10 +17,13 @@ typedef struct {
     pthread_t thread;
     const nh_job *job;
     int far_fd;
+    size_t process; /* as in nh_job_case */
 } nh_executor;
 
-/* Does nothing if it is started. */
-bool nh_executor_start(nh_executor *executor, const nh_job *job, nh_error *error);
+/* Makes it ready for the case, or for the rank's own settings if that is NULL. A worker that has
+ * other settings is replaced. */
+bool nh_executor_start(nh_executor *executor, const nh_job *job, const nh_job_case *item,
+                       nh_error *error);
 /* Ends a worker, by force if it is stuck, and returns its wait status; -1 if it will not die.
  * A thread must be idle. */
 int nh_executor_stop(nh_executor *executor);

@@ -3,109 +3,40 @@
 
 #include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "report/terminal.h"
-#include "run/supervisor/roster.h"
+#include "run/supervisor/describe.h"
+#include "run/supervisor/rank_files.h"
+#include "run/supervisor/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Longer than a member can spend on ending a worker. */
-#define ACK_WAIT_S 30.0
-/* mpirun follows SIGTERM with SIGKILL a second later, and the report must be out by then. */
-#define WAIT_AFTER_SIGNAL_S 0.4
-#define BAR_INTERVAL_S 0.25
 /* Finding a GPU can take this long on a cold node, however short the cases' timeout is. */
 #define LEAST_PROBE_WAIT_S 30.0
 
-void nh_lead_tell_all(const nh_lead *lead, nh_message_type type, const void *head, size_t head_size,
-                      const void *tail, size_t tail_size)
+static void take_probe(nh_lead *lead, void *context)
 {
-    for (int rank = 0; rank < lead->rank_count; rank++)
-        if (!nh_rank_set_has(&lead->lost, rank))
-            nh_link_send(rank, (int)type, head, head_size, tail, tail_size);
+    nh_roster *roster = context;
+    int rank = lead->message.source;
+    size_t size;
+    const char *settings =
+        nh_message_split(&lead->message, &roster->probes[rank], sizeof(nh_probe), &size);
+    for (size_t at = 0; at < size; at += strlen(settings + at) + 1)
+        nh_strings_add(&roster->settings[rank], settings + at);
 }
 
-bool nh_lead_await(nh_lead *lead, double deadline_s)
-{
-    nh_message *message = &lead->message;
-    for (double now_s; (now_s = nh_now_s()) < deadline_s;) {
-        if (lead->case_name && now_s - lead->bar_drawn_s > BAR_INTERVAL_S) {
-            nh_progress_draw(lead->position, lead->job->case_count, lead->case_name,
-                             now_s - lead->case_started_s);
-            lead->bar_drawn_s = now_s;
-        }
-        if (!nh_member_step(lead->member, message))
-            continue;
-        nh_row row;
-        if (message->type == NH_MSG_SIGNALLED)
-            nh_message_split(message, &lead->signal_number, sizeof(int), NULL);
-        if (message->type != NH_MSG_ROW)
-            return true;
-        if (nh_row_unpack(message->body.data, message->body.length, &row))
-            nh_archive_add_row(&lead->archive, &row);
-    }
-    return false;
-}
-
-void nh_lead_collect(nh_lead *lead, nh_message_type type, double wait_s,
-                     void (*take)(nh_lead *lead, void *context), void *context)
-{
-    nh_rank_set answered = {0};
-    nh_rank_set_add_all(&answered, &lead->lost);
-    double deadline_s = nh_now_s() + wait_s;
-    while (answered.count < lead->rank_count) {
-        if (lead->signal_number)
-            deadline_s = NH_MIN(deadline_s, nh_now_s() + WAIT_AFTER_SIGNAL_S);
-        if (!nh_lead_await(lead, deadline_s))
-            break;
-        if (lead->message.type == (int)type && nh_rank_set_add(&answered, lead->message.source))
-            take(lead, context);
-    }
-    nh_rank_set_add_missing(&lead->lost, &answered, lead->rank_count);
-    nh_rank_set_free(&answered);
-}
-
-static void take_ack(nh_lead *lead, void *problems)
-{
-    nh_ack ack;
-    const char *problem = nh_message_split(&lead->message, &ack, sizeof(ack), NULL);
-    lead->can_go_on &= ack.can_go_on != 0;
-    if (*problem)
-        nh_strings_printf(problems, "rank %d: %s", lead->message.source, problem);
-}
-
-void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_rank_set *culprits,
-                      const char *detail)
-{
-    nh_ending ending = {.case_index = index, .outcome = outcome};
-    nh_text tail = {0};
-    if (culprits)
-        nh_text_add_ranges(&tail, culprits);
-    nh_text_append(&tail, "", 1);
-    nh_text_add(&tail, detail);
-    nh_lead_tell_all(lead, NH_MSG_END, &ending, sizeof(ending), tail.data, tail.length);
-    nh_text_free(&tail);
-
-    nh_strings problems = {0};
-    nh_lead_collect(lead, NH_MSG_ACK, ACK_WAIT_S, take_ack, &problems);
-    for (size_t i = 0; i < problems.count; i++)
-        nh_archive_add_problem(&lead->archive, problems.items[i]);
-    nh_strings_free(&problems);
-}
-
-static void take_probe(nh_lead *lead, void *probes)
-{
-    nh_message_split(&lead->message, (nh_probe *)probes + lead->message.source, sizeof(nh_probe),
-                     NULL);
-}
-
-static nh_probe *collect_probes(nh_lead *lead)
+static nh_roster collect_probes(nh_lead *lead)
 {
     nh_probe *probes = nh_calloc((size_t)lead->rank_count, sizeof(nh_probe));
+    nh_roster roster = {.rank_count = lead->rank_count,
+                        .probes = probes,
+                        .settings = nh_calloc((size_t)lead->rank_count, sizeof(nh_strings))};
     double wait_s = NH_MAX(nh_job_timeout_s(lead->job, NULL), LEAST_PROBE_WAIT_S);
-    nh_lead_collect(lead, NH_MSG_PROBED, wait_s, take_probe, probes);
+    nh_lead_collect(lead, NH_MSG_PROBED, wait_s, take_probe, &roster);
     NH_EACH_RANK (rank, &lead->lost) {
         probes[rank].exit_code = NH_EXIT_HANG;
         snprintf(probes[rank].error, sizeof(probes[rank].error), "%s while looking for its GPU",
@@ -113,17 +44,58 @@ static nh_probe *collect_probes(nh_lead *lead)
     }
     /* It is the executor that hangs, most likely, and the member can still take its leave. */
     nh_rank_set_free(&lead->lost);
-    return probes;
+    return roster;
 }
 
-static void open_logbooks(nh_lead *lead, nh_roster_verdict *verdict)
+/* Gives rank 0's probe of each variant, for the caller to free. */
+static nh_probe *probe_variants(nh_lead *lead, nh_preflight *verdict)
+{
+    const nh_job *job = lead->job;
+    const nh_strings *names = &job->options.variants.names;
+    nh_probe *firsts = nh_calloc(names->count, sizeof(nh_probe));
+    size_t index = 0;
+    for (size_t v = 0; v < names->count && !verdict->exit_code; v++) {
+        while (job->cases[index].run_variant != v) /* the first launch has them in order */
+            index++;
+        nh_lead_tell_all(lead, NH_MSG_PROBE_VARIANT, &index, sizeof(index), NULL, 0);
+        nh_roster roster = collect_probes(lead);
+        nh_preflight_check_variant(&job->options, names->items[v], &roster, verdict);
+        firsts[v] = roster.probes[0];
+        nh_roster_free(&roster);
+    }
+    return firsts;
+}
+
+/* After a signal the wait is so short that a healthy rank can miss it. */
+static void explain_silence(const nh_lead *lead, nh_strings *errors)
+{
+    nh_text text = {0};
+    if (lead->signal_number) {
+        nh_text_add_interruption(&text, lead->signal_number);
+        nh_text_add(&text, " before the first case");
+    } else {
+        nh_text_add_ranks(&text, &lead->lost);
+        nh_text_add(&text, ": hung while opening the run's files");
+    }
+    nh_strings_add(errors, text.data);
+    nh_text_free(&text);
+}
+
+static void open_logbooks(nh_lead *lead, nh_preflight *verdict)
 {
     const nh_text *directory = &lead->archive.directory;
     nh_lead_tell_all(lead, NH_MSG_OPEN, NULL, 0, directory->data, directory->length);
-    nh_lead_collect(lead, NH_MSG_ACK, ACK_WAIT_S, take_ack, &verdict->errors);
-    nh_strings_sort(&verdict->errors);
-    NH_EACH_RANK (rank, &lead->lost)
-        nh_strings_printf(&verdict->errors, "rank %d: hung while opening its files", rank);
+    nh_strings problems = {0};
+    nh_lead_collect_acks(lead, &problems);
+    nh_strings_sort(&problems);
+    for (size_t i = 0; i < NH_MIN(problems.count, NH_ERRORS_LISTED); i++)
+        nh_strings_add(&verdict->errors, problems.items[i]);
+    if (problems.count > NH_ERRORS_LISTED)
+        nh_strings_printf(&verdict->errors, "and %zu more ranks cannot write",
+                          problems.count - NH_ERRORS_LISTED);
+    nh_strings_free(&problems);
+    if (lead->lost.count)
+        explain_silence(lead, &verdict->errors);
     if (verdict->errors.count)
         verdict->exit_code = lead->lost.count ? NH_EXIT_HANG : NH_EXIT_SETUP;
 }
@@ -172,9 +144,19 @@ static void run_cases(nh_lead *lead, const size_t *order)
     nh_text_free(&reason);
 }
 
+static void give_back_directory(const nh_lead *lead)
+{
+    char *raw = nh_path_join(lead->archive.directory.data, NH_RAW_DIRECTORY);
+    rmdir(raw);
+    free(raw);
+    if (!lead->job->options.out)
+        rmdir(lead->archive.directory.data);
+}
+
 /* The run directory exists only once there is something to put in it, so that a job which cannot
  * start anywhere can be started again with the same --out. */
-static int run(nh_lead *lead, const nh_probe *probes, nh_roster_verdict *verdict)
+static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_probes,
+               nh_preflight *verdict)
 {
     nh_archive *archive = &lead->archive;
     nh_error error;
@@ -185,12 +167,21 @@ static int run(nh_lead *lead, const nh_probe *probes, nh_roster_verdict *verdict
         nh_strings_add(&verdict->errors, error.message);
         return verdict->exit_code ? verdict->exit_code : NH_EXIT_USAGE;
     }
-    size_t *order = nh_job_order(lead->job, probes[0].nccl_version);
-    nh_roster_describe(lead->job, order, probes, lead->rank_count,
-                       lead->member->placement.link.library, &archive->data.manifest);
+    size_t *order = nh_job_order(lead->job, roster->probes[0].nccl_version);
+    nh_describe_run(lead->job, order, roster, variant_probes, lead->member->placement.link.library,
+                    &archive->data.manifest);
+    for (size_t i = 0; i < verdict->warnings.count; i++)
+        nh_manifest_add(&archive->data.manifest, "warning", "%s", verdict->warnings.items[i]);
+    if (!verdict->exit_code &&
+        !nh_archive_adopt_baseline(archive, &lead->job->options.baselines, &error)) {
+        nh_strings_add(&verdict->errors, error.message);
+        give_back_directory(lead);
+        free(order);
+        return NH_EXIT_USAGE;
+    }
     bool written = nh_archive_write_manifest(archive, &error);
     if (written && !verdict->exit_code) {
-        print_heading(lead, &probes[0]);
+        print_heading(lead, &roster->probes[0]);
         nh_archive_checkpoint(archive, NULL);
         open_logbooks(lead, verdict);
     }
@@ -200,6 +191,7 @@ static int run(nh_lead *lead, const nh_probe *probes, nh_roster_verdict *verdict
 
     if (!written) {
         nh_strings_add(&verdict->errors, error.message);
+        give_back_directory(lead);
         return NH_EXIT_SETUP;
     }
     nh_manifest *manifest = &archive->data.manifest;
@@ -219,10 +211,11 @@ void nh_lead_run(nh_member *member)
                     .job = member->job,
                     .rank_count = member->placement.link.rank_count,
                     .can_go_on = true};
-    nh_probe *probes = collect_probes(&lead);
-    nh_roster_verdict verdict;
-    nh_roster_check(&lead.job->options, probes, lead.rank_count, &verdict);
-    nh_farewell farewell = {.exit_code = run(&lead, probes, &verdict)};
+    nh_roster roster = collect_probes(&lead);
+    nh_preflight verdict = {0};
+    nh_preflight_check(&lead.job->options, &roster, &verdict);
+    nh_probe *variant_probes = probe_variants(&lead, &verdict);
+    nh_farewell farewell = {.exit_code = run(&lead, &roster, variant_probes, &verdict)};
     farewell.ranks_lost = lead.lost.count;
     for (size_t i = 0; i < verdict.errors.count; i++)
         nh_complain("%s", verdict.errors.items[i]);
@@ -232,5 +225,7 @@ void nh_lead_run(nh_member *member)
     nh_strings_free(&verdict.errors);
     nh_archive_free(&lead.archive);
     nh_text_free(&lead.message.body);
-    free(probes);
+    nh_strings_free(&verdict.warnings);
+    nh_roster_free(&roster);
+    free(variant_probes);
 }

@@ -25,7 +25,7 @@ typedef struct {
 /* Runs the job, and ends by sending EXIT to every member. */
 void nh_lead_run(nh_member *member);
 
-/* Between lead.c and lead_case.c. */
+/* Between lead.c, lead_orders.c and lead_case.c. */
 
 void nh_lead_tell_all(const nh_lead *lead, nh_message_type type, const void *head, size_t head_size,
                       const void *tail, size_t tail_size);
@@ -34,6 +34,8 @@ bool nh_lead_await(nh_lead *lead, double deadline_s);
 /* Waits for a message of `type` from each rank that is not lost, and loses those that send none. */
 void nh_lead_collect(nh_lead *lead, nh_message_type type, double wait_s,
                      void (*take)(nh_lead *lead, void *context), void *context);
+/* The same for ACK. Adds "rank N: ..." for each rank that could not write. */
+void nh_lead_collect_acks(nh_lead *lead, nh_strings *problems);
 /* Has every rank write its final row for a case: its own outcome if `outcome` is "started". */
 void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_rank_set *culprits,
                       const char *detail);

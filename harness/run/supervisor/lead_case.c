@@ -186,21 +186,22 @@ bool nh_lead_conduct_case(nh_lead *lead, size_t index)
     else if (!lead->signal_number)
         outcome = run_round(lead, index, &culprits, &detail);
 
-    if (lead->signal_number) {
-        outcome = NH_OUTCOME_INTERRUPTED;
-        nh_rank_set_free(&culprits);
-        nh_text_clear(&detail);
-        nh_text_add(&detail, "interrupted by ");
-        nh_text_add_signal(&detail, lead->signal_number);
+    bool interrupted = lead->signal_number;
+    if (!interrupted) {
+        nh_lead_end_case(lead, index, outcome, &culprits, nh_text_str(&detail));
+        /* A signal while the final rows are written matters only if one of them is missing. */
+        interrupted = lead->signal_number && lead->lost.count;
     }
-    nh_lead_end_case(lead, index, outcome, &culprits, nh_text_str(&detail));
-    if (lead->lost.count && outcome != NH_OUTCOME_TIMEOUT && !lead->signal_number) {
-        nh_text_clear(&detail);
+    nh_text_clear(&detail);
+    if (interrupted) {
+        nh_text_add_interruption(&detail, lead->signal_number);
+        nh_lead_end_case(lead, index, NH_OUTCOME_INTERRUPTED, NULL, detail.data);
+    } else if (lead->lost.count && outcome != NH_OUTCOME_TIMEOUT) {
         nh_text_add_ranks(&detail, &lead->lost);
         nh_text_add(&detail, " " NH_SILENT_PHRASE);
         nh_lead_end_case(lead, index, NH_OUTCOME_TIMEOUT, &lead->lost, detail.data);
     }
     nh_rank_set_free(&culprits);
     nh_text_free(&detail);
-    return outcome != NH_OUTCOME_INTERRUPTED;
+    return !interrupted;
 }

@@ -9,12 +9,15 @@
 #include "run/supervisor/signals.h"
 #include "table/csv_write.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define JOURNAL_DIRECTORY "journal"
+#define NCCL_LOG_DIRECTORY "nccl-logs"
 
 static void keep_error(nh_logbook *log, const nh_error *error)
 {
@@ -52,6 +55,41 @@ void nh_logbook_open(nh_logbook *log, const char *directory)
                                    strcmp(log->backend, "sim") == 0, &error);
     if (!log->ring)
         keep_error(log, &error);
+}
+
+static void stop_for_nccl_log(nh_logbook *log, const char *path, const char *cause)
+{
+    nh_error error;
+    nh_error_set(&error, "cannot write NCCL's log %s: %s", path, cause);
+    keep_error(log, &error);
+    nh_logbook_finish(log, NH_OUTCOME_NOT_RUN, NULL, error.message);
+}
+
+bool nh_logbook_place_nccl_log(nh_logbook *log, nh_text *path)
+{
+    nh_error error;
+    nh_text_printf(path, "%s/" NCCL_LOG_DIRECTORY "/%s", log->directory, log->case_name);
+    bool ok = nh_make_directories(path->data, &error);
+    nh_text_printf(path, "/rank%d.log", log->rank);
+    if (!ok)
+        stop_for_nccl_log(log, path->data, error.message);
+    return ok;
+}
+
+/* NCCL ignores a failed write, so the only sign of one is that ours fails too. Free space would
+ * not show a quota. */
+void nh_logbook_check_nccl_log(nh_logbook *log, const char *path)
+{
+    nh_text trial = {0};
+    nh_text_printf(&trial, "%s.trial", path);
+    int fd = open(trial.data, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    bool ok = fd >= 0 && nh_write_all(fd, "\n", 1);
+    if (fd >= 0)
+        ok = close(fd) == 0 && ok;
+    if (!ok)
+        stop_for_nccl_log(log, path, strerror(errno));
+    unlink(trial.data);
+    nh_text_free(&trial);
 }
 
 void nh_logbook_close(nh_logbook *log)
@@ -114,6 +152,7 @@ void nh_logbook_turn_to(nh_logbook *log, const char *case_name)
 {
     log->case_name = case_name;
     log->started_s = 0;
+    log->first_call = log->ring ? log->ring->head : 0;
     log->row_count = 0;
     log->seed = -1;
     log->outcome = NH_OUTCOME_STARTED;
@@ -122,7 +161,6 @@ void nh_logbook_turn_to(nh_logbook *log, const char *case_name)
 void nh_logbook_start(nh_logbook *log, const char *crash_note)
 {
     log->started_s = nh_now_s();
-    log->first_call = log->ring->head;
     log->ring->waits = 0;
     nh_row row = case_row(log, NH_OUTCOME_STARTED, NULL);
     write_row(log, &row);
@@ -155,6 +193,9 @@ void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits
     nh_row_set_text(&row, "culprit_ranks", culprits);
     write_row(log, &row);
     log->outcome = outcome;
+    /* Some cases make the ranks' calls differ on purpose. */
+    if (log->ring && (outcome == NH_OUTCOME_PASS || outcome == NH_OUTCOME_SKIP))
+        nh_ring_excuse(log->ring, log->first_call);
 }
 
 void nh_logbook_finish_crashed(nh_logbook *log, int cause, const char *crash_note, bool written)

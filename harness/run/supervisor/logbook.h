@@ -33,6 +33,11 @@ void nh_logbook_close(nh_logbook *log);
 void nh_logbook_turn_to(nh_logbook *log, const char *case_name);
 /* `crash_note` goes into the row that an in-process crash would write; NULL for a worker. */
 void nh_logbook_start(nh_logbook *log, const char *crash_note);
+/* Makes the folder for NCCL's log of the case, and gives the file's path. If it cannot, it
+ * finishes the case as not run. */
+bool nh_logbook_place_nccl_log(nh_logbook *log, nh_text *path);
+/* The same if the log may have been cut short, for what the case concluded from it is then void. */
+void nh_logbook_check_nccl_log(nh_logbook *log, const char *path);
 void nh_logbook_add(nh_logbook *log, const nh_row *row);
 void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits,
                        const char *detail);

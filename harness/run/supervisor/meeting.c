@@ -6,6 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ABRIDGED_BYTES 1024
+
+void nh_text_add_abridged(nh_text *text, const char *whole, const char *mark)
+{
+    size_t length = strnlen(whole, ABRIDGED_BYTES);
+    while (length && !strchr(", ", whole[length]))
+        length--;
+    nh_text_append(text, whole, length);
+    nh_text_add(text, whole[length] ? mark : "");
+}
+
 void nh_meeting_open(nh_meeting *meeting)
 {
     meeting->seats = nh_calloc((size_t)meeting->rank_count, sizeof(nh_meeting_seat));
@@ -61,16 +72,20 @@ static void answer_with_finding(nh_meeting *meeting, nh_seat_state asking)
         reply = (nh_finding_reply){.sequence = found.sequence, .side_count = found.side_count};
         snprintf(reply.field, sizeof(reply.field), "%s", found.field);
     }
+    nh_text abridged = {0};
+    nh_text_add_abridged(&abridged, nh_text_str(&found.text), " ...");
+    const nh_text *text = &found.text;
     for (int rank = 0; rank < meeting->rank_count; rank++) {
         if (meeting->seats[rank].state != asking)
             continue;
         reply.side = found.side_count - 1;
         while (reply.side >= 0 && !nh_rank_set_has(&found.sides[reply.side], rank))
             reply.side--;
-        meeting->reply(rank, NH_MSG_REPLY, &reply, sizeof(reply), found.text.data,
-                       found.text.length);
+        meeting->reply(rank, NH_MSG_REPLY, &reply, sizeof(reply), text->data, text->length);
+        text = &abridged;
         move(meeting, rank, NH_SEAT_RUNNING);
     }
+    nh_text_free(&abridged);
     nh_divergence_free(&found);
     free(histories);
 }
@@ -117,7 +132,7 @@ bool nh_meeting_answer(nh_meeting *meeting)
         answer_with_finding(meeting, NH_SEAT_EXCHANGING);
         return true;
     }
-    /* A barrier, a broadcast and an allgather differ only in who brings a payload. */
+    /* The others differ only in who brings a payload, and who gets which part. */
     nh_text all = {0};
     for (int rank = 0; rank < meeting->rank_count; rank++)
         nh_text_append(&all, meeting->seats[rank].payload.data,
@@ -126,7 +141,13 @@ bool nh_meeting_answer(nh_meeting *meeting)
         keep_minimum(&all);
     meeting->checkpoint |= kind == NH_EXCHANGE_CHECKPOINT;
     for (int rank = 0; rank < meeting->rank_count; rank++) {
-        meeting->reply(rank, NH_MSG_REPLY, NULL, 0, all.data, all.length);
+        size_t part = meeting->seats[rank].exchange.size;
+        if (kind == NH_EXCHANGE_SCATTER)
+            meeting->reply(rank, NH_MSG_REPLY, NULL, 0, nh_text_str(&all) + part * (size_t)rank,
+                           part);
+        else
+            meeting->reply(rank, NH_MSG_REPLY, NULL, 0, all.data,
+                           kind == NH_EXCHANGE_GATHER && rank ? 0 : all.length);
         move(meeting, rank, NH_SEAT_RUNNING);
     }
     nh_text_free(&all);

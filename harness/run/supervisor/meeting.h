@@ -29,6 +29,10 @@ typedef struct {
                   size_t tail_size);
 } nh_meeting;
 
+/* A text that lists ranks can be as long as they are many. So one rank gets it whole, and the
+ * others this: about a kilobyte, which ends after a whole rank or word, and then `mark` if cut. */
+void nh_text_add_abridged(nh_text *text, const char *whole, const char *mark);
+
 /* Set rank_count and reply first. */
 void nh_meeting_open(nh_meeting *meeting);
 void nh_meeting_close(nh_meeting *meeting);

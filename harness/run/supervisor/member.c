@@ -3,29 +3,17 @@
 
 #include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/memory.h"
 #include "run/supervisor/signals.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Beyond a case's timeout, the longest that a live lead can be silent. */
 #define LEAD_SILENCE_S 60.0
 #define LEAD_SILENCE_AFTER_SIGNAL_S 5.0
 /* A case at work wakes the member itself, and every other wake-up disturbs its timing. */
 #define QUIET_POLL_S 0.02
-
-void nh_member_report_probe(nh_member *m)
-{
-    nh_probe *probe = &m->probe;
-    memcpy(probe->host, m->placement.host, sizeof(probe->host));
-    memcpy(probe->cpus, m->placement.cpus, sizeof(probe->cpus));
-    probe->pid = (int)getpid();
-    probe->cpu_count = m->placement.cpu_count;
-    nh_text_printf(&m->log.who, "rank %d (%s, GPU %d)", m->log.rank, probe->host, probe->device);
-    m->probing = false;
-    nh_link_send(0, NH_MSG_PROBED, probe, sizeof(*probe), NULL, 0);
-}
 
 void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
                     const char *usage_error)
@@ -38,20 +26,13 @@ void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
     m->executor = job->options.isolate ? &m->worker : &m->thread;
     nh_error error;
     int exit_code = nh_placement_settle(link, &job->options, &m->placement, &error);
+    m->nccl_versions = nh_calloc(NH_MAX(job->options.variants.names.count, 1), sizeof(int));
     if (usage_error)
-        exit_code = NH_EXIT_USAGE;
-    else if (!exit_code && !nh_executor_start(m->executor, job, &error))
-        exit_code = NH_EXIT_SETUP;
-    if (exit_code) {
-        m->probe.exit_code = exit_code;
-        snprintf(m->probe.error, sizeof(m->probe.error), "%.*s", (int)sizeof(m->probe.error) - 1,
-                 usage_error ? usage_error : error.message);
-        nh_member_report_probe(m);
-        return;
-    }
-    m->probing = m->executor->busy = true;
-    nh_channel_send(&m->executor->channel, NH_MSG_PROBE, &m->placement.link.local_rank, sizeof(int),
-                    NULL, 0);
+        nh_member_refuse_probe(m, NH_EXIT_USAGE, "%s", usage_error);
+    else if (exit_code)
+        nh_member_refuse_probe(m, exit_code, "%s", error.message);
+    else
+        nh_member_probe(m, NULL);
 }
 
 static void acknowledge(nh_member *m)
@@ -80,6 +61,10 @@ static void obey(nh_member *m, const nh_message *order)
     case NH_MSG_OPEN:
         nh_logbook_open(&m->log, order->body.data);
         acknowledge(m);
+        break;
+    case NH_MSG_PROBE_VARIANT:
+        nh_message_split(order, &index, sizeof(index), NULL);
+        nh_member_probe(m, &m->job->cases[index]);
         break;
     case NH_MSG_START:
         nh_message_split(order, &index, sizeof(index), NULL);
@@ -111,8 +96,7 @@ static void check_for_signal(nh_member *m)
     m->lead_heard_s = nh_now_s();
     if (m->current.running && m->log.outcome == NH_OUTCOME_STARTED) {
         nh_text detail = {0};
-        nh_text_add(&detail, "interrupted by ");
-        nh_text_add_signal(&detail, signal_number);
+        nh_text_add_interruption(&detail, signal_number);
         nh_logbook_finish(&m->log, NH_OUTCOME_INTERRUPTED, NULL, detail.data);
         nh_text_free(&detail);
     }
@@ -173,6 +157,8 @@ bool nh_member_close(nh_member *m)
     nh_executor_stop(&m->thread);
     nh_logbook_close(&m->log);
     nh_text_free(&m->current.detail);
+    nh_text_free(&m->current.log_path);
     nh_text_free(&m->inbox.body);
+    free(m->nccl_versions);
     return true;
 }

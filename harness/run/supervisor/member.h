@@ -16,8 +16,9 @@ typedef struct {
 /* The member's view of the current case. */
 typedef struct {
     const nh_job_case *item;
-    bool running;    /* between START and END */
-    bool exchanging; /* an exchange awaits its reply */
+    nh_text log_path; /* of NCCL's log, if the case keeps it */
+    bool running;     /* between START and END */
+    bool exchanging;  /* an exchange awaits its reply */
     bool cancelled;
     double give_up_s; /* when to see whether the cancellation was heard; 0 if not due */
     uint64_t head_at_cancel;
@@ -33,8 +34,10 @@ typedef struct {
 typedef struct {
     const nh_job *job;
     nh_placement placement;
-    nh_probe probe;
+    int device;
     bool probing;
+    const nh_job_case *probed_for; /* the case whose variant is being probed, or NULL */
+    int *nccl_versions;            /* of each of the run's variants */
     nh_executor thread;
     nh_executor worker;
     nh_executor *executor; /* the one in use */
@@ -57,7 +60,8 @@ bool nh_member_step(nh_member *m, nh_message *for_lead);
 /* Returns false if a thread is stuck in a case, so that the process must end without returning. */
 bool nh_member_close(nh_member *m);
 
-/* Between member.c and member_case.c. */
+/* Between member.c, member_probe.c and member_case.c. */
+void nh_member_probe(nh_member *m, const nh_job_case *item);
 void nh_member_start_case(nh_member *m, size_t index);
 void nh_member_hear_executor(nh_member *m, const nh_message *message);
 void nh_member_check_for_crash(nh_member *m);
@@ -66,6 +70,7 @@ void nh_member_check_cancellation(nh_member *m);
 void nh_member_inspect(nh_member *m);
 void nh_member_report_sighting(nh_member *m);
 void nh_member_end_case(nh_member *m, const nh_message *order);
-void nh_member_report_probe(nh_member *m);
+void nh_member_report_probe(nh_member *m, nh_probe probe);
+NH_PRINTF(3, 4) void nh_member_refuse_probe(nh_member *m, int exit_code, const char *format, ...);
 
 #endif

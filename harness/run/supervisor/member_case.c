@@ -12,9 +12,14 @@
 /* After a cancellation, how long an NCCL call may go on before it counts as blocked for good. */
 #define BLOCKED_CALL_WAIT_S 1.5
 
+static int nccl_version(const nh_member *m)
+{
+    return m->nccl_versions[m->current.item->run_variant];
+}
+
 static const char *crash_note(const nh_member *m)
 {
-    return nh_job_risks_known_crash(m->current.item, m->probe.nccl_version)
+    return nh_job_risks_known_crash(m->current.item, nccl_version(m))
                ? " (NCCL 2.23 to 2.25 have a known crash after a call on a nonblocking "
                  "communicator)"
                : "";
@@ -23,6 +28,7 @@ static const char *crash_note(const nh_member *m)
 static void turn_to(nh_member *m, size_t index)
 {
     nh_text_free(&m->current.detail);
+    nh_text_free(&m->current.log_path);
     m->current = (nh_member_case){.item = &m->job->cases[index], .outcome = NH_OUTCOME_CANCELLED};
     nh_logbook_turn_to(&m->log, m->current.item->name);
 }
@@ -40,29 +46,60 @@ static void finish_with_blame(nh_member *m, nh_outcome outcome, const char *caus
     nh_text_free(&detail);
 }
 
+/* For when the executor cannot say so itself. */
+static void give_up(void)
+{
+    tell_lead(NH_MSG_STOPPED);
+    tell_lead(NH_MSG_DONE);
+}
+
+static void assign(nh_member *m, const char *carried, size_t carried_size)
+{
+    const nh_member_case *current = &m->current;
+    nh_error error;
+    if (!nh_executor_start(m->executor, m->job, current->item, &error)) {
+        finish_with_blame(m, NH_OUTCOME_FAIL, error.message);
+        give_up();
+        return;
+    }
+    nh_assignment assignment = {.case_index = (size_t)(current->item - m->job->cases),
+                                .rank = m->log.rank,
+                                .rank_count = m->placement.link.rank_count,
+                                .device = m->device,
+                                .nccl_version = nccl_version(m)};
+    memcpy(assignment.host, m->placement.host, sizeof(assignment.host));
+    nh_text tail = {0};
+    nh_text_append(&tail, m->log.journal_path.data, m->log.journal_path.length + 1);
+    nh_text_append(&tail, nh_text_str(&current->log_path), current->log_path.length + 1);
+    nh_text_append(&tail, carried, carried_size);
+    m->executor->busy = true;
+    nh_channel_send(&m->executor->channel, NH_MSG_RUN, &assignment, sizeof(assignment), tail.data,
+                    tail.length);
+    nh_text_free(&tail);
+}
+
 void nh_member_start_case(nh_member *m, size_t index)
 {
     turn_to(m, index);
-    bool isolated = nh_job_isolates(m->job, m->current.item, m->probe.nccl_version);
+    nh_member_case *current = &m->current;
+    bool isolated = nh_job_isolates(m->job, current->item, nccl_version(m));
     m->executor = isolated ? &m->worker : &m->thread;
     nh_logbook_start(&m->log, isolated ? NULL : crash_note(m));
-    m->current.running = true;
+    current->running = true;
+    if (current->item->def.flags & NH_CASE_LOGGED &&
+        !nh_logbook_place_nccl_log(&m->log, &current->log_path))
+        give_up();
+    else
+        assign(m, NULL, 0);
+}
 
-    nh_error error;
-    if (!nh_executor_start(m->executor, m->job, &error)) {
-        finish_with_blame(m, NH_OUTCOME_FAIL, error.message);
-        tell_lead(NH_MSG_STOPPED);
+static void restart(nh_member *m, const nh_text *carried)
+{
+    nh_executor_stop(&m->worker);
+    if (m->current.cancelled)
         tell_lead(NH_MSG_DONE);
-        return;
-    }
-    nh_assignment assignment = {.case_index = index,
-                                .rank = m->log.rank,
-                                .rank_count = m->placement.link.rank_count,
-                                .device = m->probe.device,
-                                .nccl_version = m->probe.nccl_version};
-    m->executor->busy = true;
-    nh_channel_send(&m->executor->channel, NH_MSG_RUN, &assignment, sizeof(assignment),
-                    m->log.journal_path.data, m->log.journal_path.length);
+    else
+        assign(m, carried->data, carried->length);
 }
 
 static void hear_verdict(nh_member *m, const nh_message *message)
@@ -71,6 +108,8 @@ static void hear_verdict(nh_member *m, const nh_message *message)
     nh_verdict verdict;
     const char *detail = nh_message_split(message, &verdict, sizeof(verdict), NULL);
     m->log.seed = verdict.seed;
+    if (current->log_path.length && m->log.outcome == NH_OUTCOME_STARTED)
+        nh_logbook_check_nccl_log(&m->log, current->log_path.data);
     if (message->type == NH_MSG_DONE) {
         m->executor->busy = false;
         current->spent = verdict.spent;
@@ -80,10 +119,11 @@ static void hear_verdict(nh_member *m, const nh_message *message)
         }
     } else if (!current->cancelled && m->log.outcome == NH_OUTCOME_STARTED) {
         /* After a cancellation, a failure may be the echo of a peer's Abort, and earns no blame. */
-        if (verdict.outcome == NH_OUTCOME_FAIL)
+        if (verdict.outcome == NH_OUTCOME_FAIL && !verdict.blameless)
             finish_with_blame(m, verdict.outcome, detail);
         else
-            nh_logbook_finish(&m->log, verdict.outcome, NULL, detail);
+            nh_logbook_finish(&m->log, verdict.outcome, verdict.blameless ? NH_NO_CULPRIT : NULL,
+                              detail);
     }
     tell_lead((nh_message_type)message->type);
 }
@@ -92,14 +132,17 @@ void nh_member_hear_executor(nh_member *m, const nh_message *message)
 {
     nh_row row;
     if (message->type == NH_MSG_PROBED) {
-        nh_message_split(message, &m->probe, sizeof(m->probe), NULL);
+        nh_probe probe;
+        nh_message_split(message, &probe, sizeof(probe), NULL);
         m->executor->busy = false;
-        nh_member_report_probe(m);
+        nh_member_report_probe(m, probe);
     } else if (!m->current.running) {
         return; /* from a thread that outlived its case */
     } else if (message->type == NH_MSG_ROW) {
         if (nh_row_unpack(message->body.data, message->body.length, &row))
             nh_logbook_add(&m->log, &row);
+    } else if (message->type == NH_MSG_RESTART) {
+        restart(m, &message->body);
     } else if (message->type == NH_MSG_EXCHANGE) {
         m->current.exchanging = true;
         m->current.exchange_count++;
@@ -143,18 +186,15 @@ void nh_member_check_for_crash(nh_member *m)
     }
 
     if (m->probing) {
-        m->probe.exit_code = NH_EXIT_HANG;
-        snprintf(m->probe.error, sizeof(m->probe.error), "crashed while looking for its GPU: %s",
-                 cause.data);
-        nh_member_report_probe(m);
+        nh_member_refuse_probe(m, NH_EXIT_HANG, "crashed while looking for its GPU: %s",
+                               cause.data);
     } else {
         nh_text_add(&cause, crash_note(m));
         if (crash_cause < 0)
             finish_with_blame(m, NH_OUTCOME_CRASH, cause.data);
         else
             nh_logbook_finish_crashed(&m->log, crash_cause, crash_note(m), written);
-        tell_lead(NH_MSG_STOPPED);
-        tell_lead(NH_MSG_DONE);
+        give_up();
     }
     nh_text_free(&cause);
 }
@@ -231,9 +271,12 @@ void nh_member_end_case(nh_member *m, const nh_message *order)
     nh_crash_arm(-1);
 
     bool unfinished = m->log.outcome == NH_OUTCOME_STARTED;
+    bool overrules = outcome == NH_OUTCOME_TIMEOUT
+                         ? m->log.outcome != outcome
+                         : outcome == NH_OUTCOME_INTERRUPTED && m->log.outcome < outcome;
     if (outcome == NH_OUTCOME_STARTED && unfinished)
         nh_logbook_finish(&m->log, current->outcome, NULL, nh_text_str(&current->detail));
-    else if (unfinished || (outcome == NH_OUTCOME_TIMEOUT && m->log.outcome != outcome))
+    else if (unfinished || overrules)
         nh_logbook_finish(&m->log, outcome, culprits, detail);
 
     if (outcome == NH_OUTCOME_INTERRUPTED)

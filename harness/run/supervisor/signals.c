@@ -119,6 +119,12 @@ void nh_text_add_signal(nh_text *text, int signal_number)
     nh_text_printf(text, "signal %d", signal_number);
 }
 
+void nh_text_add_interruption(nh_text *text, int signal_number)
+{
+    nh_text_add(text, "interrupted by ");
+    nh_text_add_signal(text, signal_number);
+}
+
 void nh_text_add_crash_cause(nh_text *text, int cause)
 {
     nh_text_add(text, cause == CAUSE_EXIT ? "a call of exit()" : signals[cause].name);

@@ -18,6 +18,8 @@ void nh_interrupt_signals(sigset_t *set);
 int nh_interrupted(void);
 /* "SIGSEGV", or "signal 34". */
 void nh_text_add_signal(nh_text *text, int signal_number);
+/* "interrupted by SIGTERM". */
+void nh_text_add_interruption(nh_text *text, int signal_number);
 
 void nh_text_add_crash_cause(nh_text *text, int cause);
 /* After a crash the heap cannot be trusted, so each cause's CSV row is made beforehand, and the

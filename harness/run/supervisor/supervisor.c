@@ -2,10 +2,13 @@
 
 #include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/memory.h"
 #include "run/supervisor/lead.h"
 #include "run/supervisor/signals.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* On top of the cases' timeout: starting thousands of ranks takes minutes. */
@@ -27,10 +30,35 @@ static void leave_mpi(int rank, nh_farewell farewell)
     nh_alarm_disarm();
 }
 
+/* Without PMI, Open MPI aborts in MPI_Init, and others make each task a lone rank 0. */
+static bool srun_gave_no_pmi(void)
+{
+    static const char *const signs[] = {"PMIX_RANK",
+                                        "PMI_RANK",
+                                        "PMI_FD",
+                                        "PMI_CONTROL_PORT",
+                                        "OMPI_COMM_WORLD_RANK",
+                                        "MV2_COMM_WORLD_RANK",
+                                        "I_MPI_PMI_LIBRARY"};
+    for (size_t i = 0; i < NH_COUNT(signs); i++)
+        if (getenv(signs[i]))
+            return false;
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    return tasks && strcmp(tasks, "1") != 0;
+}
+
 int nh_supervise(const nh_job *job, const char *usage_error)
 {
     nh_link_info link;
     nh_error error;
+    const char *task = getenv("SLURM_PROCID");
+    if (task && srun_gave_no_pmi()) {
+        if (strcmp(task, "0") == 0)
+            nh_complain("srun started %s tasks with no way for MPI to join them. Use srun "
+                        "--mpi=pmix, or another type from srun --mpi=list",
+                        getenv("SLURM_STEP_NUM_TASKS"));
+        return NH_EXIT_SETUP;
+    }
     nh_alarm_arm(
         MPI_START_S + nh_job_timeout_s(job, NULL), NH_EXIT_SETUP,
         "nccl-harness: MPI did not start: a rank is missing, or cannot reach the others\n");

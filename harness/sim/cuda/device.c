@@ -1,4 +1,4 @@
-/* Devices, contexts and errors. */
+/* Devices, contexts and the last error. */
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -39,7 +39,7 @@ static void find_devices(void)
     nh_strings_free(&entries);
 }
 
-static cudaError_t check_device(int device)
+cudaError_t nh_sim_check_device(int device)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_devices);
@@ -69,9 +69,19 @@ int nh_sim_current_device(void)
     return current;
 }
 
+void nh_sim_use_device(int device)
+{
+    current = device;
+}
+
+int nh_sim_device_number(int device)
+{
+    return visible[device];
+}
+
 int nh_sim_physical_device(void)
 {
-    return check_device(current) == cudaSuccess ? visible[current] : -1;
+    return nh_sim_check_device(current) == cudaSuccess ? visible[current] : -1;
 }
 
 /* Exclusive-process mode. An abstract socket name has one holder, and dies with the process. */
@@ -90,7 +100,7 @@ static bool claim(int device)
 
 static cudaError_t open_context(int device)
 {
-    NH_SIM_CHECK(check_device(device));
+    NH_SIM_CHECK(nh_sim_check_device(device));
     pthread_mutex_lock(&context_lock);
     if (!has_context[device])
         has_context[device] = !nh_sim_fault(NH_FAULT_EXCLUSIVE, "cudaSetDevice") || claim(device);
@@ -129,11 +139,16 @@ cudaError_t cudaGetLastError(void)
     return error;
 }
 
+cudaError_t cudaPeekAtLastError(void)
+{
+    return last_error;
+}
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
     *count = 0;
     NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
-    NH_SIM_CHECK(check_device(0));
+    NH_SIM_CHECK(nh_sim_check_device(0));
     *count = visible_count;
     return cudaSuccess;
 }
@@ -141,7 +156,7 @@ cudaError_t cudaGetDeviceCount(int *count)
 cudaError_t cudaGetDevice(int *device)
 {
     NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
-    NH_SIM_CHECK(check_device(current));
+    NH_SIM_CHECK(nh_sim_check_device(current));
     *device = current;
     return cudaSuccess;
 }
@@ -154,39 +169,18 @@ cudaError_t cudaSetDevice(int device)
     return cudaSuccess;
 }
 
-cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
-{
-    NH_SIM_CHECK((cudaError_t)nh_sim_enter("cudaGetDeviceProperties")); /* a macro in CUDA 12 */
-    NH_SIM_CHECK(check_device(device));
-    *prop = (struct cudaDeviceProp){.name = "Simulated GPU",
-                                    .major = nh_sim_compute_major(),
-                                    .pciBusID = visible[device] + 1,
-                                    .totalGlobalMem = (size_t)nh_sim_device_bytes()};
-    uint64_t identity[] = {nh_sim_host_hash(), (uint64_t)visible[device]};
-    memcpy(prop->uuid.bytes, identity, sizeof(identity));
-    return cudaSuccess;
-}
-
-cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device)
-{
-    NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
-    NH_SIM_CHECK(check_device(device));
-    NH_SIM_REQUIRE(attr == cudaDevAttrComputeCapabilityMajor ||
-                   attr == cudaDevAttrComputeCapabilityMinor);
-    *value = attr == cudaDevAttrComputeCapabilityMajor ? nh_sim_compute_major() : 0;
-    return cudaSuccess;
-}
-
 /* Waits, and gives nothing back: programs call it just before they exit. */
 cudaError_t cudaDeviceReset(void)
 {
-    nh_sim_wait_for_device();
+    nh_sim_wait_for_device(current);
     return cudaSuccess;
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion)
 {
-    *driverVersion = CUDART_VERSION;
+    int last_of_previous_major = (CUDART_VERSION / 1000 - 1) * 1000 + 90;
+    bool old = nh_sim_fault(NH_FAULT_OLD_DRIVER, __func__);
+    *driverVersion = old ? last_of_previous_major : CUDART_VERSION;
     return nh_sim_result((cudaError_t)nh_sim_enter(__func__));
 }
 
@@ -194,48 +188,4 @@ cudaError_t cudaRuntimeGetVersion(int *runtimeVersion)
 {
     *runtimeVersion = CUDART_VERSION;
     return nh_sim_result((cudaError_t)nh_sim_enter(__func__));
-}
-
-#define ERROR(code_, text_)                                                                        \
-    {                                                                                              \
-        .code = (code_), .name = #code_, .text = (text_)                                           \
-    }
-static const struct {
-    const char *name;
-    const char *text;
-    cudaError_t code;
-} errors[] = {
-    ERROR(cudaSuccess, "no error"),
-    ERROR(cudaErrorInvalidValue, "invalid argument"),
-    ERROR(cudaErrorMemoryAllocation, "out of memory"),
-    ERROR(cudaErrorInitializationError, "initialization error"),
-    ERROR(cudaErrorInvalidConfiguration, "invalid launch configuration"),
-    ERROR(cudaErrorInsufficientDriver, "the driver is missing or too old"),
-    ERROR(cudaErrorDevicesUnavailable, "the device is busy or unavailable"),
-    ERROR(cudaErrorInvalidDeviceFunction, "the simulator does not know this kernel"),
-    ERROR(cudaErrorNoDevice, "no device"),
-    ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
-    ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
-    ERROR(cudaErrorNotReady, "device not ready"),
-    ERROR(cudaErrorIllegalAddress, "illegal memory access"),
-    ERROR(cudaErrorStreamCaptureUnsupported, "the simulator captures only NCCL's kernels"),
-    ERROR(cudaErrorUnknown, "unknown error"),
-};
-
-static size_t find_error(cudaError_t error)
-{
-    size_t i = 0;
-    while (i + 1 < NH_COUNT(errors) && errors[i].code != error)
-        i++;
-    return i;
-}
-
-const char *cudaGetErrorName(cudaError_t error)
-{
-    return errors[find_error(error)].name;
-}
-
-const char *cudaGetErrorString(cudaError_t error)
-{
-    return errors[find_error(error)].text;
 }

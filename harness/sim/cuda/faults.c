@@ -2,6 +2,7 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "sim/cuda/fabric.h"
 #include "sim/cuda/sim.h"
 #include "sim/settings.h"
 
@@ -42,7 +43,8 @@ static void read_faults(void)
             nh_complain("simulator: fault '%s': %s", specs.items[i], error.message);
             _exit(NH_EXIT_USAGE);
         }
-        if (spec.rank < 0 || spec.rank == nh_sim_setting(NH_SIM_ENV_RANK, 0))
+        if ((spec.rank < 0 || spec.rank == nh_sim_setting(NH_SIM_ENV_RANK, 0)) &&
+            (spec.host < 0 || nh_sim_hash_of_host(spec.host) == nh_sim_host_hash()))
             NH_APPEND(faults, fault_count)->spec = spec;
     }
     nh_strings_free(&specs);

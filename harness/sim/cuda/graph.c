@@ -2,46 +2,78 @@
 #include "base/memory.h"
 #include "sim/cuda/sim.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 /* A graph and its executable forms are one shared object. */
 struct CUgraph_st {
+    struct CUgraph_st *next; /* these two while it is being captured */
+    cudaStream_t stream;
     nh_sim_node *nodes;
     size_t count;
     atomic_int holders;
 };
 
-static _Thread_local cudaStream_t captured_stream;
-static _Thread_local cudaGraph_t capture;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cudaGraph_t captures;
+
+static cudaGraph_t capture_of(cudaStream_t stream, bool end)
+{
+    pthread_mutex_lock(&lock);
+    cudaGraph_t *link = &captures;
+    while (*link && (*link)->stream != stream)
+        link = &(*link)->next;
+    cudaGraph_t graph = *link;
+    if (graph && end)
+        *link = graph->next;
+    pthread_mutex_unlock(&lock);
+    return graph;
+}
 
 bool nh_sim_is_capturing(cudaStream_t stream)
 {
-    return capture && stream == captured_stream;
+    return capture_of(stream, false);
 }
 
-void nh_sim_capture(nh_sim_node node)
+void nh_sim_capture(cudaStream_t stream, nh_sim_node node)
 {
-    *NH_APPEND(capture->nodes, capture->count) = node;
+    cudaGraph_t graph = capture_of(stream, false);
+    if (graph)
+        *NH_APPEND(graph->nodes, graph->count) = node;
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode)
 {
     (void)mode;
     NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
-    NH_SIM_CHECK(stream && !capture ? cudaSuccess : cudaErrorStreamCaptureUnsupported);
-    captured_stream = stream;
-    capture = nh_calloc(1, sizeof(*capture));
-    capture->holders = 1;
+    if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) {
+        nh_complain("simulator: %s is not supported on a default stream", __func__);
+        return nh_sim_result(cudaErrorStreamCaptureUnsupported);
+    }
+    cudaGraph_t graph = nh_calloc(1, sizeof(*graph));
+    pthread_mutex_lock(&lock);
+    *graph = (struct CUgraph_st){.next = captures, .stream = stream, .holders = 1};
+    captures = graph;
+    pthread_mutex_unlock(&lock);
     return cudaSuccess;
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph)
 {
+    /* Even after an error, since the stream may be recycled. */
+    cudaGraph_t graph = capture_of(stream, true);
     NH_SIM_CHECK(nh_sim_enter_context(__func__));
-    NH_SIM_REQUIRE(nh_sim_is_capturing(stream));
-    *pGraph = capture;
-    capture = NULL;
+    NH_SIM_REQUIRE(graph);
+    *pGraph = graph;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *pCaptureStatus)
+{
+    NH_SIM_CHECK(nh_sim_enter_context(__func__));
+    *pCaptureStatus =
+        nh_sim_is_capturing(stream) ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
     return cudaSuccess;
 }
 
@@ -53,6 +85,12 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
     graph->holders++;
     *pGraphExec = (cudaGraphExec_t)graph;
     return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
+                                          unsigned long long flags)
+{
+    return cudaGraphInstantiate(pGraphExec, graph, flags);
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)

@@ -1,21 +1,24 @@
 /* Kernel launches. nvcc's start-up code registers each kernel by name, and the names of our own
  * kernels lead to their bodies compiled as C. */
 #include "base/clock.h"
+#include "base/exit_code.h"
 #include "base/memory.h"
 #include "kernels/kernels.h"
 #include "sim/cuda/sim.h"
+#include "sim/settings.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define MAX_THREADS_PER_BLOCK 1024
+#include <unistd.h>
 
 typedef void body_fn(const nh_kernel_args *, unsigned, unsigned);
 
 typedef struct {
     const void *handle;
     const char *name;
+    bool skipped;
 } kernel;
 
 typedef struct {
@@ -41,6 +44,37 @@ static const char *name_of(const void *handle)
     return name;
 }
 
+static bool is_first_skip(const void *handle)
+{
+    bool first = false;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < kernel_count; i++) {
+        first |= kernels[i].handle == handle && !kernels[i].skipped;
+        kernels[i].skipped |= kernels[i].handle == handle;
+    }
+    pthread_mutex_unlock(&lock);
+    return first;
+}
+
+/* Only `exec` has the setting. Its program is ended, since launches often go unchecked. */
+static cudaError_t pass_over(const void *handle, const char *name)
+{
+    int64_t skip = nh_sim_setting(NH_SIM_ENV_SKIP_KERNELS, -1);
+    if (skip > 0) {
+        if (is_first_skip(handle) && !nh_sim_setting(NH_SIM_ENV_RANK, 0))
+            nh_complain("simulator: skipping the kernel %s, so it computes and checks nothing",
+                        name);
+        return nh_sim_enter_context("cudaLaunchKernel");
+    }
+    nh_complain("simulator: cannot run the kernel %s%s", name,
+                skip ? "" : "; --skip-kernels passes over it");
+    if (!skip) {
+        fflush(NULL);
+        _exit(NH_EXIT_SETUP);
+    }
+    return nh_sim_result(cudaErrorInvalidDeviceFunction);
+}
+
 static void run(void *argument)
 {
     launch *l = argument;
@@ -63,16 +97,14 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
                              size_t sharedMem, cudaStream_t stream)
 {
     (void)sharedMem;
-    NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
     const char *name = name_of(func);
     body_fn *body = strcmp(name, "nh_fill_kernel") == 0     ? nh_fill_on_host
                     : strcmp(name, "nh_verify_kernel") == 0 ? nh_verify_on_host
                                                             : NULL;
-    if (!body) {
-        nh_complain("simulator: cannot run the kernel %s", name);
-        return nh_sim_result(cudaErrorInvalidDeviceFunction);
-    }
-    if (!gridDim.x || !blockDim.x || blockDim.x > MAX_THREADS_PER_BLOCK)
+    if (!body)
+        return pass_over(func, name);
+    NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
+    if (!gridDim.x || !blockDim.x || blockDim.x > NH_SIM_THREADS_PER_BLOCK)
         return nh_sim_result(cudaErrorInvalidConfiguration);
     launch *l = nh_calloc(1, sizeof(*l));
     *l = (launch){.name = name,
@@ -82,6 +114,12 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
                   .threads = blockDim.x};
     nh_sim_enqueue(stream, run, l);
     return cudaSuccess;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
+{
+    return cudaLaunchKernel(func, config->gridDim, config->blockDim, args, config->dynamicSmemBytes,
+                            config->stream);
 }
 
 /* The runtime's private entry points that nvcc's output calls, from crt/host_runtime.h and
@@ -119,6 +157,12 @@ void __cudaRegisterFunction(void **binary, const char *handle, char *device_func
                             const char *name, int thread_limit, uint3 *tid, uint3 *bid, dim3 *block,
                             dim3 *grid, int *warp)
 {
+    /* The shared NCCL has a runtime of its own, so it never registers its kernels here. */
+    if (strstr(name, "ncclDevKernel_") || strstr(name, "ncclKernel_")) {
+        nh_complain("simulator: the program has a static NCCL, which cannot be simulated. Link it "
+                    "with -lnccl in place of -lnccl_static");
+        _exit(NH_EXIT_SETUP);
+    }
     pthread_mutex_lock(&lock);
     *NH_APPEND(kernels, kernel_count) = (kernel){.handle = handle, .name = name};
     pthread_mutex_unlock(&lock);

@@ -1,4 +1,5 @@
-/* Device memory. A device pointer is an address that faults; its bytes live elsewhere. */
+/* Memory that a device can reach. A device pointer is an address that faults; its bytes live
+ * elsewhere. Pinned and managed memory are where they seem to be. */
 #include "base/memory.h"
 
 #include "base/number.h"
@@ -19,8 +20,9 @@ typedef struct allocation {
     char *address;
     char *bytes;
     size_t size;
-    size_t rounded;
+    size_t rounded; /* 0 for the program's own memory, which it has registered */
     int device;
+    enum cudaMemoryType type;
 } allocation;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -54,61 +56,186 @@ void *nh_sim_translate(const void *pointer, size_t size)
     return bytes;
 }
 
-cudaError_t cudaMalloc(void **devPtr, size_t size)
+enum cudaMemoryType nh_sim_memory_type(const void *pointer, int *device)
 {
-    NH_SIM_CHECK(nh_sim_enter_context(__func__));
-    *devPtr = NULL;
-    if (size == 0)
-        return cudaSuccess;
-    int device = nh_sim_current_device();
-    size_t rounded = (size + GRANULE - 1) / GRANULE * GRANULE;
-    if (size > (size_t)nh_sim_device_bytes() || !nh_sim_reserve(device, (int64_t)rounded))
-        return nh_sim_result(cudaErrorMemoryAllocation);
-    char *address = mmap(NULL, 2 * rounded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (address == MAP_FAILED ||
-        mprotect(address + rounded, rounded, PROT_READ | PROT_WRITE) != 0) {
-        if (address != MAP_FAILED)
-            munmap(address, 2 * rounded);
-        nh_sim_reserve(device, -(int64_t)rounded);
-        return nh_sim_result(cudaErrorMemoryAllocation);
-    }
-    if (size >= GRANULE)
-        madvise(address + rounded, rounded, MADV_HUGEPAGE);
-    memset(address + rounded, GARBAGE, size);
-
-    allocation *a = nh_calloc(1, sizeof(*a));
     pthread_mutex_lock(&lock);
-    *a = (allocation){.next = allocations,
-                      .address = address,
-                      .bytes = address + rounded,
-                      .size = size,
-                      .rounded = rounded,
-                      .device = device};
+    const allocation *a = allocations;
+    while (a && (uintptr_t)pointer - (uintptr_t)a->address >= NH_MAX(a->size, a->rounded))
+        a = a->next;
+    enum cudaMemoryType type = a ? a->type : cudaMemoryTypeUnregistered;
+    if (device)
+        *device = a ? a->device : cudaInvalidDeviceId;
+    pthread_mutex_unlock(&lock);
+    return type;
+}
+
+static void enlist(allocation value)
+{
+    allocation *a = nh_calloc(1, sizeof(*a));
+    *a = value;
+    pthread_mutex_lock(&lock);
+    a->next = allocations;
     allocations = a;
     pthread_mutex_unlock(&lock);
-    *devPtr = address;
+}
+
+static int64_t device_share(const allocation *a)
+{
+    return a->type == cudaMemoryTypeHost ? 0 : (int64_t)a->rounded;
+}
+
+/* The first half of the mapping faults. */
+static cudaError_t allocate(const char *function, void **pointer, size_t size,
+                            enum cudaMemoryType type)
+{
+    NH_SIM_CHECK(nh_sim_enter_context(function));
+    NH_SIM_REQUIRE(pointer);
+    *pointer = NULL;
+    if (size == 0)
+        return cudaSuccess;
+    allocation a = {.size = size,
+                    .rounded = (size + GRANULE - 1) / GRANULE * GRANULE,
+                    .device = nh_sim_current_device(),
+                    .type = type};
+    if (size > (size_t)nh_sim_device_bytes() || !nh_sim_reserve(a.device, device_share(&a)))
+        return nh_sim_result(cudaErrorMemoryAllocation);
+    char *base = mmap(NULL, 2 * a.rounded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (base == MAP_FAILED || mprotect(base + a.rounded, a.rounded, PROT_READ | PROT_WRITE) != 0) {
+        if (base != MAP_FAILED)
+            munmap(base, 2 * a.rounded);
+        nh_sim_reserve(a.device, -device_share(&a));
+        return nh_sim_result(cudaErrorMemoryAllocation);
+    }
+    a.bytes = base + a.rounded;
+    a.address = type == cudaMemoryTypeDevice ? base : a.bytes;
+    if (size >= GRANULE)
+        madvise(a.bytes, a.rounded, MADV_HUGEPAGE);
+    memset(a.bytes, GARBAGE, size);
+    enlist(a);
+    *pointer = a.address;
     return cudaSuccess;
 }
 
-cudaError_t cudaFree(void *devPtr)
+/* Returns whether an allocation starts there. */
+static bool release(void *pointer)
 {
-    NH_SIM_CHECK(nh_sim_enter_context(__func__));
-    if (!devPtr)
-        return cudaSuccess;
-    nh_sim_wait_for_device();
     pthread_mutex_lock(&lock);
     allocation **link = &allocations;
-    while (*link && (*link)->address != devPtr)
+    while (*link && (*link)->address != pointer)
         link = &(*link)->next;
     allocation *a = *link;
     if (a)
         *link = a->next;
     pthread_mutex_unlock(&lock);
     if (!a)
-        return nh_sim_result(cudaErrorInvalidValue);
-    munmap(a->address, 2 * a->rounded);
-    nh_sim_reserve(a->device, -(int64_t)a->rounded);
+        return false;
+    if (a->rounded)
+        munmap(a->bytes - a->rounded, 2 * a->rounded);
+    nh_sim_reserve(a->device, -device_share(a));
     free(a);
+    return true;
+}
+
+static cudaError_t wait_and_release(const char *function, void *pointer, bool on_host)
+{
+    NH_SIM_CHECK(nh_sim_enter_context(function));
+    if (!pointer)
+        return cudaSuccess;
+    int device;
+    enum cudaMemoryType type = nh_sim_memory_type(pointer, &device);
+    NH_SIM_REQUIRE(type != cudaMemoryTypeUnregistered && on_host == (type == cudaMemoryTypeHost));
+    nh_sim_wait_for_device(device);
+    NH_SIM_REQUIRE(release(pointer));
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **devPtr, size_t size)
+{
+    return allocate(__func__, devPtr, size, cudaMemoryTypeDevice);
+}
+
+cudaError_t cudaMallocAsync(void **devPtr, size_t size, cudaStream_t hStream)
+{
+    NH_SIM_CHECK(nh_sim_enter_stream(__func__, hStream));
+    return allocate("cudaMalloc", devPtr, size, cudaMemoryTypeDevice);
+}
+
+cudaError_t cudaMallocManaged(void **devPtr, size_t size, unsigned flags)
+{
+    (void)flags;
+    return allocate(__func__, devPtr, size, cudaMemoryTypeManaged);
+}
+
+cudaError_t cudaMallocHost(void **ptr, size_t size)
+{
+    return allocate(__func__, ptr, size, cudaMemoryTypeHost);
+}
+
+cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags)
+{
+    (void)flags;
+    return allocate(__func__, pHost, size, cudaMemoryTypeHost);
+}
+
+cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags)
+{
+    (void)flags;
+    NH_SIM_CHECK(nh_sim_enter_context(__func__));
+    NH_SIM_REQUIRE(ptr && size && nh_sim_memory_type(ptr, NULL) == cudaMemoryTypeUnregistered);
+    enlist((allocation){.address = ptr,
+                        .bytes = ptr,
+                        .size = size,
+                        .device = nh_sim_current_device(),
+                        .type = cudaMemoryTypeHost});
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *devPtr)
+{
+    return wait_and_release(__func__, devPtr, false);
+}
+
+static void release_in_turn(void *pointer)
+{
+    release(pointer);
+}
+
+cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream)
+{
+    NH_SIM_CHECK(nh_sim_enter_stream(__func__, hStream));
+    NH_SIM_REQUIRE(!devPtr || nh_sim_memory_type(devPtr, NULL) == cudaMemoryTypeDevice);
+    nh_sim_enqueue(hStream, release_in_turn, devPtr);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void *ptr)
+{
+    return wait_and_release(__func__, ptr, true);
+}
+
+cudaError_t cudaHostUnregister(void *ptr)
+{
+    return wait_and_release(__func__, ptr, true);
+}
+
+cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags)
+{
+    NH_SIM_CHECK(nh_sim_enter_context(__func__));
+    NH_SIM_REQUIRE(!flags && nh_sim_memory_type(pHost, NULL) == cudaMemoryTypeHost);
+    *pDevice = pHost;
+    return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
+{
+    NH_SIM_CHECK(nh_sim_enter_context(__func__));
+    int device;
+    enum cudaMemoryType type = nh_sim_memory_type(ptr, &device);
+    *attributes = (struct cudaPointerAttributes){
+        .type = type,
+        .device = device,
+        .devicePointer = type == cudaMemoryTypeUnregistered ? NULL : (void *)ptr,
+        .hostPointer = type == cudaMemoryTypeDevice ? NULL : (void *)ptr};
     return cudaSuccess;
 }
 
@@ -127,81 +254,4 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
     *free = (size_t)NH_MAX(nh_sim_device_bytes() - taken, 0);
     *total = (size_t)nh_sim_device_bytes();
     return cudaSuccess;
-}
-
-typedef struct {
-    void *to;
-    const void *from; /* NULL for a memset */
-    size_t size;
-    int value;
-} transfer;
-
-static void run_transfer(void *argument)
-{
-    transfer *t = argument;
-    if (t->from)
-        memmove(t->to, t->from, t->size);
-    else
-        memset(t->to, t->value, t->size);
-    free(t);
-}
-
-static nh_sim_mark enqueue_transfer(cudaStream_t stream, transfer t)
-{
-    transfer *copy = nh_calloc(1, sizeof(t));
-    *copy = t;
-    return nh_sim_enqueue(stream, run_transfer, copy);
-}
-
-static cudaError_t set(const char *function, void *pointer, int value, size_t size,
-                       cudaStream_t stream)
-{
-    NH_SIM_CHECK(nh_sim_enter_stream(function, stream));
-    if (size == 0)
-        return cudaSuccess;
-    void *bytes = nh_sim_translate(pointer, size);
-    NH_SIM_REQUIRE(bytes);
-    enqueue_transfer(stream, (transfer){.to = bytes, .size = size, .value = value});
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemset(void *devPtr, int value, size_t count)
-{
-    return set(__func__, devPtr, value, count, NULL);
-}
-
-cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)
-{
-    return set(__func__, devPtr, value, count, stream);
-}
-
-/* A copy to or from the host blocks until the stream has done it, as it may for pageable memory. */
-static cudaError_t copy(const char *function, void *to, const void *from, size_t size,
-                        enum cudaMemcpyKind kind, cudaStream_t stream)
-{
-    NH_SIM_CHECK(nh_sim_enter_stream(function, stream));
-    if (size == 0)
-        return cudaSuccess;
-    bool to_device = nh_sim_translate(to, 0);
-    bool from_device = nh_sim_translate(from, 0);
-    NH_SIM_REQUIRE(kind == cudaMemcpyDefault || (int)kind == 2 * from_device + to_device);
-    transfer t = {.to = to_device ? nh_sim_translate(to, size) : to,
-                  .from = from_device ? nh_sim_translate(from, size) : from,
-                  .size = size};
-    NH_SIM_REQUIRE(t.to && t.from);
-    nh_sim_mark done = enqueue_transfer(stream, t);
-    if (!to_device || !from_device)
-        nh_sim_wait(done);
-    return nh_sim_result(nh_sim_context_error());
-}
-
-cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind)
-{
-    return copy(__func__, dst, src, count, kind, NULL);
-}
-
-cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
-                            cudaStream_t stream)
-{
-    return copy(__func__, dst, src, count, kind, stream);
 }

@@ -6,6 +6,8 @@
 
 #include <cuda_runtime_api.h>
 
+#define NH_SIM_THREADS_PER_BLOCK 1024
+
 /* faults.c */
 
 /* A setting from sim/settings.h. */
@@ -27,6 +29,11 @@ cudaError_t nh_sim_context_error(void);
 /* The host's number for this thread's device, whatever CUDA_VISIBLE_DEVICES hides; or -1. */
 int nh_sim_physical_device(void);
 int nh_sim_current_device(void);
+/* cudaSetDevice for the simulator's own use, with no checks. */
+void nh_sim_use_device(int device);
+cudaError_t nh_sim_check_device(int device);
+/* The host's number for a device that passes that check. */
+int nh_sim_device_number(int device);
 uint64_t nh_sim_host_hash(void);
 int nh_sim_compute_major(void);
 
@@ -47,6 +54,9 @@ bool nh_sim_reserve(int device, int64_t bytes);
 /* Where the bytes behind a device pointer really are; NULL unless one allocation holds them all. */
 void *nh_sim_translate(const void *pointer, size_t size);
 
+/* Plain host memory is cudaMemoryTypeUnregistered. `device` may be NULL. */
+enum cudaMemoryType nh_sim_memory_type(const void *pointer, int *device);
+
 /* stream.c */
 
 /* A point in a stream. The zeroed mark has always been reached. */
@@ -56,8 +66,11 @@ typedef struct {
 } nh_sim_mark;
 
 bool nh_sim_stream_is_valid(cudaStream_t stream);
-/* nh_sim_enter_context for a call that takes a stream. */
-cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream);
+/* The stream that a valid handle means on a device; NULL if it is another device's. */
+cudaStream_t nh_sim_stream_on(cudaStream_t stream, int device);
+cudaStream_t nh_sim_stream_create(bool blocking);
+/* False for a stream that was never created. */
+bool nh_sim_stream_release(cudaStream_t stream);
 /* Runs `work` on the stream's thread, after all that is queued. `work` owns `argument`. */
 nh_sim_mark nh_sim_enqueue(cudaStream_t stream, void (*work)(void *), void *argument);
 nh_sim_mark nh_sim_stream_end(cudaStream_t stream);
@@ -65,7 +78,12 @@ nh_sim_mark nh_sim_stream_end(cudaStream_t stream);
 void nh_sim_stream_follow(cudaStream_t stream, nh_sim_mark mark);
 bool nh_sim_reached(nh_sim_mark mark);
 void nh_sim_wait(nh_sim_mark mark);
-void nh_sim_wait_for_device(void);
+void nh_sim_wait_for_device(int device);
+
+/* stream_calls.c */
+
+/* nh_sim_enter_context for a call that takes a stream. */
+cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream);
 
 /* graph.c */
 
@@ -76,8 +94,8 @@ typedef struct {
 } nh_sim_node;
 
 bool nh_sim_is_capturing(cudaStream_t stream);
-/* Adds to the graph that this thread is capturing. */
-void nh_sim_capture(nh_sim_node node);
+/* Adds to the graph that the stream is capturing. */
+void nh_sim_capture(cudaStream_t stream, nh_sim_node node);
 
 /* activity.c */
 

@@ -2,6 +2,7 @@
  * valid after its stream is destroyed. */
 #include "base/memory.h"
 #include "sim/cuda/sim.h"
+#include "sim/settings.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,14 +21,15 @@ struct CUstream_st {
     job **last;
     uint64_t submitted;
     uint64_t completed;
+    int device;
     bool live;
-    bool blocking; /* ordered against the default stream */
+    bool blocking; /* ordered against its device's default stream */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progressed = PTHREAD_COND_INITIALIZER;
 static cudaStream_t streams;
-static cudaStream_t default_stream;
+static cudaStream_t default_streams[NH_SIM_MAX_GPUS];
 
 static bool reached(nh_sim_mark mark)
 {
@@ -63,7 +65,7 @@ static void *drain(void *argument)
     return NULL;
 }
 
-static cudaStream_t create_locked(bool blocking)
+static cudaStream_t create_locked(int device, bool blocking)
 {
     cudaStream_t stream = streams;
     while (stream && (stream->live || stream->completed < stream->submitted))
@@ -81,18 +83,43 @@ static cudaStream_t create_locked(bool blocking)
         }
         pthread_detach(thread);
     }
+    stream->device = device;
     stream->live = true;
     stream->blocking = blocking;
     return stream;
 }
 
+static bool is_implicit(cudaStream_t stream)
+{
+    return !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+}
+
+static cudaStream_t resolve_on_locked(cudaStream_t stream, int device)
+{
+    static _Thread_local cudaStream_t *thread_streams;
+    if (!is_implicit(stream))
+        return stream;
+    bool per_thread = stream == cudaStreamPerThread;
+    if (per_thread && !thread_streams)
+        thread_streams = nh_calloc(NH_SIM_MAX_GPUS, sizeof(cudaStream_t));
+    cudaStream_t *own = per_thread ? &thread_streams[device] : &default_streams[device];
+    if (!*own)
+        *own = create_locked(device, per_thread);
+    return *own;
+}
+
 static cudaStream_t resolve_locked(cudaStream_t stream)
 {
-    if (stream)
-        return stream;
-    if (!default_stream)
-        default_stream = create_locked(false);
-    return default_stream;
+    return resolve_on_locked(stream, nh_sim_current_device());
+}
+
+cudaStream_t nh_sim_stream_on(cudaStream_t stream, int device)
+{
+    pthread_mutex_lock(&lock);
+    stream = resolve_on_locked(stream, device);
+    bool belongs = stream->device == device;
+    pthread_mutex_unlock(&lock);
+    return belongs ? stream : NULL;
 }
 
 static nh_sim_mark end_of(cudaStream_t stream)
@@ -119,10 +146,11 @@ static void follow_locked(cudaStream_t stream, nh_sim_mark mark)
 
 static void order_against_default(cudaStream_t stream)
 {
+    cudaStream_t default_stream = default_streams[stream->device];
     if (stream->blocking)
         follow_locked(stream, end_of(default_stream));
     for (cudaStream_t other = streams; stream == default_stream && other; other = other->next)
-        if (other->blocking)
+        if (other->blocking && other->device == stream->device)
             follow_locked(stream, end_of(other));
 }
 
@@ -140,7 +168,7 @@ nh_sim_mark nh_sim_stream_end(cudaStream_t stream)
 {
     pthread_mutex_lock(&lock);
     stream = resolve_locked(stream);
-    if (stream == default_stream)
+    if (stream == default_streams[stream->device])
         order_against_default(stream);
     nh_sim_mark mark = end_of(stream);
     pthread_mutex_unlock(&lock);
@@ -160,7 +188,7 @@ bool nh_sim_stream_is_valid(cudaStream_t stream)
     cudaStream_t known = streams;
     while (known && known != stream)
         known = known->next;
-    bool valid = !stream || (known && known->live);
+    bool valid = is_implicit(stream) || (known && known->live);
     pthread_mutex_unlock(&lock);
     return valid;
 }
@@ -180,68 +208,29 @@ void nh_sim_wait(nh_sim_mark mark)
     pthread_mutex_unlock(&lock);
 }
 
-void nh_sim_wait_for_device(void)
+void nh_sim_wait_for_device(int device)
 {
     pthread_mutex_lock(&lock);
     for (cudaStream_t stream = streams; stream; stream = stream->next)
-        wait_locked(end_of(stream));
+        if (stream->device == device)
+            wait_locked(end_of(stream));
     pthread_mutex_unlock(&lock);
 }
 
-cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream)
+cudaStream_t nh_sim_stream_create(bool blocking)
 {
-    NH_SIM_CHECK(nh_sim_enter_context(function));
-    NH_SIM_CHECK(nh_sim_is_capturing(stream) ? cudaErrorStreamCaptureUnsupported : cudaSuccess);
-    return nh_sim_stream_is_valid(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
-}
-
-static cudaError_t create(const char *function, cudaStream_t *stream, unsigned flags)
-{
-    NH_SIM_CHECK(nh_sim_enter_context(function));
     pthread_mutex_lock(&lock);
-    *stream = create_locked(!(flags & cudaStreamNonBlocking));
+    cudaStream_t stream = create_locked(nh_sim_current_device(), blocking);
     pthread_mutex_unlock(&lock);
-    return cudaSuccess;
+    return stream;
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t *pStream)
+bool nh_sim_stream_release(cudaStream_t stream)
 {
-    return create(__func__, pStream, cudaStreamDefault);
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
-{
-    return create(__func__, pStream, flags);
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream)
-{
-    NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
-    if (!stream)
-        return nh_sim_result(cudaErrorInvalidResourceHandle);
+    if (is_implicit(stream))
+        return false;
     pthread_mutex_lock(&lock);
     stream->live = false;
     pthread_mutex_unlock(&lock);
-    return cudaSuccess;
-}
-
-cudaError_t cudaStreamQuery(cudaStream_t stream)
-{
-    NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
-    return nh_sim_reached(nh_sim_stream_end(stream)) ? nh_sim_result(nh_sim_context_error())
-                                                     : cudaErrorNotReady;
-}
-
-cudaError_t cudaStreamSynchronize(cudaStream_t stream)
-{
-    NH_SIM_CHECK(nh_sim_enter_stream(__func__, stream));
-    nh_sim_wait(nh_sim_stream_end(stream));
-    return nh_sim_result(nh_sim_context_error());
-}
-
-cudaError_t cudaDeviceSynchronize(void)
-{
-    NH_SIM_CHECK(nh_sim_enter_context(__func__));
-    nh_sim_wait_for_device();
-    return nh_sim_result(nh_sim_context_error());
+    return true;
 }

@@ -84,6 +84,8 @@ ncclResult_t ncclRedOpCreatePreMulSum(ncclRedOp_t *op, void *scalar, ncclDataTyp
         result = nh_comm_check_ready(comm);
     if (result != ncclSuccess)
         return nh_sim_leave(__func__, result);
+    if (residence != ncclScalarHostImmediate)
+        nh_complain("simulator: %s is not supported with a scalar on the device", __func__);
     int index = 0;
     while (index < NH_USER_OPS && comm->user_ops[index].live)
         index++;

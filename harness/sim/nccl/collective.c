@@ -66,6 +66,8 @@ static void write_stage(const nh_task *task, span r)
         return;
     for (size_t piece = 0; piece < pieces; piece++)
         memcpy(stage + piece * r.length, task->send + piece * r.total + r.offset, r.length);
+    if (nh_task_is_struck(task, NH_FAULT_DROP))
+        memset(stage, 0, pieces * r.length);
     nh_reduce_prepare(&task->shape, task->scalar, comm->size, stage,
                       pieces * r.length / nh_type_size(task->shape.type));
 }

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 ncclResult_t nh_comm_check(ncclComm_t comm)
 {
@@ -42,6 +43,7 @@ ncclResult_t nh_comm_hold(ncclComm_t comm, int64_t bytes)
 void nh_comm_free(ncclComm_t comm)
 {
     nh_sim_reserve(comm->device, -comm->held_bytes);
+    nh_route_release_network(&comm->route);
     nh_segment_detach(&comm->segment);
     comm->magic = 0;
     free(comm);
@@ -109,7 +111,18 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm)
     if (result != ncclSuccess)
         return nh_sim_leave(__func__, nh_comm_ruin(comm, result));
     comm->finalized = true;
-    return nh_job_run(&comm, 1, comm->blocking, flush, comm);
+    return nh_group_submit((nh_errand){.comm = comm, .work = flush, .argument = comm});
+}
+
+/* As in NCCL, a process's last rank does the waiting, so one thread can destroy all in turn. */
+static bool leave_seat_last(ncclComm_t comm)
+{
+    nh_seat *seats = comm->segment.seats;
+    seats[comm->rank].left = 1;
+    for (int rank = 0, pid = getpid(); rank < comm->size; rank++)
+        if (seats[rank].pid == pid && !seats[rank].left)
+            return false;
+    return true;
 }
 
 static void leave(ncclComm_t comm, bool wait_for_peers)
@@ -120,9 +133,14 @@ static void leave(ncclComm_t comm, bool wait_for_peers)
     nh_meeting *meeting = comm->segment.meeting;
     if (meeting)
         nh_counter_raise(&meeting->left, (uint32_t)comm->size);
-    if (meeting && wait_for_peers)
+    if (meeting && leave_seat_last(comm) && wait_for_peers)
         nh_counter_await(&meeting->left, (uint32_t)comm->size, &comm->aborted);
     nh_comm_free(comm);
+}
+
+void nh_comm_destroy(ncclComm_t comm)
+{
+    leave(comm, nh_sim_version() >= 22300);
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm)
@@ -132,7 +150,7 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm)
     if (result != ncclSuccess && nh_sim_version() >= 22600)
         nh_group_open(); /* NCCL returns without closing its own group */
     if (result == ncclSuccess && comm)
-        leave(comm, nh_sim_version() >= 22300);
+        result = nh_group_submit((nh_errand){.comm = comm});
     return nh_sim_leave(__func__, injected == ncclSuccess ? result : injected);
 }
 

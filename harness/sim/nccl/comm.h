@@ -4,6 +4,8 @@
 
 #include "sim/cuda/sim.h"
 #include "sim/nccl/arithmetic.h"
+#include "sim/nccl/path.h"
+#include "sim/settings.h"
 
 #include <pthread.h>
 
@@ -36,6 +38,7 @@ struct ncclComm {
     uint32_t stage_turn;
     nh_sim_mark last_launch;
     nh_user_op user_ops[NH_USER_OPS];
+    nh_route route;
 };
 
 typedef enum {
@@ -63,6 +66,11 @@ static inline bool nh_task_is_transfer(const nh_task *task)
     return task->shape.function >= NH_TASK_SEND;
 }
 
+static inline bool nh_task_is_struck(const nh_task *task, nh_fault_kind kind)
+{
+    return task->faults >> kind & 1;
+}
+
 static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
 {
     int own = task->comm->rank;
@@ -78,6 +86,8 @@ static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
 int nh_sim_version(void);
 /* Keeps the message for ncclGetLastError, and returns `result`. */
 ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...) NH_PRINTF(2, 3);
+/* Hands on a message from one of the simulator's own threads. */
+void nh_sim_set_last_error(const char *message);
 /* For a function that the release does not have. */
 ncclResult_t nh_sim_lack(const char *function);
 /* Every function returns through this, where an error may be swallowed. */
@@ -93,6 +103,8 @@ ncclResult_t nh_comm_ruin(ncclComm_t comm, ncclResult_t result);
 /* Takes the device memory that connections need. */
 ncclResult_t nh_comm_hold(ncclComm_t comm, int64_t bytes);
 void nh_comm_free(ncclComm_t comm);
+/* ncclCommDestroy, once it has checked the communicator. */
+void nh_comm_destroy(ncclComm_t comm);
 
 /* job.c */
 
@@ -101,6 +113,22 @@ void nh_comm_free(ncclComm_t comm);
 ncclResult_t nh_job_run(const ncclComm_t *comms, size_t count, bool blocking,
                         ncclResult_t (*work)(void *), void *argument);
 
+/* errand.c */
+
+/* An init, a split or a teardown. A group runs those of different communicators side by side, so
+ * that one thread can drive several ranks. */
+typedef struct {
+    ncclComm_t comm;
+    ncclResult_t (*work)(void *); /* NULL to destroy the communicator */
+    void *argument;
+    bool owns_argument; /* `work` frees it */
+    bool is_init;
+} nh_errand;
+
+ncclResult_t nh_errands_run(const nh_errand *errands, size_t count);
+/* For those of a group that failed. */
+void nh_errands_cancel(const nh_errand *errands, size_t count, ncclResult_t error);
+
 /* group.c */
 
 void nh_group_open(void);
@@ -108,6 +136,8 @@ ncclResult_t nh_group_close(void);
 /* Adds a task to the open group, or the error that will fail it. */
 void nh_group_add(const nh_task *task);
 void nh_group_fail(ncclResult_t error);
+/* Leaves the errand to the open group's end. With none open, runs it. */
+ncclResult_t nh_group_submit(nh_errand errand);
 
 /* launch.c */
 

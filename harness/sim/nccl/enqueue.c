@@ -1,7 +1,7 @@
 /* The collective, send and receive calls: their argument checks. */
 #include "sim/nccl/comm.h"
 
-/* Also turns a user-defined operator into its scalar. */
+/* Also turns a user-defined operator into its scalar, and a default stream into the device's. */
 static ncclResult_t check(nh_task *task)
 {
     nh_shape *shape = &task->shape;
@@ -26,6 +26,9 @@ static ncclResult_t check(nh_task *task)
         return nh_sim_refuse(ncclInvalidArgument, "reducing FP8 needs compute capability 9.0");
     if (!nh_sim_stream_is_valid(task->stream) || nh_sim_context_error() != cudaSuccess)
         return nh_sim_refuse(ncclUnhandledCudaError, "the stream or the context is not usable");
+    task->stream = nh_sim_stream_on(task->stream, task->comm->device);
+    if (!task->stream)
+        return nh_sim_refuse(ncclUnhandledCudaError, "the stream is not on the communicator's GPU");
     return ncclSuccess;
 }
 

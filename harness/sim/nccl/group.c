@@ -9,6 +9,8 @@ static _Thread_local struct {
     ncclResult_t error;
     nh_task *tasks;
     size_t count;
+    nh_errand *errands;
+    size_t errand_count;
 } group;
 
 void nh_group_open(void)
@@ -27,7 +29,26 @@ void nh_group_fail(ncclResult_t error)
         group.error = error;
 }
 
-static ncclResult_t flush(void)
+ncclResult_t nh_group_submit(nh_errand errand)
+{
+    if (!group.depth)
+        return nh_errands_run(&errand, 1);
+    bool mixed = false;
+    for (size_t i = 0; errand.is_init && i < group.errand_count; i++)
+        mixed |=
+            group.errands[i].is_init && group.errands[i].comm->blocking != errand.comm->blocking;
+    if (mixed) {
+        nh_errands_cancel(&errand, 1, ncclInvalidArgument);
+        return group.error = nh_sim_refuse(ncclInvalidArgument,
+                                           "a group cannot mix blocking and nonblocking inits");
+    }
+    if (errand.is_init)
+        errand.comm->async = ncclInProgress;
+    *NH_APPEND(group.errands, group.errand_count) = errand;
+    return ncclSuccess;
+}
+
+static ncclResult_t flush_tasks(void)
 {
     nh_task *tasks = group.tasks;
     size_t count = group.count;
@@ -41,6 +62,23 @@ static ncclResult_t flush(void)
         nh_comm_ruin(tasks[i].comm, error);
     free(tasks);
     return error;
+}
+
+static ncclResult_t flush(void)
+{
+    ncclResult_t result = flush_tasks();
+    nh_errand *errands = group.errands;
+    size_t count = group.errand_count;
+    group.errands = NULL;
+    group.errand_count = 0;
+    if (result != ncclSuccess && result != ncclInProgress) {
+        nh_errands_cancel(errands, count, result);
+    } else if (count) {
+        ncclResult_t errands_result = nh_errands_run(errands, count);
+        result = errands_result == ncclSuccess ? result : errands_result;
+    }
+    free(errands);
+    return result;
 }
 
 ncclResult_t nh_group_close(void)

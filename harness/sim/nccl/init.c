@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CONFIG_MAGIC 0xcafebeef
 #define INIT_BYTES (196 * NH_MIB)
@@ -53,6 +54,7 @@ static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
         return nh_sim_refuse(ncclInvalidUsage, "rank %d has joined already", comm->rank);
     const char *host = getenv("NCCL_HOSTID");
     seat->host = host ? nh_hash(NH_HASH_START, host, strlen(host)) : nh_sim_host_hash();
+    seat->pid = getpid();
     seat->gpu = gpu;
     seat->version = nh_sim_version();
 
@@ -62,6 +64,8 @@ static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
         return ncclInternalError;
     nh_segment_retire_id(id);
     result = check_peers(comm);
+    if (result == ncclSuccess)
+        result = nh_route_open(comm);
     return result == ncclSuccess ? nh_comm_hold(comm, INIT_BYTES) : result;
 }
 
@@ -90,19 +94,20 @@ static ncclResult_t start(request r, ncclResult_t (*work)(void *))
 {
     request *copy = nh_calloc(1, sizeof(r));
     *copy = r;
-    return nh_job_run(&r.comm, 1, r.comm->blocking, work, copy);
+    return nh_group_submit((nh_errand){.comm = r.comm,
+                                       .work = work,
+                                       .argument = copy,
+                                       .owns_argument = true,
+                                       .is_init = work == run_init});
 }
 
-static ncclResult_t init(const char *function, ncclComm_t *comm, int size, const ncclUniqueId *id,
-                         int rank, const ncclConfig_t *config)
+static ncclResult_t begin_init(ncclComm_t *comm, int size, const ncclUniqueId *id, int rank,
+                               const ncclConfig_t *config)
 {
-    ncclResult_t result = (ncclResult_t)nh_sim_enter(function);
-    if (result != ncclSuccess)
-        return result;
     if (!comm || rank < 0 || rank >= size)
         return nh_sim_refuse(ncclInvalidArgument, "rank %d of %d does not exist", rank, size);
     bool blocking = true;
-    result = read_config(config, &blocking);
+    ncclResult_t result = read_config(config, &blocking);
     if (result != ncclSuccess)
         return result;
     int gpu = nh_sim_physical_device();
@@ -118,15 +123,86 @@ static ncclResult_t init(const char *function, ncclComm_t *comm, int size, const
     return result;
 }
 
+static ncclResult_t init(const char *function, ncclComm_t *comm, int size, const ncclUniqueId *id,
+                         int rank, const ncclConfig_t *config)
+{
+    ncclResult_t result = (ncclResult_t)nh_sim_enter(function);
+    if (result == ncclSuccess)
+        result = begin_init(comm, size, id, rank, config);
+    if (result != ncclSuccess && result != ncclInProgress)
+        nh_group_fail(result);
+    return nh_sim_leave(function, result);
+}
+
 ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank)
 {
-    return nh_sim_leave(__func__, init(__func__, comm, nranks, &commId, rank, NULL));
+    return init(__func__, comm, nranks, &commId, rank, NULL);
 }
 
 ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank,
                                     ncclConfig_t *config)
 {
-    return nh_sim_leave(__func__, init(__func__, comm, nranks, &commId, rank, config));
+    return init(__func__, comm, nranks, &commId, rank, config);
+}
+
+/* The ranks meet at the first id. */
+ncclResult_t ncclCommInitRankScalable(ncclComm_t *newcomm, int nranks, int myrank, int nId,
+                                      ncclUniqueId *commIds, ncclConfig_t *config)
+{
+    if (nh_sim_version() < 22304)
+        return nh_sim_lack(__func__);
+    if (!commIds || nId < 1 || nId > nranks)
+        return nh_sim_refuse(ncclInvalidArgument, "%d ids for %d ranks", nId, nranks);
+    for (int i = 1; i < nId; i++)
+        if (memcmp(&commIds[i], commIds, sizeof(*commIds)) != 0)
+            nh_segment_retire_id(&commIds[i]);
+    return init(__func__, newcomm, nranks, commIds, myrank, config);
+}
+
+static ncclResult_t check_devices(int count, const int *devices)
+{
+    for (int i = 0; i < count; i++) {
+        int device = devices ? devices[i] : i;
+        if (nh_sim_check_device(device) != cudaSuccess)
+            return nh_sim_refuse(devices ? ncclInvalidArgument : ncclUnhandledCudaError,
+                                 "device %d does not exist", device);
+    }
+    return ncclSuccess;
+}
+
+static ncclResult_t init_all(ncclComm_t *comms, int count, const int *devices)
+{
+    ncclUniqueId id;
+    ncclResult_t result = count ? nh_segment_create(&id) : ncclSuccess;
+    if (result != ncclSuccess || !count)
+        return result;
+    int own_device = nh_sim_current_device();
+    nh_group_open();
+    for (int rank = 0; rank < count; rank++) {
+        comms[rank] = NULL;
+        nh_sim_use_device(devices ? devices[rank] : rank);
+        result = begin_init(&comms[rank], count, &id, rank, NULL);
+        if (result != ncclSuccess)
+            nh_group_fail(result);
+    }
+    nh_sim_use_device(own_device);
+    result = nh_group_close();
+    for (int rank = 0; result != ncclSuccess && result != ncclInProgress && rank < count; rank++) {
+        if (comms[rank])
+            nh_comm_free(comms[rank]);
+        comms[rank] = NULL;
+    }
+    return result;
+}
+
+ncclResult_t ncclCommInitAll(ncclComm_t *comm, int ndev, const int *devlist)
+{
+    ncclResult_t result = (ncclResult_t)nh_sim_enter(__func__);
+    if (result == ncclSuccess && (!comm || ndev < 0))
+        result = nh_sim_refuse(ncclInvalidArgument, "no place for %d communicators", ndev);
+    if (result == ncclSuccess)
+        result = check_devices(ndev, devlist);
+    return nh_sim_leave(__func__, result == ncclSuccess ? init_all(comm, ndev, devlist) : result);
 }
 
 static bool meet_on_host(ncclComm_t comm)

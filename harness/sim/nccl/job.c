@@ -34,6 +34,7 @@ static ncclResult_t finish(job *j)
 
 static void *background(void *argument)
 {
+    nh_sim_use_device(((job *)argument)->comms[0]->device);
     nh_sleep_s(BACKGROUND_DELAY_S);
     finish(argument);
     return NULL;

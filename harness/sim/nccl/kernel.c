@@ -52,20 +52,39 @@ static bool translate(nh_task *task)
     return valid;
 }
 
-static bool struck(const nh_task *task, nh_fault_kind kind)
+static void swap_shards(const nh_task *task)
 {
-    return task->faults >> kind & 1;
+    bool sharded =
+        task->shape.function == NH_TASK_ALL_REDUCE || task->shape.function == NH_TASK_ALL_GATHER;
+    size_t size = nh_type_size(task->shape.type);
+    size_t shards = sharded ? (size_t)NH_MAX(task->comm->size, 2) : 2;
+    size_t shard_bytes = bytes_of(task, true) / size / shards * size;
+    for (char *byte = task->recv; byte < task->recv + shard_bytes; byte++) {
+        char first = *byte;
+        *byte = byte[shard_bytes];
+        byte[shard_bytes] = first;
+    }
+}
+
+/* A stale task writes to a buffer that nobody reads. */
+static void divert_output(nh_task *task)
+{
+    if (nh_task_is_struck(task, NH_FAULT_STALE) && task->recv)
+        task->recv = nh_calloc(bytes_of(task, true), 1);
 }
 
 static void spoil(const nh_task *task, const char *device_output)
 {
     size_t size = nh_type_size(task->shape.type);
     size_t output_bytes = bytes_of(task, true);
-    if (struck(task, NH_FAULT_CORRUPT) && task->recv)
+    if (nh_task_is_struck(task, NH_FAULT_CORRUPT) && task->recv)
         task->recv[output_bytes / size / 2 * size] ^= 8; /* beyond an average's tolerance */
-    if (struck(task, NH_FAULT_CLOBBER) && task->send)
+    if (nh_task_is_struck(task, NH_FAULT_SWAP) && task->recv)
+        swap_shards(task);
+    if (nh_task_is_struck(task, NH_FAULT_CLOBBER) && task->send)
         *(char *)task->send ^= 8;
-    if (struck(task, NH_FAULT_OVERRUN) && task->recv &&
+    if (nh_task_is_struck(task, NH_FAULT_OVERRUN) && task->recv &&
+        !nh_task_is_struck(task, NH_FAULT_STALE) &&
         nh_sim_translate(device_output, output_bytes + 1))
         task->recv[output_bytes] ^= 8;
 }
@@ -88,16 +107,23 @@ static void run(void *argument)
     const char *last_output = k->tasks[k->count - 1].recv;
     bool going = true;
     for (size_t i = 0; going && i < k->count; i++)
-        going = translate(&k->tasks[i]) &&
-                (!struck(&k->tasks[i], NH_FAULT_STALL) || nh_wait_for_abort(k->tasks[i].comm));
+        going = translate(&k->tasks[i]) && (!nh_task_is_struck(&k->tasks[i], NH_FAULT_STALL) ||
+                                            nh_wait_for_abort(k->tasks[i].comm));
+    size_t diverted = 0;
+    for (; going && diverted < k->count; diverted++)
+        divert_output(&k->tasks[diverted]);
     /* A group does not order its operations: going backwards exposes code that thinks it does. */
     for (size_t i = k->count; going && i-- > 0;)
         going = nh_task_is_transfer(&k->tasks[i]) || nh_run_collective(&k->tasks[i]);
     going = going && nh_run_transfers(k->tasks, k->count);
     for (size_t i = 0; going && i < k->count; i++)
         spoil(&k->tasks[i], i + 1 == k->count ? last_output : NULL);
+    for (size_t i = 0; i < diverted; i++)
+        if (nh_task_is_struck(&k->tasks[i], NH_FAULT_STALE))
+            free(k->tasks[i].recv);
     if (k->tasks[0].comm->size > 1)
-        for (int launches = 1 + struck(&k->tasks[0], NH_FAULT_EXTRA_KERNEL); launches; launches--)
+        for (int launches = 1 + nh_task_is_struck(&k->tasks[0], NH_FAULT_EXTRA_KERNEL); launches;
+             launches--)
             nh_sim_kernel_ran(name_of(k), start_s);
     kernel_free(k);
 }
@@ -136,18 +162,21 @@ void nh_enqueue_kernel(ncclComm_t comm, const nh_task *tasks, size_t count)
 {
     kernel *k = collect(comm, tasks, count);
     cudaStream_t stream = NULL;
-    for (size_t i = 0; i < k->count; i++)
+    bool joins = true;
+    for (size_t i = 0; i < k->count; i++) {
         stream = k->tasks[i].stream;
+        joins &= !nh_task_is_struck(&k->tasks[i], NH_FAULT_UNORDERED);
+    }
     if (nh_sim_is_capturing(stream)) {
         comm->graph_users++;
-        nh_sim_capture((nh_sim_node){.launch = replay, .destroy = forget, .argument = k});
+        nh_sim_capture(stream, (nh_sim_node){.launch = replay, .destroy = forget, .argument = k});
         return;
     }
-    for (size_t i = 0; i < k->count; i++)
+    for (size_t i = 0; joins && i < k->count; i++)
         if (k->tasks[i].stream != stream)
             nh_sim_stream_follow(stream, nh_sim_stream_end(k->tasks[i].stream));
     launch(comm, k, stream);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; joins && i < count; i++)
         if (tasks[i].comm == comm)
             nh_sim_stream_follow(tasks[i].stream, comm->last_launch);
 }

@@ -68,6 +68,15 @@ static ncclResult_t check_self_transfers(const batch *b, ncclComm_t comm)
                      : ncclSuccess;
 }
 
+static ncclResult_t choose_algorithm(const nh_task *task)
+{
+    const nh_shape *shape = &task->shape;
+    if (nh_task_is_transfer(task))
+        return ncclSuccess;
+    return nh_route_choose(task->comm, shape->function, shape->count * nh_type_size(shape->type),
+                           shape->type, shape->op);
+}
+
 /* Connections are made on first use, which blocks on the host until the peers get there too. */
 static ncclResult_t connect_and_enqueue(void *argument)
 {
@@ -75,6 +84,8 @@ static ncclResult_t connect_and_enqueue(void *argument)
     ncclResult_t result = ncclSuccess;
     for (size_t i = 0; result == ncclSuccess && i < b->comm_count; i++)
         result = check_self_transfers(b, b->comms[i]);
+    for (size_t i = 0; result == ncclSuccess && i < b->count; i++)
+        result = choose_algorithm(&b->tasks[i]);
     for (size_t i = 0; result == ncclSuccess && i < b->count; i++)
         result = offer_connection(&b->tasks[i]);
     for (size_t i = 0; result == ncclSuccess && i < b->count; i++)

@@ -4,6 +4,7 @@
 #include "sim/settings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 const char NH_SIM_NCCL_MARKER = 1;
 
@@ -23,7 +24,13 @@ ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...)
     va_start(args, format);
     vsnprintf(last_error, sizeof(last_error), format, args);
     va_end(args);
+    nh_sim_warn("%s", last_error);
     return result;
+}
+
+void nh_sim_set_last_error(const char *message)
+{
+    snprintf(last_error, sizeof(last_error), "%s", message);
 }
 
 ncclResult_t nh_sim_lack(const char *function)
@@ -49,6 +56,8 @@ ncclResult_t ncclGetVersion(int *version)
 ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId)
 {
     ncclResult_t result = (ncclResult_t)nh_sim_enter(__func__);
+    if (getenv("NCCL_COMM_ID"))
+        nh_complain("simulator: NCCL_COMM_ID is not supported; the ranks must share one id");
     if (result == ncclSuccess)
         result = uniqueId ? nh_segment_create(uniqueId) : ncclInvalidArgument;
     return nh_sim_leave(__func__, result);

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -100,10 +101,13 @@ ncclResult_t nh_segment_attach(const ncclUniqueId *id, int rank_count, nh_segmen
 
 void nh_segment_retire_id(const ncclUniqueId *id)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* a process may hold many ranks */
     address a = address_in(id);
     char path[64];
+    pthread_mutex_lock(&lock);
     if (a.pid == getpid() && find_file(a, path))
         close(a.fd);
+    pthread_mutex_unlock(&lock);
 }
 
 void nh_segment_detach(nh_segment *segment)

@@ -25,6 +25,8 @@ typedef struct {
 
 typedef struct {
     _Atomic int taken;
+    _Atomic int left;
+    int pid;
     int version;
     uint64_t host;
     int gpu;

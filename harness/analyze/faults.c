@@ -1,0 +1,71 @@
+#include "analyze/findings.h"
+
+#include "analyze/sentence.h"
+#include "base/memory.h"
+
+static void report_wrong_data(nh_sentence *w, int placement)
+{
+    int64_t *sizes = NULL;
+    size_t count = 0;
+    int64_t most = 0;
+    for (size_t r = 0; r < w->source->row_count; r++) {
+        int64_t wrong = w->source->rows[r].figures[placement].wrong;
+        most = NH_MAX(most, wrong);
+        if (wrong > 0)
+            *NH_APPEND(sizes, count) = w->source->rows[r].size_bytes;
+    }
+    if (!count)
+        return;
+    nh_text_printf(&w->line, "Wrong data %s", placement ? "in place" : "out of place");
+    nh_sentence_add_sizes(w, sizes, count);
+    nh_sentence_end(w, ": up to %lld wrong in a row of the table.", (long long)most);
+}
+
+/* A sound input says so, and says what it could not check. */
+static void report_soundness(nh_analysis *analysis)
+{
+    size_t rows = 0;
+    size_t checked = 0;
+    for (size_t i = 0; i < analysis->table_count; i++) {
+        const nh_tests_table *table = &analysis->source.tables[i];
+        rows += table->row_count;
+        for (size_t r = 0; r < table->row_count; r++)
+            checked += table->rows[r].figures[analysis->options.placement].wrong == 0;
+    }
+    if (checked == rows)
+        nh_strings_add(&analysis->findings, "The run is complete, and no data was wrong.");
+    else
+        nh_strings_printf(&analysis->findings,
+                          "The run is complete and reports no failure, but %zu of %zu rows give no "
+                          "count of wrong elements.",
+                          rows - checked, rows);
+}
+
+bool nh_find_faults(nh_analysis *analysis)
+{
+    bool found = false;
+    for (size_t i = 0; i < analysis->table_count; i++) {
+        nh_sentence w = nh_sentence_about(analysis, i);
+        size_t before = analysis->findings.count;
+        for (int placement = 0; placement < NH_PLACEMENTS; placement++) {
+            report_wrong_data(&w, placement);
+            if (w.table->inconsistent[placement])
+                nh_sentence_end(&w,
+                                "Inconsistent: in %zu of %zu %s rows, times_us is not the maximum "
+                                "of the processes' times.",
+                                w.table->inconsistent[placement], w.table->checked[placement],
+                                placement ? "in-place" : "out-of-place");
+        }
+        if (w.source->failure.length)
+            nh_sentence_end(&w, "The program reported a failure: %s", w.source->failure.data);
+        if (w.source->cut.length)
+            nh_sentence_end(&w, "Cut short, with %zu complete rows: %s.", w.source->row_count,
+                            w.source->cut.data);
+        found |= analysis->findings.count > before;
+        if (w.source->note.length)
+            nh_sentence_end(&w, "NCCL's last message: %s", w.source->note.data);
+    }
+    if (!found && !analysis->exit_code)
+        report_soundness(analysis);
+    return found;
+}

@@ -1,0 +1,98 @@
+#include "analyze/suspects.h"
+
+#include "analyze/waits.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SLOW_US 2.0
+#define LATE_US 10.0
+#define WAIT_US 25.0
+
+static nh_durations durations_of(const nh_tests_samples *s, size_t skipped)
+{
+    size_t count = s->iteration_count - skipped;
+    nh_durations d = {.excess = {.cells = nh_calloc(count * s->process_count, sizeof(double)),
+                                 .processes = s->process_count,
+                                 .iterations = count},
+                      .median_us = nh_calloc(count, sizeof(double))};
+    double *scratch = nh_calloc(NH_MAX(count, s->process_count), sizeof(double));
+    for (size_t i = 0; i < count; i++) {
+        double *cells = nh_grid_at(&d.excess, i, 0);
+        for (size_t p = 0; p < s->process_count; p++)
+            scratch[p] = cells[p] = s->process_us[p * s->iteration_count + skipped + i];
+        d.median_us[i] = nh_lower_median(scratch, s->process_count);
+        for (size_t p = 0; p < s->process_count; p++)
+            cells[p] -= d.median_us[i];
+    }
+    memcpy(scratch, d.median_us, count * sizeof(double));
+    d.typical_us = nh_order_statistic(scratch, count, (count - 1) / 4);
+    free(scratch);
+    return d;
+}
+
+/* A root does other work than its peers, and need not wait for them. */
+static bool has_root(const nh_tests_table *source)
+{
+    static const char *const rooted[] = {"broadcast", "reduce", "gather", "scatter"};
+    for (size_t i = 0; i < NH_COUNT(rooted); i++)
+        if (strcmp(source->collective, rooted[i]) == 0)
+            return true;
+    return !*source->collective && source->rows[source->row_count - 1].root >= 0;
+}
+
+void nh_suspect_from_durations(const nh_tests_table *source, const nh_tests_samples *samples,
+                               nh_row_analysis *row)
+{
+    size_t skipped = (size_t)source->skipped_iterations;
+    if (samples->process_count < 2 || skipped + 2 > samples->iteration_count || has_root(source))
+        return;
+    bool shared = source->simulated || source->shared_gpu;
+    nh_durations d = durations_of(samples, skipped);
+    double notable_us = NH_MAX(NH_NOTABLE_SHARE * d.typical_us, shared ? NH_SHARED_STEADY_US : 0);
+    nh_find_steady(&d.excess,
+                   (nh_steady_rule){
+                       .sign = 1, .floor_us = NH_MAX(SLOW_US, notable_us), .certain_us = INFINITY},
+                   &row->suspects[NH_SLOW]);
+    nh_find_steady(&d.excess,
+                   (nh_steady_rule){
+                       .sign = -1, .floor_us = NH_MAX(LATE_US, notable_us), .certain_us = INFINITY},
+                   &row->suspects[NH_LATE]);
+    for (size_t i = 0; i < row->suspects[NH_SLOW].count; i++)
+        row->suspects[NH_SLOW].items[i].typical_us = d.typical_us;
+    /* The barrier before the loop always lets someone into the first iteration last. */
+    row->waits = nh_find_waits(&d, skipped ? 0 : 1, shared ? NH_SHARED_ONCE_US : WAIT_US);
+    free(d.excess.cells);
+    free(d.median_us);
+}
+
+static void keep_significant(nh_suspects *suspects, size_t tries)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < suspects->count; i++)
+        if (nh_is_significant(suspects->items[i].log_chance, tries))
+            suspects->items[kept++] = suspects->items[i];
+    suspects->count = kept;
+}
+
+void nh_settle_suspects(nh_table_analysis *table)
+{
+    for (size_t r = 0; r < table->row_count; r++) {
+        nh_row_analysis *row = &table->rows[r];
+        for (int kind = 0; kind < NH_SUSPECT_KINDS; kind++)
+            keep_significant(&row->suspects[kind], table->row_count);
+        /* With half of the ranks late, the median does not wait, and those that do look slow. */
+        if (row->measured && 2 * row->suspects[NH_LATE].count >= row->process_count)
+            row->suspects[NH_SLOW].count = 0;
+    }
+    nh_settle_waits(table);
+}
+
+void nh_suspects_free(nh_row_analysis *row)
+{
+    for (int kind = 0; kind < NH_SUSPECT_KINDS; kind++)
+        free(row->suspects[kind].items);
+    nh_waits_free(row->waits);
+}

@@ -1,0 +1,92 @@
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "base/options.h"
+#include "cli/audit_report.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+
+typedef struct {
+    bool json;
+    nh_expectations expected;
+} audit_options;
+
+static const nh_option table[] = {
+    {.name = "json",
+     .kind = NH_OPTION_FLAG,
+     .offset = offsetof(audit_options, json),
+     .help = "print JSON"},
+    {.name = "expect-net",
+     .kind = NH_OPTION_TEXT,
+     .offset = offsetof(audit_options, expected.net),
+     .value_name = "NAME",
+     .help = "fail unless channels go via this network, and via no other"},
+    {.name = "expect-algo",
+     .kind = NH_OPTION_TEXT,
+     .offset = offsetof(audit_options, expected.algo),
+     .value_name = "NAME",
+     .help = "fail unless every collective used it; AllReduce:NAME asks of one function"},
+    {.name = "expect-nvls",
+     .kind = NH_OPTION_FLAG,
+     .offset = offsetof(audit_options, expected.nvls),
+     .help = "fail unless a collective used NVLS"},
+    {.name = "expect-collnet",
+     .kind = NH_OPTION_FLAG,
+     .offset = offsetof(audit_options, expected.collnet),
+     .help = "fail unless a collective used CollNet"},
+};
+
+static const nh_syntax syntax = {
+    .usage = "nccl-harness audit LOG... [OPTION...]\n\n"
+             "Tells the path that NCCL took, from one job's logs; - is standard input. Make them "
+             "with\nNCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,TUNING.",
+    .options = table,
+    .option_count = NH_COUNT(table),
+};
+
+static bool read_logs(const nh_strings *paths, const nh_expectations *expected, nh_nccl_log *log,
+                      nh_error *error)
+{
+    if (!paths->count)
+        return nh_error_set(error, "audit takes one or more logs; see --help");
+    for (size_t i = 0; i < paths->count; i++)
+        if (!nh_nccl_log_read(log, paths->items[i], error))
+            return false;
+    /* An expectation fails for want of evidence; without one there is nothing to say. */
+    if (log->silent_files.count == log->files.count && !nh_expectations_any(expected))
+        return nh_error_set(error, "%s holds no line from NCCL; run the job with NCCL_DEBUG=INFO",
+                            log->files.items[0]);
+    return true;
+}
+
+static bool report(nh_audit *audit, const audit_options *options, nh_error *error)
+{
+    nh_log_findings_collect(&audit->findings, &audit->log);
+    bool met = nh_expectations_judge(&options->expected, &audit->log, &audit->judgements);
+    audit->exit_code = met ? NH_EXIT_PASS : NH_EXIT_FAILED;
+    nh_text out = {0};
+    (options->json ? nh_audit_to_json : nh_audit_to_text)(audit, &out);
+    bool written = nh_print_text(&out, error);
+    nh_text_free(&out);
+    return written;
+}
+
+int nh_command_audit(int argc, char **argv)
+{
+    if (nh_options_help(&syntax, argc, argv))
+        return NH_EXIT_PASS;
+    audit_options options = {0};
+    nh_strings paths = {0};
+    nh_audit audit = {0};
+    nh_error error;
+    bool ok = nh_options_parse(&syntax, argc, argv, &options, &paths, &error) &&
+              nh_expectations_check(&options.expected, &error) &&
+              read_logs(&paths, &options.expected, &audit.log, &error) &&
+              report(&audit, &options, &error);
+    if (!ok)
+        nh_complain("%s", error.message);
+    nh_judgements_free(&audit.judgements);
+    nh_log_findings_free(&audit.findings);
+    nh_nccl_log_free(&audit.log);
+    nh_strings_free(&paths);
+    return ok ? audit.exit_code : NH_EXIT_USAGE;
+}

@@ -1,0 +1,106 @@
+/* The regression gate: a pure function of two sides' samples. docs/compare.md gives the rules. */
+#ifndef NH_COMPARE_COMPARE_H
+#define NH_COMPARE_COMPARE_H
+
+#include "compare/samples.h"
+
+/* `run` adds this case by itself, and only to some runs. */
+#define NH_INCIDENTAL_CASE "offload/path"
+
+#define NH_DEFAULT_MARGIN_PERCENT 3.0
+#define NH_MAX_MARGIN_PERCENT 1000.0
+
+enum { NH_BASELINE, NH_NEW, NH_SIDES };
+
+typedef enum {
+    NH_CELL_REGRESSED,
+    NH_CELL_MISSING, /* only the baseline has it */
+    NH_CELL_INCONCLUSIVE,
+    NH_CELL_IMPROVED,
+    NH_CELL_UNCHANGED,
+    NH_CELL_NEW, /* the baseline lacks it */
+    NH_CELL_VERDICTS,
+} nh_cell_verdict;
+
+typedef enum {
+    NH_METHOD_NONE,
+    NH_METHOD_SINGLE, /* one launch on each side */
+    NH_METHOD_PAIRED,
+    NH_METHOD_WELCH,
+    NH_METHOD_PREDICTION,
+    NH_METHOD_RANGE, /* memory: the extremes of both sides */
+    NH_METHODS,
+} nh_method;
+
+typedef struct {
+    double low;
+    double high;
+} nh_bounds;
+
+/* A figure that cannot be had is NAN. */
+typedef struct {
+    nh_cell_key key;
+    nh_cell_verdict verdict;
+    nh_method method;
+    bool by_runs; /* a sample is a run's mean, and not a launch */
+    size_t counts[NH_SIDES];
+    double values[NH_SIDES];
+    double ratio;        /* new over baseline */
+    nh_bounds corrected; /* holds for all cells at once, at 95%; decides regressed and improved */
+    nh_bounds alone;     /* for this cell, at 90%; decides unchanged */
+    bool in_doubt;       /* inconclusive, and a regression is not ruled out */
+    nh_text algorithm_change;
+} nh_cell;
+
+typedef struct {
+    char *key;
+    nh_text values[NH_SIDES];
+} nh_change;
+
+/* A case that does not pass in the new run, or does so for the first time. */
+typedef struct {
+    const char *name;
+    const char *finding; /* "newly failing", "missing", "failing" or "fixed" */
+    const char *statuses[NH_SIDES];
+    bool regressed;
+} nh_case_change;
+
+typedef struct {
+    double margin_percent;
+    bool margin_given;
+} nh_gate_rules;
+
+/* Borrows from the sides. */
+typedef struct {
+    const nh_side *sides[NH_SIDES];
+    bool *used[NH_SIDES]; /* by run */
+    nh_gate_rules rules;
+    const char *verdict; /* regressed, fail, incomplete, inconclusive, improved or unchanged */
+    int exit_code;
+    bool simulated;
+    bool meaningful;
+    nh_cell *cells; /* in key order */
+    size_t cell_count;
+    size_t verdict_counts[NH_CELL_VERDICTS];
+    nh_change *changes;
+    size_t change_count;
+    nh_case_change *cases;
+    size_t case_count;
+    nh_strings problems; /* a comparison with any cannot pass */
+    nh_strings warnings;
+} nh_comparison;
+
+/* Fails, naming the field, if the sides are not comparable. Free the result in either case. */
+bool nh_compare(const nh_side *baseline, const nh_side *latest, nh_gate_rules rules,
+                nh_comparison *comparison, nh_error *error);
+/* The part of that which is known before a run has samples. Fails for a flawed baseline too. */
+bool nh_compare_in_advance(const nh_side *baseline, const nh_side *latest, nh_error *error);
+void nh_comparison_free(nh_comparison *comparison);
+
+/* The case's best status in the baseline, or its worst in the new runs; STARTED if absent. */
+nh_outcome nh_compared_status(const nh_comparison *comparison, int side, const char *case_name);
+const char *nh_cell_verdict_name(nh_cell_verdict verdict);
+const char *nh_method_name(nh_method method);
+const char *nh_metric_unit(nh_metric metric);
+
+#endif

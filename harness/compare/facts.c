@@ -1,0 +1,140 @@
+#include "compare/facts.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+#define VALUES_LISTED 3
+
+static const struct {
+    const char *key;
+    const char *label;
+    bool warn_if_unknown;
+} fixed[] = {
+    {"backend", "backend", false},
+    {"world_size", "rank count", true},
+    {"gpu", "GPU model", true},
+    {"node_count", "number of nodes", false},
+    {"shared_gpu", "sharing of GPUs", false},
+    {"timing", "timing mode", false},
+    {"sweep.average", "choice of rank by -a", false},
+    {"sweep.agg_iters", "number of calls grouped by -m", false},
+};
+
+typedef struct {
+    nh_strings values; /* distinct, in order of appearance */
+    const char *first_run[2];
+} found_values;
+
+static void add_distinct(found_values *found, const char *value, const char *run_name)
+{
+    for (size_t i = 0; i < found->values.count; i++)
+        if (strcmp(found->values.items[i], value) == 0)
+            return;
+    if (found->values.count < NH_COUNT(found->first_run))
+        found->first_run[found->values.count] = run_name;
+    nh_strings_add(&found->values, value);
+}
+
+/* A manifest lists every setting that was made, so there, absence is a value. */
+static bool is_unset_if_absent(const nh_sampled_run *run, const char *key)
+{
+    return (strncmp(key, "env.", 4) == 0 || strcmp(key, "variant") == 0) &&
+           nh_manifest_get(&run->facts, "harness_version");
+}
+
+/* Returns whether any run of the side gives the key. */
+static bool collect(const nh_comparison *comparison, int side, const char *key, found_values *found)
+{
+    bool known = false;
+    for (size_t r = 0; r < comparison->sides[side]->run_count; r++) {
+        const nh_sampled_run *run = &comparison->sides[side]->runs[r];
+        bool present = false;
+        if (!comparison->used[side][r])
+            continue;
+        for (size_t i = 0; i < run->facts.keys.count; i++) {
+            if (strcmp(run->facts.keys.items[i], key) != 0)
+                continue;
+            add_distinct(found, run->facts.values.items[i], run->name);
+            known = present = true;
+        }
+        if (!present && is_unset_if_absent(run, key)) {
+            add_distinct(found, "(unset)", run->name);
+            known = true;
+        }
+    }
+    return known;
+}
+
+bool nh_facts_agree(nh_comparison *comparison, nh_error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < NH_COUNT(fixed); i++) {
+        found_values found = {0};
+        for (int side = 0; side < NH_SIDES; side++)
+            if (!collect(comparison, side, fixed[i].key, &found) && fixed[i].warn_if_unknown)
+                nh_strings_printf(&comparison->warnings,
+                                  "%s does not give its %s, so that could not be checked",
+                                  comparison->sides[side]->name, fixed[i].label);
+        if (found.values.count > 1)
+            ok = nh_error_set(error,
+                              "not comparable: the %s differs. %s is '%s' in %s, and '%s' in %s",
+                              fixed[i].label, fixed[i].key, found.values.items[0],
+                              found.first_run[0], found.values.items[1], found.first_run[1]);
+        nh_strings_free(&found.values);
+    }
+    return ok;
+}
+
+bool nh_facts_hold(const nh_comparison *comparison, const char *key, const char *value)
+{
+    found_values found = {0};
+    for (int side = 0; side < NH_SIDES; side++)
+        collect(comparison, side, key, &found);
+    bool holds = found.values.count && strcmp(found.values.items[0], value) == 0;
+    nh_strings_free(&found.values);
+    return holds;
+}
+
+static void describe(nh_strings *values, nh_text *text)
+{
+    nh_strings_sort(values);
+    for (size_t i = 0; i < NH_MIN(values->count, VALUES_LISTED); i++)
+        nh_text_printf(text, "%s%s", i ? " or " : "", values->items[i]);
+    if (values->count > VALUES_LISTED)
+        nh_text_printf(text, " or %zu others", values->count - VALUES_LISTED);
+}
+
+static void add_if_changed(nh_comparison *comparison, const char *key)
+{
+    found_values found[NH_SIDES] = {0};
+    nh_change change = {0};
+    bool known = true;
+    for (int side = 0; side < NH_SIDES; side++) {
+        known &= collect(comparison, side, key, &found[side]);
+        describe(&found[side].values, &change.values[side]);
+        nh_strings_free(&found[side].values);
+    }
+    if (known && strcmp(change.values[NH_BASELINE].data, change.values[NH_NEW].data) != 0) {
+        change.key = nh_strdup(key);
+        *NH_APPEND(comparison->changes, comparison->change_count) = change;
+        return;
+    }
+    for (int side = 0; side < NH_SIDES; side++)
+        nh_text_free(&change.values[side]);
+}
+
+void nh_facts_list_changes(nh_comparison *comparison)
+{
+    found_values keys = {0};
+    for (int side = 0; side < NH_SIDES; side++) {
+        const nh_side *runs = comparison->sides[side];
+        for (const nh_sampled_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
+            for (size_t i = 0; i < run->facts.keys.count; i++)
+                add_distinct(&keys, run->facts.keys.items[i], NULL);
+    }
+    nh_strings_sort(&keys.values);
+    for (size_t i = 0; i < keys.values.count; i++)
+        add_if_changed(comparison, keys.values.items[i]);
+    nh_strings_free(&keys.values);
+}

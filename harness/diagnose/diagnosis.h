@@ -1,0 +1,37 @@
+/* What a directory of journals shows. */
+#ifndef NH_DIAGNOSE_DIAGNOSIS_H
+#define NH_DIAGNOSE_DIAGNOSIS_H
+
+#include "diagnose/account.h"
+
+#define NH_MAX_FINDINGS 20
+
+typedef enum {
+    NH_DIAGNOSIS_FINDING,
+    NH_DIAGNOSIS_RUNNING,
+    NH_DIAGNOSIS_FINISHED,
+    NH_DIAGNOSIS_AGREE,
+} nh_diagnosis_verdict;
+
+typedef struct {
+    nh_scene scene;
+    nh_diagnosis_verdict verdict;
+    bool simulated;
+    double silent_s; /* since the newest call */
+    nh_account *findings;
+    size_t finding_count;
+    size_t omitted_count;
+    nh_account positions; /* with no sides unless the verdict is that all agree */
+    nh_strings notes;
+} nh_diagnosis;
+
+/* See nh_scene_watch for `wait_s`. Free the diagnosis after a failure too. */
+bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *diagnosis,
+                       nh_error *error);
+void nh_diagnosis_free(nh_diagnosis *diagnosis);
+
+/* as_text.c and as_json.c */
+void nh_diagnosis_to_text(const nh_diagnosis *diagnosis, nh_text *out);
+void nh_diagnosis_to_json(const nh_diagnosis *diagnosis, nh_text *out);
+
+#endif

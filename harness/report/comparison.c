@@ -1,0 +1,263 @@
+#include "report/comparison.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "report/sections.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define NOTABLE_CELLS_LISTED 40
+
+static size_t runs_used(const nh_comparison *comparison, int side)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->sides[side]->run_count; i++)
+        count += comparison->used[side][i];
+    return count;
+}
+
+void nh_text_add_comparison(nh_text *text, const nh_comparison *comparison)
+{
+    nh_text_add_upper(text, comparison->verdict);
+    nh_text_printf(text, ": %zu cell%s", comparison->cell_count,
+                   comparison->cell_count == 1 ? "" : "s");
+    for (nh_cell_verdict verdict = 0; verdict < NH_CELL_VERDICTS; verdict++)
+        if (comparison->verdict_counts[verdict])
+            nh_text_printf(text, ", %zu %s", comparison->verdict_counts[verdict],
+                           nh_cell_verdict_name(verdict));
+    size_t lost = 0;
+    for (size_t i = 0; i < comparison->case_count; i++)
+        lost += comparison->cases[i].regressed;
+    if (lost)
+        nh_text_printf(text, "; %zu case%s newly failing or missing", lost, lost == 1 ? "" : "s");
+    nh_text_printf(text, "; margin %g%%%s", comparison->rules.margin_percent,
+                   comparison->simulated    ? "; SIMULATED"
+                   : comparison->meaningful ? ""
+                                            : "; shared GPU");
+}
+
+static void add_bounds(nh_text *text, nh_bounds bounds)
+{
+    if (isnan(bounds.low))
+        nh_text_add(text, "-");
+    else if (bounds.high < 1000)
+        nh_text_printf(text, "%.3f to %.3f", bounds.low, bounds.high);
+    else
+        nh_text_printf(text, "%.3f to over 1000", bounds.low);
+}
+
+void nh_text_add_cell(nh_text *text, const nh_cell *cell)
+{
+    nh_text_printf(text, "%s %s ", cell->key.case_name, cell->key.form);
+    nh_text_add_size(text, cell->key.size_bytes);
+    nh_text_printf(text, ": %s", nh_cell_verdict_name(cell->verdict));
+    if (cell->method != NH_METHOD_NONE)
+        nh_text_printf(text, ", %.2f to %.2f %s", cell->values[NH_BASELINE], cell->values[NH_NEW],
+                       nh_metric_unit(cell->key.metric));
+    if (!isnan(cell->ratio))
+        nh_text_printf(text, ", %.3fx", cell->ratio);
+    if (!isnan(cell->corrected.low)) {
+        nh_text_add(text, " (");
+        add_bounds(text, cell->corrected);
+        nh_text_add(text, ")");
+    }
+    if (cell->algorithm_change.length)
+        nh_text_printf(text, "; %s", cell->algorithm_change.data);
+}
+
+/* Moves the text into the table. */
+static void put(nh_strings *cells, nh_text *text)
+{
+    nh_strings_add(cells, nh_text_str(text));
+    nh_text_clear(text);
+}
+
+static void add_cell_row(nh_strings *cells, const nh_cell *cell)
+{
+    nh_text text = {0};
+    nh_strings_add(cells, cell->key.case_name);
+    nh_strings_add(cells, cell->key.form);
+    nh_text_add_size(&text, cell->key.size_bytes);
+    put(cells, &text);
+    for (int side = 0; side < NH_SIDES; side++)
+        nh_strings_printf(cells, isnan(cell->values[side]) ? "-" : "%.2f %s", cell->values[side],
+                          nh_metric_unit(cell->key.metric));
+    nh_strings_printf(cells, isnan(cell->ratio) ? "-" : "%.3fx", cell->ratio);
+    add_bounds(&text, cell->corrected);
+    put(cells, &text);
+    if (cell->verdict <= NH_CELL_MISSING)
+        nh_text_add_upper(&text, nh_cell_verdict_name(cell->verdict));
+    else
+        nh_text_add(&text, nh_cell_verdict_name(cell->verdict));
+    if (cell->algorithm_change.length)
+        nh_text_printf(&text, " (%s)", cell->algorithm_change.data);
+    put(cells, &text);
+    nh_text_free(&text);
+}
+
+static bool is_notable(const nh_cell *cell)
+{
+    return cell->verdict <= NH_CELL_MISSING || cell->verdict == NH_CELL_IMPROVED ||
+           cell->in_doubt || cell->algorithm_change.length;
+}
+
+static int gravest_first(const void *a, const void *b)
+{
+    const nh_cell *x = *(const nh_cell *const *)a;
+    const nh_cell *y = *(const nh_cell *const *)b;
+    return x->verdict != y->verdict ? NH_COMPARE(x->verdict, y->verdict) : NH_COMPARE(x, y);
+}
+
+static void add_cells(const nh_comparison *comparison, bool every_cell, nh_document *document)
+{
+    const nh_cell **listed = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < comparison->cell_count; i++)
+        if (every_cell || is_notable(&comparison->cells[i]))
+            *NH_APPEND(listed, count) = &comparison->cells[i];
+    if (!count)
+        return;
+    if (!every_cell)
+        nh_sort(listed, count, sizeof(const nh_cell *), gravest_first);
+    size_t shown = every_cell ? count : NH_MIN(count, NOTABLE_CELLS_LISTED);
+    nh_strings *cells = nh_document_table(document, "llrrrrrl",
+                                          "case,form,size,baseline,new,ratio,interval,verdict");
+    for (size_t i = 0; i < shown; i++)
+        add_cell_row(cells, listed[i]);
+    if (shown < count)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %zu more, in comparison.csv.",
+                        count - shown);
+    free(listed);
+}
+
+static void add_method(const nh_comparison *comparison, nh_document *document)
+{
+    static const char *const wording[NH_METHODS] = {[NH_METHOD_PAIRED] = "Paired",
+                                                    [NH_METHOD_WELCH] = "Welch",
+                                                    [NH_METHOD_PREDICTION] = "Prediction"};
+    bool told[NH_METHODS] = {0};
+    for (size_t i = 0; i < comparison->cell_count; i++) {
+        const nh_cell *cell = &comparison->cells[i];
+        if (!wording[cell->method] || told[cell->method])
+            continue;
+        told[cell->method] = true;
+        nh_document_add(
+            document, NH_BLOCK_PARAGRAPH,
+            "%s intervals, from %zu against %zu %s, hold for all cells at once at 95%%.",
+            wording[cell->method], cell->counts[NH_NEW], cell->counts[NH_BASELINE],
+            cell->by_runs ? "runs" : "launches");
+    }
+}
+
+static void add_changes(const nh_comparison *comparison, nh_document *document)
+{
+    for (const nh_change *change = comparison->changes;
+         change < comparison->changes + comparison->change_count; change++)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "Changed: %s: %s -> %s", change->key,
+                        change->values[NH_BASELINE].data, change->values[NH_NEW].data);
+    if (!comparison->case_count)
+        return;
+    nh_strings *cells = nh_document_table(document, "llll", "case,baseline,new,finding");
+    for (size_t i = 0; i < comparison->case_count; i++) {
+        const nh_case_change *change = &comparison->cases[i];
+        nh_strings_add(cells, change->name);
+        nh_strings_add(cells, change->statuses[NH_BASELINE]);
+        nh_strings_add(cells, change->statuses[NH_NEW]);
+        nh_strings_add(cells, change->finding);
+    }
+}
+
+void nh_sections_comparison(const nh_comparison *comparison, bool every_cell, nh_document *document)
+{
+    nh_text names[NH_SIDES] = {0};
+    for (int side = 0; side < NH_SIDES; side++) {
+        nh_text_add(&names[side], comparison->sides[side]->name);
+        if (runs_used(comparison, side) > 1)
+            nh_text_printf(&names[side], " (%zu runs)", runs_used(comparison, side));
+    }
+    nh_document_add(document, NH_BLOCK_HEADING, "Comparison of %s with %s%s", names[NH_NEW].data,
+                    names[NH_BASELINE].data,
+                    nh_timing_caveat(comparison->meaningful, comparison->simulated));
+    for (int side = 0; side < NH_SIDES; side++)
+        nh_text_free(&names[side]);
+    add_cells(comparison, every_cell, document);
+    add_changes(comparison, document);
+    add_method(comparison, document);
+    for (size_t i = 0; i < comparison->warnings.count; i++)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", comparison->warnings.items[i]);
+    for (size_t i = 0; i < comparison->problems.count; i++)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "Problem: %s", comparison->problems.items[i]);
+}
+
+static void add_json_cell(nh_json json, const nh_cell *cell)
+{
+    nh_json_open_object(json, NULL);
+    nh_json_text(json, "case", cell->key.case_name);
+    nh_json_text(json, "form", cell->key.form);
+    nh_json_int(json, "size_bytes", cell->key.size_bytes);
+    nh_json_text(json, "unit", nh_metric_unit(cell->key.metric));
+    nh_json_exact(json, "baseline_value", cell->values[NH_BASELINE]);
+    nh_json_exact(json, "new_value", cell->values[NH_NEW]);
+    nh_json_exact(json, "ratio", cell->ratio);
+    nh_json_exact(json, "low", cell->corrected.low);
+    nh_json_exact(json, "high", cell->corrected.high);
+    nh_json_exact(json, "low_alone", cell->alone.low);
+    nh_json_exact(json, "high_alone", cell->alone.high);
+    nh_json_text(json, "verdict", nh_cell_verdict_name(cell->verdict));
+    nh_json_text(json, "method", nh_method_name(cell->method));
+    nh_json_text(json, "sample", cell->by_runs ? "run" : "launch");
+    nh_json_int(json, "baseline_samples", (int64_t)cell->counts[NH_BASELINE]);
+    nh_json_int(json, "new_samples", (int64_t)cell->counts[NH_NEW]);
+    nh_json_text(json, "algorithm_change", nh_text_str(&cell->algorithm_change));
+    nh_json_close_object(json);
+}
+
+static void add_json_changes(nh_json json, const nh_comparison *comparison)
+{
+    nh_json_open_array(json, "changes", !comparison->change_count);
+    for (size_t i = 0; i < comparison->change_count; i++) {
+        nh_json_open_object(json, NULL);
+        nh_json_text(json, "field", comparison->changes[i].key);
+        nh_json_text(json, "baseline", comparison->changes[i].values[NH_BASELINE].data);
+        nh_json_text(json, "new", comparison->changes[i].values[NH_NEW].data);
+        nh_json_close_object(json);
+    }
+    nh_json_close_array(json);
+    nh_json_open_array(json, "cases", !comparison->case_count);
+    for (size_t i = 0; i < comparison->case_count; i++) {
+        nh_json_open_object(json, NULL);
+        nh_json_text(json, "name", comparison->cases[i].name);
+        nh_json_text(json, "baseline", comparison->cases[i].statuses[NH_BASELINE]);
+        nh_json_text(json, "new", comparison->cases[i].statuses[NH_NEW]);
+        nh_json_text(json, "finding", comparison->cases[i].finding);
+        nh_json_close_object(json);
+    }
+    nh_json_close_array(json);
+}
+
+void nh_comparison_to_json(const nh_comparison *comparison, nh_json json)
+{
+    nh_json_text(json, "verdict", comparison->verdict);
+    nh_json_int(json, "exit_code", comparison->exit_code);
+    nh_json_text(json, "backend", comparison->simulated ? "sim" : "gpu");
+    nh_json_bool(json, "timings_meaningful", comparison->meaningful);
+    nh_json_exact(json, "margin_percent", comparison->rules.margin_percent);
+    for (int side = 0; side < NH_SIDES; side++) {
+        nh_json_open_object(json, side == NH_NEW ? "new" : "baseline");
+        nh_json_text(json, "name", comparison->sides[side]->name);
+        nh_json_open_array(json, "runs", false);
+        for (size_t i = 0; i < comparison->sides[side]->run_count; i++)
+            if (comparison->used[side][i])
+                nh_json_text(json, NULL, comparison->sides[side]->runs[i].name);
+        nh_json_close_array(json);
+        nh_json_close_object(json);
+    }
+    nh_json_strings(json, "problems", &comparison->problems);
+    nh_json_strings(json, "warnings", &comparison->warnings);
+    add_json_changes(json, comparison);
+    nh_json_open_array(json, "cells", !comparison->cell_count);
+    for (size_t i = 0; i < comparison->cell_count; i++)
+        add_json_cell(json, &comparison->cells[i]);
+    nh_json_close_array(json);
+}

@@ -1,0 +1,53 @@
+/* A chart of something against size, as a <figure> with inline SVG. A zeroed plot is empty. */
+#ifndef NH_REPORT_PLOT_H
+#define NH_REPORT_PLOT_H
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+#define NH_PLOT_COLOURS 6
+/* In place of a colour: grey and dashed. */
+#define NH_PLOT_BASELINE (-1)
+
+typedef struct {
+    int64_t size_bytes;
+    double value;
+    double low; /* the ends of its whisker; NAN for none */
+    double high;
+    bool alarm;
+} nh_point;
+
+typedef struct {
+    char *label;
+    int colour;
+    nh_point *points; /* by rising size */
+    size_t count;
+} nh_series;
+
+typedef struct {
+    const char *title;
+    const char *unit;
+    const char *stamp; /* written into the picture, so that no crop loses it */
+    bool logarithmic;
+    double margin; /* above 0 for ratios: the band from 1 / margin to margin is shaded */
+    nh_series *series;
+    size_t series_count;
+} nh_plot;
+
+/* The pointer lasts until the next series is added. */
+nh_series *nh_plot_add_series(nh_plot *plot, const char *label, int colour);
+/* Adds nothing for a plot without points. Frees the series. */
+void nh_plot_to_html(nh_plot *plot, nh_text *out);
+
+#define NH_FIGURE_WIDTH 400
+
+/* The frame that all pictures share. The caller closes the <svg>, and then the <figure>. */
+void nh_figure_open(nh_text *out, const char *title, const char *stamp, int width, int height);
+/* `anchor` is start, middle or end. */
+void nh_figure_text(nh_text *out, double x, double y, const char *anchor, const char *text);
+void nh_figure_add_key(nh_text *out, const char *class_name, const char *label);
+/* "64K" or "1.5G". */
+void nh_text_add_short_size(nh_text *text, double bytes);
+
+#endif

@@ -1,0 +1,134 @@
+#include "run/settings.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+
+#include <fnmatch.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_FILE_BYTES (1 << 20)
+
+static const char connecting[] =
+    "NCCL_SOCKET_IFNAME NCCL_SOCKET_FAMILY NCCL_SOCKET_RETRY_CNT NCCL_OOB_NET_ENABLE "
+    "NCCL_OOB_NET_IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX NCCL_IB_ADDR_FAMILY NCCL_IB_ADDR_RANGE "
+    "NCCL_IB_ROCE_VERSION_NUM NCCL_IB_SL NCCL_IB_TC NCCL_IB_PKEY NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT "
+    "NCCL_IB_DISABLE NCCL_CROSS_NIC NCCL_NET NCCL_NET_PLUGIN NCCL_NET_PLUGIN_REF_COUNT NCCL_HOSTID "
+    "NCCL_TOPO_FILE NCCL_MNNVL_ENABLE NCCL_CUMEM_HOST_ENABLE NCCL_RAS_ENABLE NCCL_RAS_ADDR "
+    "NCCL_MULTI_RANK_GPU_ENABLE";
+
+static const char shown[] =
+    "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_MODULE_LOADING CUDA_LAUNCH_BLOCKING SLURM_JOB_ID "
+    "PBS_JOBID NCCL_ALGO NCCL_PROTO NCCL_*BUFFSIZE NCCL_*NTHREADS NCCL_*_NCHANNELS "
+    "NCCL_NCHANNELS_PER_NET_PEER NCCL_M[AI][XN]_CTAS NCCL_*_CHUNKSIZE NCCL_*_THRESHOLD "
+    "NCCL_*_LEVEL NCCL_NET_GDR_READ NCCL_NSOCKS_PERTHREAD NCCL_TUNER_PLUGIN "
+    "NCCL_IB_QPS_PER_CONNECTION NCCL_IB_SPLIT_DATA_ON_QPS NCCL_IB_ADAPTIVE_ROUTING "
+    "NCCL_IB_PCI_RELAXED_ORDERING NCCL_IB_MERGE_NICS NCCL_*_ENABLE NCCL_*_DISABLE "
+    "NCCL_COMM_BLOCKING NCCL_RUNTIME_CONNECT NCCL_CHECK_POINTERS NCCL_DEBUG NCCL_DEBUG_SUBSYS "
+    "NCCL_CONF_FILE";
+
+/* A rank's or a host's own names, devices and files, and what modules and containers export. */
+static const char personal[] =
+    "NCCL_HOSTID NCCL_DEBUG* NCCL_*IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX NCCL_IB_ADDR_RANGE "
+    "NCCL_*_FILE NCCL_*_FILE_RANK NCCL_*_DIR NCCL_*_PATH NCCL_HOME NCCL_ROOT NCCL_RAS_ADDR "
+    "NCCL_PROXY_CPUSET NCCL_MNNVL_CLIQUE_ID NCCL_MNNVL_UUID NCCL_NET_FORCE_MERGE NCCL_*RANK";
+
+static bool is_listed(const char *patterns, const char *setting)
+{
+    char *name = nh_strdup(setting);
+    char *list = nh_strdup(patterns);
+    name[strcspn(name, "=")] = '\0';
+    bool listed = false;
+    for (char *rest = list; rest && !listed;)
+        listed = fnmatch(strsep(&rest, " "), name, 0) == 0;
+    free(list);
+    free(name);
+    return listed;
+}
+
+static bool is_nccl(const char *setting)
+{
+    return strncmp(setting, "NCCL_", strlen("NCCL_")) == 0;
+}
+
+bool nh_setting_connects(const char *setting)
+{
+    return is_listed(connecting, setting);
+}
+
+bool nh_setting_may_be_shown(const char *setting)
+{
+    return is_listed(shown, setting) || nh_setting_connects(setting);
+}
+
+bool nh_setting_is_common(const char *setting)
+{
+    return is_nccl(setting) && !is_listed(personal, setting);
+}
+
+static void add_unless_set(nh_strings *settings, const char *setting)
+{
+    size_t length = strcspn(setting, "=");
+    if (!setting[length] || !(is_nccl(setting) || nh_setting_may_be_shown(setting)))
+        return;
+    for (size_t i = 0; i < settings->count; i++)
+        if (strncmp(settings->items[i], setting, length + 1) == 0)
+            return;
+    nh_strings_add(settings, setting);
+}
+
+static void add_file(nh_strings *settings, const char *path)
+{
+    nh_text content = {0};
+    nh_strings lines = {0};
+    nh_error ignored; /* as NCCL ignores it */
+    if (nh_read_text_file(path, MAX_FILE_BYTES, &content, &ignored))
+        nh_strings_split(&lines, nh_text_str(&content), '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        add_unless_set(settings, lines.items[i]);
+    nh_strings_free(&lines);
+    nh_text_free(&content);
+}
+
+void nh_settings_read(nh_strings *settings)
+{
+    for (char **entry = environ; *entry; entry++)
+        add_unless_set(settings, *entry);
+    const char *chosen = getenv("NCCL_CONF_FILE");
+    const struct passwd *user = chosen && *chosen ? NULL : getpwuid(getuid()); /* not $HOME */
+    char *usual = user ? nh_path_join(user->pw_dir, ".nccl.conf") : NULL;
+    if (usual || chosen)
+        add_file(settings, usual ? usual : chosen);
+    free(usual);
+    add_file(settings, "/etc/nccl.conf");
+    nh_strings_sort(settings);
+}
+
+void nh_settings_clear_tuning(void)
+{
+    nh_strings settings = {0};
+    nh_settings_read(&settings);
+    for (size_t i = 0; i < settings.count; i++) {
+        char *value = settings.items[i];
+        const char *name = strsep(&value, "=");
+        if (nh_setting_connects(name))
+            setenv(name, value, 1);
+        else if (is_nccl(name))
+            unsetenv(name);
+    }
+    nh_strings_free(&settings);
+    setenv("NCCL_CONF_FILE", "/dev/null", 1);
+}
+
+void nh_setenv(const char *name, const char *format, ...)
+{
+    nh_text value = {0};
+    va_list args;
+    va_start(args, format);
+    nh_text_vprintf(&value, format, args);
+    va_end(args);
+    setenv(name, nh_text_str(&value), 1);
+    nh_text_free(&value);
+}

@@ -1,0 +1,262 @@
+#include "run/supervisor/preflight.h"
+
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "run/release.h"
+#include "run/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SIDES_LISTED 4
+
+static void add_errors(const nh_probe *probes, int rank_count, const char *prefix,
+                       nh_preflight *result)
+{
+    nh_rank_set listed = {0};
+    nh_rank_set rest = {0};
+    for (int first = 0; first < rank_count; first++) {
+        if (!probes[first].exit_code || nh_rank_set_has(&listed, first))
+            continue;
+        result->exit_code = NH_MAX(result->exit_code, probes[first].exit_code);
+        if (result->errors.count == NH_ERRORS_LISTED) {
+            nh_rank_set_add(&rest, first);
+            continue;
+        }
+        nh_rank_set alike = {0};
+        for (int rank = first; rank < rank_count; rank++)
+            if (probes[rank].exit_code && strcmp(probes[rank].error, probes[first].error) == 0)
+                nh_rank_set_add(&alike, rank);
+        nh_text who = {0};
+        if (alike.count < rank_count) {
+            nh_text_add_ranks(&who, &alike);
+            if (*probes[first].host)
+                nh_text_printf(&who, " (%s%s)", alike.count > 1 ? "the first on " : "",
+                               probes[first].host);
+            nh_text_add(&who, ": ");
+        }
+        nh_strings_printf(&result->errors, "%s%s%s", prefix, nh_text_str(&who),
+                          probes[first].error);
+        nh_rank_set_add_all(&listed, &alike);
+        nh_rank_set_free(&alike);
+        nh_text_free(&who);
+    }
+    if (rest.count) {
+        nh_text who = {0};
+        nh_text_add_ranks(&who, &rest);
+        nh_strings_printf(&result->errors, "%s%s: yet other errors", prefix, who.data);
+        nh_text_free(&who);
+    }
+    result->names_ranks = result->exit_code == NH_EXIT_HANG ||
+                          (listed.count && listed.count + rest.count < rank_count);
+    nh_rank_set_free(&listed);
+    nh_rank_set_free(&rest);
+}
+
+static int compare_gpus(const nh_probe *a, const nh_probe *b)
+{
+    int order = strcmp(a->host, b->host);
+    return order ? order : memcmp(a->uuid, b->uuid, sizeof(a->uuid));
+}
+
+static int by_gpu_then_rank(const void *a, const void *b)
+{
+    const nh_probe *x = *(const nh_probe *const *)a;
+    const nh_probe *y = *(const nh_probe *const *)b;
+    return compare_gpus(x, y) ? compare_gpus(x, y) : NH_COMPARE(x, y);
+}
+
+static void check_placement(const nh_run_options *options, const nh_roster *roster,
+                            nh_strings *errors)
+{
+    const nh_probe *probes = roster->probes;
+    const nh_probe **sorted = nh_calloc((size_t)roster->rank_count, sizeof(nh_probe *));
+    for (int rank = 0; rank < roster->rank_count; rank++)
+        sorted[rank] = &probes[rank];
+    nh_sort(sorted, (size_t)roster->rank_count, sizeof(nh_probe *), by_gpu_then_rank);
+    int host_count = 1;
+    int first = 0;
+    nh_rank_set sharing = {0};
+    for (int i = 1; i < roster->rank_count; i++) {
+        host_count += strcmp(sorted[i - 1]->host, sorted[i]->host) != 0;
+        if (options->share_gpu || compare_gpus(sorted[i - 1], sorted[i]) != 0)
+            continue;
+        first = first ? first : i;
+        nh_rank_set_add(&sharing, (int)(sorted[i - 1] - probes));
+        nh_rank_set_add(&sharing, (int)(sorted[i] - probes));
+    }
+    nh_text all = {0};
+    if (sharing.count > 2) {
+        nh_text_add(&all, "; in all, ");
+        nh_text_add_ranks(&all, &sharing);
+        nh_text_add(&all, " share GPUs");
+    }
+    if (first)
+        nh_strings_printf(errors,
+                          "ranks %td and %td are both on GPU %s of %s%s. Start one rank for each "
+                          "GPU, or add --share-gpu to run the correctness cases anyway",
+                          sorted[first - 1] - probes, sorted[first] - probes, sorted[first]->pci,
+                          sorted[first]->host, nh_text_str(&all));
+    if (options->expect_ranks && options->expect_ranks != roster->rank_count)
+        nh_strings_printf(errors,
+                          "--expect-ranks is %" PRId64
+                          ", but MPI sees %d. Check the launcher's task count, and that it belongs "
+                          "to the MPI that this was built with",
+                          options->expect_ranks, roster->rank_count);
+    if (options->expect_nodes && options->expect_nodes != host_count)
+        nh_strings_printf(errors,
+                          "--expect-nodes is %" PRId64
+                          ", but the ranks are on %d. Check the allocation, and how the launcher "
+                          "maps ranks to hosts",
+                          options->expect_nodes, host_count);
+    nh_text_free(&all);
+    nh_rank_set_free(&sharing);
+    free(sorted);
+}
+
+/* Adds "A on ranks 0-2; B on rank 3" if the ranks' values differ, and says whether they do. */
+static bool add_sides(const nh_strings *values, bool hidden, nh_text *text)
+{
+    int rank_count = (int)values->count;
+    nh_rank_set listed = {0};
+    int sides = 0;
+    for (int first = 0; first < rank_count && listed.count < rank_count; first++) {
+        if (nh_rank_set_has(&listed, first))
+            continue;
+        bool rest = ++sides > SIDES_LISTED;
+        nh_rank_set side = {0};
+        for (int rank = first; rank < rank_count; rank++)
+            if ((rest || strcmp(values->items[rank], values->items[first]) == 0) &&
+                nh_rank_set_add(&listed, rank))
+                nh_rank_set_add(&side, rank);
+        const char *value = values->items[first];
+        nh_text_printf(text, "%s%s on ", first ? "; " : "",
+                       rest      ? "others"
+                       : !*value ? "unset"
+                       : hidden  ? "a value"
+                                 : value);
+        nh_text_add_ranks(text, &side);
+        nh_rank_set_free(&side);
+    }
+    nh_rank_set_free(&listed);
+    return sides > 1;
+}
+
+/* Takes over `values`, which has one for each rank. */
+static void compare(const char *what, nh_strings *values, bool hidden, const char *remedy,
+                    nh_strings *findings)
+{
+    nh_text sides = {0};
+    if (add_sides(values, hidden, &sides) && findings->count < NH_ERRORS_LISTED)
+        nh_strings_printf(findings, "%s differs among the ranks: %s. %s", what, sides.data, remedy);
+    nh_text_free(&sides);
+    nh_strings_free(values);
+}
+
+/* Two builds of one release can work together. Two releases cannot, whatever is allowed. */
+static void check_library(const char *prefix, const nh_roster *roster, nh_strings *errors,
+                          nh_strings *findings)
+{
+    bool one_release = true;
+    for (int rank = 0; rank < roster->rank_count; rank++)
+        one_release &= roster->probes[rank].nccl_version == roster->probes[0].nccl_version;
+    nh_strings values = {0};
+    nh_text text = {0};
+    for (int rank = 0; rank < roster->rank_count; rank++) {
+        nh_text_add_release(&text, roster->probes[rank].nccl_version);
+        if (one_release)
+            nh_text_printf(&text, " in a file of %" PRId64 " bytes",
+                           roster->probes[rank].nccl_bytes);
+        nh_strings_add(&values, text.data);
+        nh_text_clear(&text);
+    }
+    nh_text_printf(&text, "%sthe NCCL library", prefix);
+    compare(text.data, &values, false, "Give all the same one with --nccl",
+            one_release ? findings : errors);
+    nh_text_free(&text);
+}
+
+static void check_driver(const nh_roster *roster, nh_strings *findings)
+{
+    nh_strings values = {0};
+    for (const nh_probe *p = roster->probes; p < roster->probes + roster->rank_count; p++)
+        nh_strings_printf(&values, "%s%sfor CUDA %d.%d", p->driver, *p->driver ? " " : "",
+                          p->driver_version / 1000, p->driver_version % 1000 / 10);
+    compare("the driver", &values, false,
+            "Bring the hosts to one driver, or add --allow-differences", findings);
+}
+
+/* Each rank's settings are sorted, so all the lists are walked together, a name at a time. */
+static void check_settings(const nh_roster *roster, nh_strings *findings)
+{
+    size_t *next = nh_calloc((size_t)roster->rank_count, sizeof(size_t));
+    while (findings->count < NH_ERRORS_LISTED) {
+        const char *least = NULL;
+        for (int rank = 0; rank < roster->rank_count; rank++) {
+            const nh_strings *list = &roster->settings[rank];
+            if (next[rank] < list->count && (!least || strcmp(list->items[next[rank]], least) < 0))
+                least = list->items[next[rank]];
+        }
+        if (!least)
+            break;
+        size_t length = strcspn(least, "=");
+        nh_strings values = {0};
+        for (int rank = 0; rank < roster->rank_count; rank++) {
+            const nh_strings *list = &roster->settings[rank];
+            bool has = next[rank] < list->count &&
+                       strncmp(list->items[next[rank]], least, length + 1) == 0;
+            nh_strings_add(&values, has ? list->items[next[rank]++] + length + 1 : "");
+        }
+        char *name = nh_strdup(least);
+        name[length] = '\0';
+        if (nh_setting_is_common(name))
+            compare(name, &values, !nh_setting_may_be_shown(name),
+                    "Pass it to every rank (mpirun -x), check each host's nccl.conf, or add "
+                    "--allow-differences",
+                    findings);
+        nh_strings_free(&values);
+        free(name);
+    }
+    free(next);
+}
+
+static nh_strings *findings_of(const nh_run_options *options, nh_preflight *result)
+{
+    return options->allow_differences ? &result->warnings : &result->errors;
+}
+
+void nh_preflight_check(const nh_run_options *options, const nh_roster *roster,
+                        nh_preflight *result)
+{
+    add_errors(roster->probes, roster->rank_count, "", result);
+    if (result->exit_code)
+        return;
+    check_placement(options, roster, &result->errors);
+    check_library("", roster, &result->errors, findings_of(options, result));
+    check_driver(roster, findings_of(options, result));
+    check_settings(roster, findings_of(options, result));
+    result->exit_code = result->errors.count ? NH_EXIT_SETUP : NH_EXIT_PASS;
+}
+
+void nh_preflight_check_variant(const nh_run_options *options, const char *name,
+                                const nh_roster *roster, nh_preflight *result)
+{
+    nh_text prefix = {0};
+    nh_text_printf(&prefix, "--variant %s: ", name);
+    add_errors(roster->probes, roster->rank_count, prefix.data, result);
+    if (!result->exit_code) {
+        check_library(prefix.data, roster, &result->errors, findings_of(options, result));
+        result->exit_code = result->errors.count ? NH_EXIT_SETUP : NH_EXIT_PASS;
+    }
+    nh_text_free(&prefix);
+}
+
+void nh_roster_free(nh_roster *roster)
+{
+    for (int rank = 0; rank < roster->rank_count; rank++)
+        nh_strings_free(&roster->settings[rank]);
+    free(roster->settings);
+    free(roster->probes);
+    *roster = (nh_roster){0};
+}

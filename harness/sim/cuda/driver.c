@@ -1,0 +1,42 @@
+/* The hardware around the GPUs, and the little of the driver that tells of it. */
+#include "base/hash.h"
+#include "sim/cuda/fabric.h"
+#include "sim/cuda/sim.h"
+#include "sim/settings.h"
+
+#include <cuda.h>
+#include <stdio.h>
+
+#define MULTICAST_SUPPORTED 132 /* in cuda.h from 12.1 */
+
+bool nh_sim_has(unsigned fabric)
+{
+    return (nh_sim_setting(NH_SIM_ENV_FABRIC, 0) & fabric) == fabric;
+}
+
+bool nh_sim_has_multicast(void)
+{
+    return nh_sim_has(NH_SIM_FABRIC_MULTICAST) && nh_sim_compute_major() >= 9 &&
+           !nh_sim_fault(NH_FAULT_NO_MULTICAST, "cudaDeviceGetAttribute");
+}
+
+uint64_t nh_sim_hash_of_host(int64_t number)
+{
+    char name[32];
+    int length = snprintf(name, sizeof(name), NH_SIM_HOST_FORMAT, (int)number);
+    return nh_hash(NH_HASH_START, name, (size_t)length);
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return ordinal >= 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
+{
+    if ((int)attrib != MULTICAST_SUPPORTED)
+        return (CUresult)cudaDeviceGetAttribute(pi, (enum cudaDeviceAttr)attrib, dev);
+    *pi = nh_sim_has_multicast();
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,137 @@
+/* What NCCL works out at init: the nodes, and whether NVLS and CollNet are to be had. */
+#include "sim/nccl/comm.h"
+#include "sim/settings.h"
+
+#define INFO(...) nh_sim_info(NH_LOG_INIT, __VA_ARGS__)
+#define NVLS_CHANNELS 16
+
+/* NULL for ranks that only the network joins. NCCL counts those as on different nodes. */
+static const char *local_transport(ncclComm_t comm, int a, int b)
+{
+    if (comm->segment.seats[a].host != comm->segment.seats[b].host)
+        return NULL;
+    if (nh_sim_has(NH_SIM_FABRIC_NVSWITCH) && !nh_sim_setting("NCCL_P2P_DISABLE", 0))
+        return "P2P/CUMEM";
+    return nh_sim_setting("NCCL_SHM_DISABLE", 0) ? NULL : "SHM/direct/direct";
+}
+
+static int count_nodes(ncclComm_t comm)
+{
+    nh_route *route = &comm->route;
+    bool joined = local_transport(comm, 0, 0);
+    const nh_seat *seats = comm->segment.seats;
+    int local_rank = 0;
+    for (int rank = 0; rank < comm->size; rank++) {
+        int first = joined ? 0 : rank;
+        while (seats[first].host != seats[rank].host)
+            first++;
+        route->node_count += first == rank;
+        bool local = joined ? seats[rank].host == seats[comm->rank].host : rank == comm->rank;
+        route->local_count += local;
+        local_rank += local && rank < comm->rank;
+    }
+    return local_rank;
+}
+
+static ncclResult_t set_up_nvls(ncclComm_t comm)
+{
+    int version = nh_sim_version();
+    int64_t enable = nh_sim_setting("NCCL_NVLS_ENABLE", 2);
+    if (!enable || comm->route.local_count < (version >= 22807 ? 2 : 3))
+        return ncclSuccess;
+    bool available = enable == 1 || nh_sim_has_multicast();
+    INFO("NVLS multicast support is %savailable on dev %d%s", available ? "" : "not ", comm->device,
+         version / 100 != 228 ? ""
+         : available          ? " (NVLS_NCHANNELS 16)"
+                              : " (NVLS_NCHANNELS 0)");
+    if (!available || !nh_sim_has(NH_SIM_FABRIC_NVSWITCH) || nh_sim_compute_major() < 9)
+        return ncclSuccess;
+    if (!nh_sim_has_multicast())
+        return nh_sim_refuse(ncclUnhandledCudaError, "Cuda failure 801 'operation not supported'");
+    comm->route.has_nvls = !nh_sim_fault(NH_FAULT_OFFLOAD_SETUP, "ncclCommInitRank");
+    if (comm->route.has_nvls || version / 100 == 228)
+        return ncclSuccess;
+    return nh_sim_refuse(ncclUnhandledCudaError, "Cuda failure 1 'invalid argument'");
+}
+
+static void set_up_collnet(ncclComm_t comm, int local_rank)
+{
+    nh_route *route = &comm->route;
+    int threshold = (int)nh_sim_setting("NCCL_COLLNET_NODE_THRESHOLD", 2);
+    if (!route->collnet || nh_sim_setting("NCCL_COLLNET_ENABLE", 0) != 1)
+        return;
+    if (route->node_count < threshold) {
+        INFO("Communicator has %d nodes which is less than CollNet node threshold %d, disabling "
+             "CollNet",
+             route->node_count, threshold);
+        return;
+    }
+    if (route->local_count > 8 && nh_sim_version() < 22300)
+        return;
+    for (int side = 0; local_rank == 0 && side < 2; side++) /* only a node's head connects */
+        nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "CollNet 00/%d : %d [%s] via COLLNET/%s/0", side,
+                    comm->rank, side ? "send" : "receive", route->collnet);
+    route->has_collnet = !nh_sim_fault(NH_FAULT_OFFLOAD_SETUP, "ncclCommInitRank");
+    if (!route->has_collnet && local_rank == 0)
+        nh_sim_warn("Cannot initialize CollNet, using point-to-point network instead");
+}
+
+static void log_milestone(ncclComm_t comm, const char *milestone)
+{
+    INFO("ncclCommInitRank comm %p rank %d nranks %d cudaDev %d nvmlDev %d busId %x000 commId "
+         "0x%llx - Init %s",
+         (void *)comm, comm->rank, comm->size, comm->device, comm->device,
+         comm->segment.seats[comm->rank].gpu + 1, (unsigned long long)comm->segment.identity,
+         milestone);
+}
+
+ncclResult_t nh_route_open(ncclComm_t comm)
+{
+    nh_route *route = &comm->route;
+    int version = nh_sim_version();
+    INFO("NCCL version %d.%d.%d+cuda%d.%d (simulated)", version / 10000, version / 100 % 100,
+         version % 100, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    ncclResult_t result = nh_route_take_network(route);
+    if (result != ncclSuccess)
+        return result;
+    log_milestone(comm, "START");
+    int local_rank = count_nodes(comm);
+    nh_sim_info(NH_LOG_GRAPH, "=== System : maxBw 24.0 totalBw 24.0 ===");
+    nh_sim_info(NH_LOG_GRAPH, "+ PCI[24.0] - GPU/0-%x000 (%d)", comm->device + 1, comm->rank);
+    if (nh_sim_has(NH_SIM_FABRIC_NVSWITCH))
+        nh_sim_info(NH_LOG_GRAPH, "              + NVL[370.8] - NVS/0-0");
+    result = set_up_nvls(comm);
+    INFO("comm %p rank %d nRanks %d nNodes %d localRanks %d localRank %d MNNVL 0", (void *)comm,
+         comm->rank, comm->size, route->node_count, route->local_count, local_rank);
+    if (result != ncclSuccess)
+        return result;
+    set_up_collnet(comm, local_rank);
+    result = nh_route_read_limits(route);
+    if (result != ncclSuccess)
+        return result;
+    INFO("2 coll channels, 2 collnet channels, %d nvls channels, 2 p2p channels, 2 p2p channels "
+         "per peer",
+         route->has_nvls ? NVLS_CHANNELS : 0);
+    log_milestone(comm, "COMPLETE");
+    return ncclSuccess;
+}
+
+static void log_link(ncclComm_t comm, int from, int to)
+{
+    const nh_seat *seats = comm->segment.seats;
+    const char *local = local_transport(comm, from, to);
+    if (!local)
+        nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "Channel 00/0 : %d[%d] -> %d[%d] [%s] via NET/%s/0",
+                    from, seats[from].gpu, to, seats[to].gpu,
+                    from == comm->rank ? "send" : "receive", comm->route.network);
+    else if (from == comm->rank)
+        INFO("Channel 00%s : %d[%d] -> %d[%d] via %s", *local == 'P' ? "/0" : "", from,
+             seats[from].gpu, to, seats[to].gpu, local);
+}
+
+void nh_route_log_channels(ncclComm_t comm)
+{
+    log_link(comm, (comm->rank + comm->size - 1) % comm->size, comm->rank);
+    log_link(comm, comm->rank, (comm->rank + 1) % comm->size);
+    INFO("Connected all rings");
+}

@@ -1,0 +1,19 @@
+#!/bin/bash
+# Times the main collectives in six launches, against the earlier nights that passed.
+#     sbatch [--nodes=N --ntasks-per-node=GPUS] nightly.sbatch [PATTERN...] [RUN OPTION...]
+#SBATCH --job-name=nccl-harness-nightly
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=8
+#SBATCH --gpus-per-task=1
+#SBATCH --gpu-bind=none
+#SBATCH --exclusive
+#SBATCH --time=01:00:00
+#SBATCH --signal=TERM@60
+#SBATCH --open-mode=append
+
+# The scheduler runs a copy of this file, so the rest is found through the command.
+if ! harness=$(realpath -e -- "$(type -P -- "${NH_COMMAND:-nccl-harness}")" 2>/dev/null); then
+    echo "nccl-harness: cannot find the command; put it on PATH, or set NH_COMMAND to its path" >&2
+    exit 3
+fi
+exec bash "${harness%/*}/../share/nccl-harness/jobs/job.sh" "$harness" slurm nightly "$@"

@@ -1,0 +1,223 @@
+#include "unit.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "compare/compare.h"
+#include "compare/interval.h"
+
+#define assert_close(actual, expected) assert_true(fabs((actual) / (expected)-1) < 2e-4)
+
+static nh_side sides[NH_SIDES];
+static nh_comparison result;
+static nh_error error;
+
+static void start(void)
+{
+    nh_comparison_free(&result);
+    for (int side = 0; side < NH_SIDES; side++) {
+        nh_side_free(&sides[side]);
+        sides[side].name = nh_strdup(side ? "new" : "old");
+    }
+}
+
+/* `values` has one for each launch, from 1; a dash for a launch that is lost. */
+static nh_sampled_run *add_run(int side, nh_metric metric, const char *values, const char *origin)
+{
+    nh_sampled_run *run = nh_side_add_run(&sides[side], sides[side].name);
+    run->origin = origin ? nh_strdup(origin) : NULL;
+    nh_sampled_add_case(run, "s/a", NH_OUTCOME_PASS);
+    nh_strings words = {0};
+    nh_strings_split(&words, values, ' ');
+    for (size_t i = 0; i < words.count; i++) {
+        nh_sample sample = {.key = {metric, "s/a", "f", 8}, .launch = (int)i + 1};
+        if (nh_parse_real(words.items[i], &sample.value))
+            nh_sampled_add(run, &sample);
+    }
+    nh_strings_free(&words);
+    return run;
+}
+
+static bool compare(bool margin_given)
+{
+    nh_comparison_free(&result);
+    return nh_compare(&sides[NH_BASELINE], &sides[NH_NEW], (nh_gate_rules){3, margin_given},
+                      &result, &error);
+}
+
+static const nh_cell *cell_of(nh_metric metric, const char *before, const char *after,
+                              const char *origin)
+{
+    start();
+    add_run(NH_BASELINE, metric, before, origin);
+    add_run(NH_NEW, metric, after, origin);
+    assert_true(compare(false));
+    assert_int_equal(result.cell_count, 1);
+    return result.cells;
+}
+
+static const nh_cell *times(const char *before, const char *after, const char *origin)
+{
+    return cell_of(NH_METRIC_TIME_US, before, after, origin);
+}
+
+static void expect(const char *verdict, int exit_code)
+{
+    assert_string_equal(result.verdict, verdict);
+    assert_int_equal(result.exit_code, exit_code);
+}
+
+TEST(quantiles_match_tables_and_closed_forms)
+{
+    assert_close(nh_student_quantile(0.025, 5), 2.5706);
+    assert_close(nh_student_quantile(0.05, 10), 1.8125);
+    assert_close(nh_student_quantile(0.0005, 30), 3.6460);
+    assert_close(nh_student_quantile(0.05, 1e5), 1.6449);
+    for (int power = 1; power < 10; power++) {
+        double p = pow(10, -power);
+        assert_close(nh_student_quantile(p, 1), 1 / tan(M_PI * p));
+        assert_close(nh_student_quantile(p, 2), (1 - 2 * p) / sqrt(2 * p * (1 - p)));
+    }
+}
+
+TEST(pairing_cancels_what_neighbours_share)
+{
+    const nh_cell *cell = times("100 200 400", "110 222 436", "one run");
+    assert_int_equal(cell->method, NH_METHOD_PAIRED);
+    assert_close(cell->ratio, cbrt(1.10 * 1.11 * 1.09));
+    /* The log ratios have a deviation of 0.009091, and t is 4.3027. */
+    assert_close(cell->corrected.high / cell->ratio, exp(4.3027 * 0.009091 / sqrt(3)));
+    expect("regressed", 5);
+    assert_int_equal(times("100 200 400", "110 222 436", NULL)->method, NH_METHOD_WELCH);
+    expect("inconclusive", 0);
+}
+
+TEST(a_lost_launch_does_not_shift_the_pairs)
+{
+    const nh_cell *cell = times("100 - 400 800", "110 220 440 880", "one run");
+    assert_int_equal(cell->counts[NH_NEW], 3);
+    assert_close(cell->corrected.low, 1.1);
+}
+
+TEST(one_launch_against_several_gets_a_prediction_interval)
+{
+    const nh_cell *cell = times("99 100 101", "120", NULL);
+    assert_int_equal(cell->method, NH_METHOD_PREDICTION);
+    assert_close(cell->corrected.high / cell->ratio, exp(4.3027 * 0.0100004 * sqrt(1 + 1 / 3.0)));
+    expect("regressed", 5);
+    times("120", "99 100 101", NULL);
+    expect("improved", 0);
+}
+
+TEST(with_one_launch_each_only_a_given_margin_decides)
+{
+    assert_true(isnan(times("100", "200", NULL)->corrected.low));
+    expect("inconclusive", 0);
+    assert_true(compare(true));
+    expect("regressed", 5);
+    times("100", "103", NULL);
+    assert_true(compare(true));
+    expect("unchanged", 0);
+}
+
+TEST(cycles_of_one_launch_are_one_sample)
+{
+    times("100", "200", NULL);
+    for (int i = 0; i < 2 * 9; i++)
+        nh_sampled_add(sides[i % 2].runs, &(nh_sample){.key = {NH_METRIC_TIME_US, "s/a", "f", 8},
+                                                       .launch = 1,
+                                                       .value = i % 2 ? 200 : 100 + 900 * !i});
+    assert_true(compare(false));
+    assert_int_equal(result.cells->method, NH_METHOD_SINGLE);
+    assert_close(result.cells->ratio, 2);
+}
+
+TEST(from_four_runs_on_a_history_is_sampled_by_run)
+{
+    start();
+    add_run(NH_NEW, NH_METRIC_TIME_US, "110 110.1", NULL);
+    const char *nights[] = {"100 100.1", "104 104.1", "96 96.1", "101 101.1"};
+    for (size_t i = 0; i < 4; i++) {
+        add_run(NH_BASELINE, NH_METRIC_TIME_US, nights[i], NULL);
+        assert_true(compare(false));
+        assert_int_equal(result.cells->by_runs, i == 3);
+    }
+    assert_int_equal(result.cells->counts[NH_BASELINE], 4);
+    expect("inconclusive", 0);
+}
+
+TEST(memory_must_grow_by_the_margin_and_by_more_than_a_step)
+{
+    assert_int_equal(cell_of(NH_METRIC_MEMORY_MIB, "400", "420", NULL)->verdict, NH_CELL_REGRESSED);
+    assert_int_equal(cell_of(NH_METRIC_MEMORY_MIB, "400", "410", NULL)->verdict, NH_CELL_UNCHANGED);
+    assert_int_equal(cell_of(NH_METRIC_MEMORY_MIB, "0", "2", NULL)->verdict, NH_CELL_UNCHANGED);
+    assert_int_equal(cell_of(NH_METRIC_MEMORY_MIB, "0", "8", NULL)->verdict, NH_CELL_REGRESSED);
+    assert_int_equal(cell_of(NH_METRIC_MEMORY_MIB, "8", "0", NULL)->verdict, NH_CELL_IMPROVED);
+    cell_of(NH_METRIC_MEMORY_MIB, "400 400 400", "400 500 500", NULL);
+    expect("inconclusive", 0);
+}
+
+static void statuses(nh_outcome before, nh_outcome after)
+{
+    times("100", "100", NULL);
+    if (before != NH_OUTCOME_STARTED)
+        nh_sampled_add_case(sides[NH_BASELINE].runs, "s/b", before);
+    if (after != NH_OUTCOME_STARTED)
+        nh_sampled_add_case(sides[NH_NEW].runs, "s/b", after);
+    assert_true(compare(false));
+}
+
+TEST(no_flaw_on_either_side_passes)
+{
+    for (nh_outcome after = NH_OUTCOME_STARTED; after < NH_OUTCOME_COUNT; after++) {
+        statuses(NH_OUTCOME_PASS, after);
+        assert_int_equal(result.exit_code, after == NH_OUTCOME_PASS ? 0 : 5);
+    }
+    statuses(NH_OUTCOME_STARTED, NH_OUTCOME_FAIL);
+    expect("fail", 1);
+    statuses(NH_OUTCOME_STARTED, NH_OUTCOME_NOT_RUN);
+    expect("incomplete", 1);
+    statuses(NH_OUTCOME_FAIL, NH_OUTCOME_PASS);
+    expect("incomplete", 1);
+    assert_string_equal(result.cases[0].finding, "fixed");
+    statuses(NH_OUTCOME_SKIP, NH_OUTCOME_SKIP);
+    expect("unchanged", 0);
+    sides[NH_NEW].runs->fault = nh_strdup("a row is lost");
+    assert_true(compare(false));
+    expect("incomplete", 1);
+}
+
+TEST(a_failed_night_is_left_out_of_a_history)
+{
+    times("100", "100", NULL);
+    nh_sampled_add_case(add_run(NH_BASELINE, NH_METRIC_TIME_US, "900", NULL), "s/b",
+                        NH_OUTCOME_FAIL);
+    assert_true(compare(false));
+    expect("unchanged", 0);
+    assert_contains(result.warnings.items[0], "left out (s/b: fail)");
+    nh_sampled_add_case(sides[NH_NEW].runs, "s/b", NH_OUTCOME_PASS);
+    assert_true(compare(false));
+    expect("incomplete", 1);
+}
+
+TEST(a_refusal_names_the_field)
+{
+    const char *fields[] = {"backend",    "world_size", "gpu",           "node_count",
+                            "shared_gpu", "timing",     "sweep.average", "sweep.agg_iters"};
+    for (size_t i = 0; i < NH_COUNT(fields); i++) {
+        times("100", "100", NULL);
+        nh_sampled_add_fact(sides[NH_BASELINE].runs, fields[i], "x");
+        nh_sampled_add_fact(sides[NH_NEW].runs, fields[i], "y");
+        assert_false(compare(false));
+        assert_contains(error.message, fields[i]);
+        assert_contains(error.message, "'x' in old, and 'y' in new");
+    }
+}
+
+RUN_TESTS(T(quantiles_match_tables_and_closed_forms), T(pairing_cancels_what_neighbours_share),
+          T(a_lost_launch_does_not_shift_the_pairs),
+          T(one_launch_against_several_gets_a_prediction_interval),
+          T(with_one_launch_each_only_a_given_margin_decides),
+          T(cycles_of_one_launch_are_one_sample), T(from_four_runs_on_a_history_is_sampled_by_run),
+          T(memory_must_grow_by_the_margin_and_by_more_than_a_step),
+          T(no_flaw_on_either_side_passes), T(a_failed_night_is_left_out_of_a_history),
+          T(a_refusal_names_the_field))
