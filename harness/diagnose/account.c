@@ -45,9 +45,9 @@ static void tell_mismatch(nh_account *account, const nh_clue *clue)
         while (side < account->side_count && account->sides[side].call->digest != r->call->digest)
             side++;
         if (party && side == account->side_count && side < NH_MAX_SIDES)
-            nh_side_add(account, NH_ROLE_CALLED, party, r->call);
+            nh_sides_add(account, NH_ROLE_CALLED, party, r->call);
         if (party)
-            nh_side_join(&account->sides[NH_MIN(side, NH_MAX_SIDES - 1)], party);
+            nh_sides_join(&account->sides[NH_MIN(side, NH_MAX_SIDES - 1)], party);
     }
 }
 
@@ -106,8 +106,8 @@ static void tell_never_joined(nh_account *account, const nh_clue *clue)
         nh_sides_place(account, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->made);
     nh_rank_set joined = {0};
     nh_sides_gather(account, NH_ROLE_CALLED, &joined);
-    nh_side *missing = NH_APPEND(account->sides, account->side_count);
-    *missing = (nh_side){.role = NH_ROLE_ABSENT, .comm = comm->identity};
+    nh_account_side *missing = NH_APPEND(account->sides, account->side_count);
+    *missing = (nh_account_side){.role = NH_ROLE_ABSENT, .comm = comm->identity};
     nh_rank_set_add_missing(&missing->ranks, &joined, comm->size);
     nh_rank_set_free(&joined);
     name_ranks(account, NH_ROLE_ABSENT);
@@ -132,8 +132,8 @@ static void tell_bad_init(nh_account *account, const nh_clue *clue)
         while (side < account->side_count && account->sides[side].call->comm_size != p->facts->size)
             side++;
         if (side == account->side_count && side < NH_MAX_SIDES)
-            nh_side_add(account, NH_ROLE_CALLED, p, &p->facts->made);
-        nh_side_join(&account->sides[NH_MIN(side, NH_MAX_SIDES - 1)], p);
+            nh_sides_add(account, NH_ROLE_CALLED, p, &p->facts->made);
+        nh_sides_join(&account->sides[NH_MIN(side, NH_MAX_SIDES - 1)], p);
     }
 }
 
@@ -162,8 +162,8 @@ static void tell_teardown(nh_account *account, const nh_clue *clue)
 
 static int by_lowest_rank(const void *a, const void *b)
 {
-    return NH_COMPARE(nh_rank_set_next(&((const nh_side *)a)->ranks, 0),
-                      nh_rank_set_next(&((const nh_side *)b)->ranks, 0));
+    return NH_COMPARE(nh_rank_set_next(&((const nh_account_side *)a)->ranks, 0),
+                      nh_rank_set_next(&((const nh_account_side *)b)->ranks, 0));
 }
 
 void nh_account_of_clue(const nh_scene *scene, const nh_clue *clue, nh_account *account)
@@ -192,7 +192,7 @@ void nh_account_of_clue(const nh_scene *scene, const nh_clue *clue, nh_account *
     else
         kinds[clue->kind].tell(account, clue);
     if (kinds[clue->kind].tell == tell_mismatch) /* which goes by the names of the files */
-        nh_sort(account->sides, account->side_count, sizeof(nh_side), by_lowest_rank);
+        nh_sort(account->sides, account->side_count, sizeof(nh_account_side), by_lowest_rank);
 }
 
 void nh_account_of_positions(const nh_communicator *comm, nh_account *account)

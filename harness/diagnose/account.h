@@ -41,7 +41,7 @@ typedef struct {
     size_t process_count; /* those named */
     bool more_processes;
     bool mixed; /* it also takes ranks that fit no side */
-} nh_side;
+} nh_account_side;
 
 typedef struct {
     const char *kind;
@@ -51,7 +51,7 @@ typedef struct {
     bool has_sequence;
     bool secondary;
     nh_text text;
-    nh_side *sides;
+    nh_account_side *sides;
     size_t side_count;
 } nh_account;
 

@@ -75,7 +75,7 @@ static void add_sides(nh_json json, const char *key, nh_site **sites, const nh_a
                                          [NH_STATE_EXITED] = "exited"};
     nh_json_open_array(json, key, false);
     for (size_t s = 0; s < account->side_count; s++) {
-        const nh_side *side = &account->sides[s];
+        const nh_account_side *side = &account->sides[s];
         nh_json_open_object(json, NULL);
         nh_json_text(json, "role", roles[side->role]);
         add_comm(json, "communicator", side->comm);

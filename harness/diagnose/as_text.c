@@ -38,7 +38,7 @@ static void add_site(page *p, const char *label, const nh_journal_file *file, co
                    site->stale ? " (missing here, or changed since)" : "");
 }
 
-static void add_state(nh_text *out, const nh_side *side)
+static void add_state(nh_text *out, const nh_account_side *side)
 {
     static const char *const phrases[] = {
         [NH_STATE_OUTSIDE] = "outside NCCL, after ",
@@ -55,7 +55,7 @@ static void add_state(nh_text *out, const nh_side *side)
         nh_text_add(out, phrases[side->state]);
 }
 
-static void add_deed(nh_text *out, const nh_side *side, uint64_t own_comm)
+static void add_deed(nh_text *out, const nh_account_side *side, uint64_t own_comm)
 {
     if (!side->call) {
         nh_text_add(out, side->role == NH_ROLE_AHEAD ? "went on" : "no call");
@@ -84,7 +84,7 @@ static bool is_same_set(const nh_rank_set *a, const nh_rank_set *b)
     return true;
 }
 
-static void add_side(page *p, const nh_side *side, uint64_t own_comm)
+static void add_side(page *p, const nh_account_side *side, uint64_t own_comm)
 {
     nh_text_add(p->out, "    ");
     nh_text_add_ranks(p->out, &side->ranks);

@@ -38,19 +38,19 @@ static void tell_step(nh_account *account, const nh_scene *scene, const nh_cycle
 {
     const nh_call_record *example = step->slot->records;
     const nh_communicator *comm = nh_scene_comm(scene, example->call->comm);
-    nh_side *side = NULL;
+    nh_account_side *side = NULL;
     for (const nh_party *p = comm->parties; p < comm->parties + comm->party_count; p++) {
         const nh_call *before = takes_part(p, example->call) ? call_beside(scene, next, p) : NULL;
         const nh_call *own = before ? call_beside(scene, step->slot, p) : NULL;
         if (!before || (step->by_absence ? own != NULL : !own || own->stamp < before->stamp))
             continue;
         if (!side) {
-            side = nh_side_add(account, own ? NH_ROLE_QUEUED : NH_ROLE_LATE, p,
-                               own ? own : example->call);
+            side = nh_sides_add(account, own ? NH_ROLE_QUEUED : NH_ROLE_LATE, p,
+                                own ? own : example->call);
             side->call_file = own ? p->file : &scene->files[example->owner];
             side->before = before;
         }
-        nh_side_join(side, p);
+        nh_sides_join(side, p);
     }
 }
 

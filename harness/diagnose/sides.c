@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-void nh_side_join(nh_side *side, const nh_party *party)
+void nh_sides_join(nh_account_side *side, const nh_party *party)
 {
     if (party->rank >= 0)
         nh_rank_set_add(&side->ranks, party->rank);
@@ -17,14 +17,15 @@ void nh_side_join(nh_side *side, const nh_party *party)
         side->more_processes = true;
 }
 
-nh_side *nh_side_add(nh_account *account, nh_role role, const nh_party *first, const nh_call *call)
+nh_account_side *nh_sides_add(nh_account *account, nh_role role, const nh_party *first,
+                              const nh_call *call)
 {
-    nh_side *side = NH_APPEND(account->sides, account->side_count);
-    *side = (nh_side){.role = role,
-                      .comm = first->facts->identity,
-                      .file = first->file,
-                      .call = call,
-                      .call_file = first->file};
+    nh_account_side *side = NH_APPEND(account->sides, account->side_count);
+    *side = (nh_account_side){.role = role,
+                              .comm = first->facts->identity,
+                              .file = first->file,
+                              .call = call,
+                              .call_file = first->file};
     return side;
 }
 
@@ -40,27 +41,28 @@ void nh_sides_place(nh_account *account, nh_role role, nh_state state, const nh_
                     const nh_call *call)
 {
     bool ended = state && party->file->fate == NH_FATE_GONE;
-    nh_side *last = NULL;
+    nh_account_side *last = NULL;
     int count = 0;
-    for (nh_side *side = account->sides; side < account->sides + account->side_count; side++) {
+    for (nh_account_side *side = account->sides; side < account->sides + account->side_count;
+         side++) {
         if (side->role != role)
             continue;
         if (side->state == state && side->ended == ended && is_like(side->call, call) &&
             (state != NH_STATE_EXITED ||
              side->file->writer.exit_status == party->file->writer.exit_status)) {
-            nh_side_join(side, party);
+            nh_sides_join(side, party);
             return;
         }
         last = side;
         count++;
     }
     if (count < NH_MAX_SIDES) {
-        last = nh_side_add(account, role, party, call);
+        last = nh_sides_add(account, role, party, call);
         last->state = state;
         last->ended = ended;
     }
     last->mixed = count == NH_MAX_SIDES;
-    nh_side_join(last, party);
+    nh_sides_join(last, party);
 }
 
 /* The end of a group says less than the call before it. */
@@ -98,9 +100,9 @@ void nh_sides_place_callers(nh_account *account, const nh_slot *slot)
             continue;
         size_t index = first + (size_t)nh_slot_side_of(&sides, r->call);
         if (index == account->side_count)
-            nh_side_add(account, NH_ROLE_CALLED, party, r->call);
+            nh_sides_add(account, NH_ROLE_CALLED, party, r->call);
         account->sides[index].mixed |= sides.overflow && index == first + NH_MAX_SIDES - 1;
-        nh_side_join(&account->sides[index], party);
+        nh_sides_join(&account->sides[index], party);
     }
 }
 

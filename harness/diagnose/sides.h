@@ -5,8 +5,9 @@
 #include "diagnose/account.h"
 
 /* The side lasts until the next is added. */
-nh_side *nh_side_add(nh_account *account, nh_role role, const nh_party *first, const nh_call *call);
-void nh_side_join(nh_side *side, const nh_party *party);
+nh_account_side *nh_sides_add(nh_account *account, nh_role role, const nh_party *first,
+                              const nh_call *call);
+void nh_sides_join(nh_account_side *side, const nh_party *party);
 
 /* With the ranks that are in the same state at a like call. */
 void nh_sides_place(nh_account *account, nh_role role, nh_state state, const nh_party *party,
