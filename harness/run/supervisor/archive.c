@@ -69,6 +69,7 @@ static bool check_json_path(const char *path, const char *out, nh_error *error)
 bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error)
 {
     archive->json_path = json_path;
+    archive->time_stamped = !out;
     if (json_path && !check_json_path(json_path, out, error))
         return false;
     if (out)
@@ -85,6 +86,15 @@ bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_pat
             error, "%s is not empty, and a run never overwrites another. Choose a new --out",
             directory);
     return !cause || nh_error_set(error, "cannot write in %s: %s", directory, strerror(cause));
+}
+
+void nh_archive_give_back(const nh_archive *archive)
+{
+    char *raw = nh_path_join(archive->directory.data, NH_RAW_DIRECTORY);
+    rmdir(raw);
+    free(raw);
+    if (archive->time_stamped)
+        rmdir(archive->directory.data);
 }
 
 bool nh_archive_write_manifest(nh_archive *archive, nh_error *error)

@@ -6,6 +6,7 @@
 
 typedef struct {
     nh_text directory;
+    bool time_stamped; /* the user did not name the directory */
     nh_run_data data;
     nh_rank_set looked_for[NH_RANK_TABLE_COUNT];
     nh_rank_set copied[NH_RANK_TABLE_COUNT]; /* ranks whose own file is on another file system */
@@ -15,6 +16,8 @@ typedef struct {
 
 /* Claims `out`, which must be new or empty, or a time-stamped directory if that is NULL. */
 bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error);
+/* Undoes a claim that nothing was written under, so that the same --out can be used again. */
+void nh_archive_give_back(const nh_archive *archive);
 /* Writes data.manifest and reads the plan from it, as `reduce` will. Again after any change. */
 bool nh_archive_write_manifest(nh_archive *archive, nh_error *error);
 /* Reads --baseline, refuses one that cannot be compared with data.manifest, and keeps its samples

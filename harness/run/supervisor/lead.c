@@ -3,17 +3,14 @@
 
 #include "base/clock.h"
 #include "base/exit_code.h"
-#include "base/files.h"
 #include "base/memory.h"
 #include "report/terminal.h"
 #include "run/supervisor/describe.h"
-#include "run/supervisor/rank_files.h"
 #include "run/supervisor/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Finding a GPU can take this long on a cold node, however short the cases' timeout is. */
 #define LEAST_PROBE_WAIT_S 30.0
@@ -144,15 +141,6 @@ static void run_cases(nh_lead *lead, const size_t *order)
     nh_text_free(&reason);
 }
 
-static void give_back_directory(const nh_lead *lead)
-{
-    char *raw = nh_path_join(lead->archive.directory.data, NH_RAW_DIRECTORY);
-    rmdir(raw);
-    free(raw);
-    if (!lead->job->options.out)
-        rmdir(lead->archive.directory.data);
-}
-
 /* The run directory exists only once there is something to put in it, so that a job which cannot
  * start anywhere can be started again with the same --out. */
 static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_probes,
@@ -175,7 +163,7 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
     if (!verdict->exit_code &&
         !nh_archive_adopt_baseline(archive, &lead->job->options.baselines, &error)) {
         nh_strings_add(&verdict->errors, error.message);
-        give_back_directory(lead);
+        nh_archive_give_back(archive);
         free(order);
         return NH_EXIT_USAGE;
     }
@@ -191,7 +179,7 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
 
     if (!written) {
         nh_strings_add(&verdict->errors, error.message);
-        give_back_directory(lead);
+        nh_archive_give_back(archive);
         return NH_EXIT_SETUP;
     }
     nh_manifest *manifest = &archive->data.manifest;
