@@ -27,6 +27,11 @@ static int by_value(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+void sort_times(double *times_us, size_t count)
+{
+    qsort(times_us, count, sizeof(double), by_value);
+}
+
 /* How far a typical trial's worst iteration is above its median. */
 static double jitter_us(const search *s, double *scratch)
 {
@@ -34,7 +39,7 @@ static double jitter_us(const search *s, double *scratch)
     for (const trial *t = s->trials; t < s->trials + s->trial_count; t++)
         if (t->result <= TRIAL_SLOW)
             scratch[count++] = t->worst_us - t->median_us;
-    qsort(scratch, count, sizeof(double), by_value);
+    sort_times(scratch, count);
     return scratch[count / 2];
 }
 
@@ -51,7 +56,7 @@ static void judge_shape(search *s, const trial *first, double *scratch, bool *ju
         scratch[count++] = t->median_us;
         in_first_round += t->round == first->round;
     }
-    qsort(scratch, in_first_round > 1 ? in_first_round : count, sizeof(double), by_value);
+    sort_times(scratch, in_first_round > 1 ? in_first_round : count);
     double bar_us = scratch[(in_first_round - 1) / 4] * (1 + s->margin_percent / 100) + noise_us;
     for (size_t i = 0; i < s->trial_count; i++) {
         trial *t = &s->trials[i];

@@ -39,6 +39,8 @@ typedef struct {
     size_t trial_count;
 } search;
 
+void sort_times(double *times_us, size_t count);
+
 /* Each of these returns false if it is out of memory. */
 
 /* Marks the trials that completed as slow or not, in the light of all so far. */

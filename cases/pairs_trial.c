@@ -2,8 +2,6 @@
 
 #include "suites.h"
 
-#include <stdlib.h>
-
 #define WARMUPS 3
 #define ITERATIONS 21
 #define WATCHDOG_S 90.0
@@ -42,11 +40,6 @@ static ncclResult_t time_all_reduce(const void *argument)
     return code == ncclSuccess ? ncclCommDestroy(comm) : code;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 nh_status trial_run(nh_case *c, const role *r, outcome *o)
 {
     work w = {.role = *r, .stream = nh_stream(c)};
@@ -69,7 +62,7 @@ nh_status trial_run(nh_case *c, const role *r, outcome *o)
     size_t wrong;
     NH_TRY(
         nh_count_wrong(c, w.out, nh_reduction_of(ROUND, ncclSum, r->rank_count), w.stream, &wrong));
-    qsort(times_us, ITERATIONS, sizeof(double), by_time);
+    sort_times(times_us, ITERATIONS);
     *o = (outcome){.result = wrong ? TRIAL_WRONG : TRIAL_OK,
                    .median_us = times_us[ITERATIONS / 2],
                    .worst_us = times_us[ITERATIONS - 1]};
