@@ -1,22 +1,8 @@
 #!/usr/bin/env bash
 # The installed tree, its packages, and other people's projects that use them.
 source "$(dirname "$0")/lib.sh"
-
-cmake=${NH_CMAKE:-cmake}
-
-cached() {
-    sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"
-}
-
-# Sanitized libraries can be linked only into sanitized programs.
-sanitize=$(cached NH_SANITIZE)
-export CFLAGS=${sanitize:+-fsanitize=$sanitize}
-# An installation leaves out headers that were unpacked into the build tree.
-headers=("$(cached NCCL_INCLUDE_DIR)" "$(cached CUDART_INCLUDE_DIR)")
-for folder in "${headers[@]}"; do
-    [[ $folder != "$build"/* && $folder != "$root"/* ]] ||
-        export CPATH=$folder${CPATH:+:$CPATH} CMAKE_INCLUDE_PATH=$folder${CMAKE_INCLUDE_PATH:+:$CMAKE_INCLUDE_PATH}
-done
+# shellcheck source=users_build.sh
+source "$root/tests/e2e/users_build.sh"
 
 # Installs, and moves the tree to $prefix.
 install_moved() {

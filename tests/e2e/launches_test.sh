@@ -12,16 +12,16 @@ test_preflight_refuses_with_the_remedy() {
     expect_exit 3 "$mpiexec" -n 4 "${run[@]}" --sim-hosts 2 --sim-fault old-driver:host=1
     expect_text 'the driver differs among the ranks: for CUDA'
     expect_text 'on ranks 2-3. Bring the hosts to one driver'
-    expect_exit 3 "$mpiexec" -n 3 "${run[@]}" : -n 1 "${run[@]}" --sim-nccl 2.22
+    expect_exit 3 "$mpiexec" -n 4 "${by_rank[@]}" 3 "${run[@]}" + 1 "${run[@]}" --sim-nccl 2.22
     expect_text '2.28.9 on ranks 0-2; 2.22.3 on rank 3'
     echo NCCL_PROTO=LL >conf
-    expect_exit 3 "$mpiexec" -n 2 "${run[@]}" : -n 2 env NCCL_CONF_FILE=conf NCCL_TOKEN=hunter2 "${run[@]}"
+    expect_exit 3 "$mpiexec" -n 4 "${by_rank[@]}" 2 "${run[@]}" + 2 env NCCL_CONF_FILE=conf NCCL_TOKEN=hunter2 "${run[@]}"
     expect_text 'NCCL_PROTO differs among the ranks: unset on ranks 0-1; LL on ranks 2-3'
     expect_text 'NCCL_TOKEN differs'
     expect_no_text hunter2
     [[ ! -e out ]] || fail "a refused run left a directory"
     run+=(--allow-differences --expect-ranks 2 --expect-nodes 1)
-    expect_exit 0 "$mpiexec" -n 1 "${run[@]}" : -n 1 env NCCL_BUFFSIZE=65536 NCCL_IB_HCA=x "${run[@]}"
+    expect_exit 0 "$mpiexec" -n 2 "${by_rank[@]}" 1 "${run[@]}" + 1 env NCCL_BUFFSIZE=65536 NCCL_IB_HCA=x "${run[@]}"
     expect_json '.warnings | map(select(contains("differs"))) | length == 1'
 }
 

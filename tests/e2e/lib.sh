@@ -6,6 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${NH_BUILD:-$root/build}
 harness=$build/bin/nccl-harness
 mpiexec=${NH_MPIEXEC:-mpirun}
+# shellcheck disable=SC2034 # the tests use it
+by_rank=(bash "$root/tests/e2e/by_rank.sh")
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Each check that the mocks make can fail a test.
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=users_build.sh
+source "$root/tests/e2e/users_build.sh"
 
 test_the_mocks_fail_what_is_wrong() {
     while read -r name message; do
@@ -24,7 +26,7 @@ EOF
 
 # Each of these bugs in the example's routine must be caught by the example's tests.
 test_the_example_tests_catch_bugs() {
-    expect_exit 0 "${NH_CMAKE:-cmake}" --install "$build" --prefix "$PWD/prefix"
+    expect_exit 0 "$cmake" --install "$build" --prefix "$PWD/prefix"
     read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs nccl_harness_mock)
     try() {
         sed "$2" "$root/examples/retry.c" >retry.c

@@ -104,13 +104,13 @@ test_a_run_overwrites_nothing() {
 test_ranks_need_no_shared_file_system() {
     mkdir elsewhere
     arguments=("$harness" run --sim --quick --out out "$small" decomposition/timing)
-    expect_exit 0 "$mpiexec" -n 1 "${arguments[@]}" : -n 2 -wdir "$PWD/elsewhere" "${arguments[@]}"
+    expect_exit 0 "$mpiexec" -n 3 "${by_rank[@]}" 1 "${arguments[@]}" + 2 env -C elsewhere "${arguments[@]}"
     for file in rank{1,2}_{cases,group,timings}.csv; do
         cmp "out/raw/$file" "elsewhere/out/raw/$file" || fail "rank 0's copy of $file"
     done
     expect_same_offline 0
     rm -r out
-    expect_exit 3 "$mpiexec" -n 1 "${arguments[@]}" : -n 2 -wdir "$PWD/elsewhere" "${arguments[@]}"
+    expect_exit 3 "$mpiexec" -n 3 "${by_rank[@]}" 1 "${arguments[@]}" + 2 env -C elsewhere "${arguments[@]}"
     expect_text 'File exists'
 }
 

@@ -67,11 +67,16 @@ each() {
     echo "$1: $number runs"
 }
 
-# launch RANKS ARGUMENT...
-launch() {
-    timeout -k 10 $limit_s "$mpiexec" -n "$1" "${watched[@]}" "${@:2}" >log 2>&1 &
+# start_job MPIEXEC_ARGUMENT...
+start_job() {
+    timeout -k 10 $limit_s "$mpiexec" "$@" >log 2>&1 &
     launcher=$!
     started_s=$SECONDS
+}
+
+# launch RANKS ARGUMENT...
+launch() {
+    start_job -n "$1" "${watched[@]}" "${@:2}"
 }
 
 # Waits for the job, and sets `code`.

@@ -92,8 +92,9 @@ write_to_read_only() {
 
     # On rank 1's host alone.
     mkdir own
-    (cd own && expect_exit 3 "$mpiexec" -n 1 "${watched[@]}" "${short_job[@]}" : -n 1 env -C ../disk "${watched[@]}" "${short_job[@]}")
     cd own
+    local job=("${watched[@]}" "${short_job[@]}")
+    expect_exit 3 "$mpiexec" -n 2 "${by_rank[@]}" 1 "${job[@]}" + 1 env -C ../disk "${job[@]}"
     expect_json '.verdict == "incomplete" and (.problems | length == 1 and (.[0] | test("^rank 1: .*Read-only")))'
     expect_same_offline 3
     cd ..
@@ -108,7 +109,8 @@ test_read_only_output() {
 apart() {
     rm -rf out host1 host2 events.*
     mkdir host1 host2
-    launch 1 "${@:2}" : -n 1 env -C host1 "${watched[@]}" "${@:2}" : -n 1 env -C host2 "${watched[@]}" "${@:2}"
+    local job=("${watched[@]}" "${@:2}")
+    start_job -n 3 "${by_rank[@]}" 1 "${job[@]}" + 1 env -C host1 "${job[@]}" + 1 env -C host2 "${job[@]}"
     conclude
     [[ $code == "$1" ]] || fail "exit $code, expected $1"
     expect_same_offline "$1"

@@ -17,8 +17,8 @@ test_a_secret_appears_in_no_output() {
         mv log "$1.txt"
     }
     differing() {
-        keep "$1" "$2" "$mpiexec" -n 1 "${job[@]}" --out "$1" "${@:3}" : \
-            -n 1 env "NCCL_TOKEN=other-$secret" "NCCL_ONLY_HERE=$secret" NCCL_CONF_FILE=../other.conf \
+        keep "$1" "$2" "$mpiexec" -n 2 "${by_rank[@]}" 1 "${job[@]}" --out "$1" "${@:3}" + \
+            1 env "NCCL_TOKEN=other-$secret" "NCCL_ONLY_HERE=$secret" NCCL_CONF_FILE=../other.conf \
             "${job[@]}" --out "$1" "${@:3}"
     }
     differing refused 3
