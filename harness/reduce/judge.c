@@ -118,12 +118,21 @@ static void check_entries(nh_evidence *evidence, int rank_count, nh_case_result 
     }
 }
 
+static const char *repeat_options(const nh_manifest *manifest, const char *name)
+{
+    nh_text key = {0};
+    nh_text_printf(&key, "repeat_options.%.*s", (int)nh_launch_of(name).case_length, name);
+    const char *own = nh_manifest_get(manifest, key.data);
+    nh_text_free(&key);
+    return own ? own : nh_manifest_get(manifest, "repeat_options");
+}
+
 /* Under --soak the failing pass has a seed of its own, which its row gives. */
 static void add_repeat(const nh_summary *summary, const nh_evidence *evidence,
                        nh_case_result *result)
 {
     const nh_manifest *manifest = summary->plan->manifest;
-    const char *options = nh_manifest_get(manifest, "repeat_options");
+    const char *options = repeat_options(manifest, result->name);
     const char *program = nh_manifest_get(manifest, "program");
     const char *seed = nh_manifest_get(manifest, "seed");
     const nh_entry *speaker = evidence->outcomes[result->status];

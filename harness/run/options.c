@@ -149,9 +149,7 @@ static bool refuse_several_gpus(nh_run_options *options, nh_error *error)
         nh_text_add(&command, " ");
         nh_text_add_shell_word(&command, options->patterns.items[i]);
     }
-    nh_text_add_run_options(&command, options);
-    if (options->sweep.json_path)
-        add_value(&command, "output_file", options->sweep.json_path);
+    nh_text_add_run_options(&command, options, NH_WITH_ALL);
     nh_error_set(error, "one rank drives one GPU. In place of -g and -t, start more ranks:\n    %s",
                  command.data);
     nh_text_free(&command);
@@ -208,7 +206,20 @@ static void add_option(nh_text *text, const nh_option *option, const void *value
     nh_text_free(&word);
 }
 
-void nh_text_add_run_options(nh_text *text, const nh_run_options *options)
+/* Which NH_WITH_ flag the option that is stored at `value` needs, or 0. */
+static unsigned needs(const nh_run_options *options, const nh_syntax *syntax, const void *value)
+{
+    if (value == &options->seed || value == &options->soak_s || value == &options->baselines ||
+        value == &options->out || value == &options->progress || value == &options->sweep.json_path)
+        return NH_WITH_OCCASION;
+    if (value == &options->margin_percent && !options->variant_specs.count)
+        return NH_WITH_MARGIN;
+    if (value == &options->full)
+        return NH_WITH_FULL;
+    return syntax == &nh_sweep_syntax ? NH_WITH_SWEEP : 0;
+}
+
+void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsigned with)
 {
     nh_run_options usual;
     nh_error error;
@@ -219,10 +230,7 @@ void nh_text_add_run_options(nh_text *text, const nh_run_options *options)
         for (const nh_option *option = syntax->options;
              option < syntax->options + syntax->option_count; option++) {
             const void *value = (const char *)options + option->offset;
-            if (value != &options->seed && value != &options->soak_s && value != &options->out &&
-                value != &options->progress && value != &options->baselines &&
-                (value != &options->margin_percent || !options->baselines.count) &&
-                value != &options->sweep.json_path)
+            if (!(needs(options, syntax, value) & ~with))
                 add_option(text, option, value, (const char *)&usual + option->offset);
         }
     }

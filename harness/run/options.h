@@ -56,10 +56,17 @@ extern const nh_syntax nh_run_syntax;
 
 /* Free the options after a failure too. */
 bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error);
-/* The options that make another run behave as this one, as shell words; not the seed, the soak or
- * the baseline.
- */
-void nh_text_add_run_options(nh_text *text, const nh_run_options *options);
+
+/* Options that not every command line can take. */
+enum {
+    NH_WITH_SWEEP = 1 << 0, /* nccl-tests' flags */
+    NH_WITH_FULL = 1 << 1,
+    NH_WITH_MARGIN = 1 << 2,
+    NH_WITH_OCCASION = 1 << 3, /* the seed, the soak, the baseline, and where output goes */
+    NH_WITH_ALL = (1 << 4) - 1,
+};
+/* The options that make another run behave as this one, as shell words. */
+void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsigned with);
 void nh_run_options_free(nh_run_options *options);
 
 /* How many processes the launcher says it started, and in which variable; 0 if none does. */

@@ -29,6 +29,19 @@ test_corrupt_element() {
     expect_text "repeat: mpirun -np 3 nccl-harness run $victim --seed 1"
 }
 
+test_each_failure_of_a_mixed_run_can_be_repeated() {
+    local -A own=([$victim]='' [collectives/broadcast]=--full [pairs/nodes]='--margin 900' [sweep/all-reduce]='--maxbytes 64')
+    local name repeat
+    sim 1 2 "${!own[@]}" --full --margin 900 -b 64 -e 64 --sim-hosts 2 --sim-fault corrupt:rank=1
+    mv out/summary.json mixed.json
+    for name in "${!own[@]}"; do
+        read -ra repeat < <(jq -r --arg name "$name" '.cases[] | select(.name == $name) | .repeat' mixed.json)
+        [[ ${repeat[*]} == *"${own[$name]}"* ]] || fail "no ${own[$name]} in: ${repeat[*]}"
+        sim 1 "${repeat[2]}" "${repeat[@]:5}"
+        expect_case "$name" fail '[1]'
+    done
+}
+
 test_every_case_that_moves_data_sees_corruption() {
     sim 1 3 --sim-fault corrupt:rank=1
     expect_json '[.cases[] | select(.status != "fail" or .culprit_ranks != [1]) | .name]

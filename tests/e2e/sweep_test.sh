@@ -134,7 +134,7 @@ test_bad_flags() {
         expect_text "$1"
         [[ ! -e out ]] || fail "$1: a run directory was left"
     }
-    refused 'mpirun -np 16 nccl-harness run sweep/all-reduce --sim --minbytes 8 --stepfactor 2' sweep/all-reduce -b 8 -f 2 -g 4 -t 2
+    refused 'mpirun -np 16 nccl-harness run sweep/all-reduce --out out --sim --minbytes 8 --stepfactor 2' sweep/all-reduce -b 8 -f 2 -g 4 -t 2
     refused 'are for the sweep suite' -b 8
     refused '-J holds one sweep' sweep -J x.json
     refused 'cannot write in nowhere' sweep/reduce -J nowhere/x.json

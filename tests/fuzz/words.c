@@ -159,7 +159,7 @@ static bool parse_options(const nh_strings *words, nh_text *repeat)
     nh_error error = {""};
     bool ok = nh_run_options_parse((int)words->count, words->items, &options, &error);
     if (ok)
-        nh_text_add_run_options(repeat, &options);
+        nh_text_add_run_options(repeat, &options, NH_WITH_ALL);
     CHECK(ok || *error.message);
     nh_run_options_free(&options);
     return ok;

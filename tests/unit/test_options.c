@@ -70,10 +70,17 @@ TEST(repeat_options_keep_behaviour_and_drop_the_directory)
     assert_true(parse("group --out x --progress --sim --seed 7 --quick --cycles 9 --timeout 2.5 "
                       "--nccl a$b --sim-fault hang:rank=1"));
     nh_text text = {0};
-    nh_text_add_run_options(&text, &options);
+    nh_text_add_run_options(&text, &options, 0);
     assert_string_equal(
         text.data, "--quick --timeout 2.5 --cycles 9 --nccl 'a$b' --sim --sim-fault hang:rank=1");
     nh_text_free(&text);
+}
+
+TEST(the_command_in_place_of_several_gpus_drops_no_option)
+{
+    assert_false(parse("sweep/all-reduce -g 4 --out x --seed 7 --baseline old --margin 2 -J j"));
+    assert_contains(error.message, "-np 4 nccl-harness run sweep/all-reduce --out x --seed 7 "
+                                   "--baseline old --margin 2 --output_file j");
 }
 
 static int selection(const char *line)
@@ -103,4 +110,5 @@ TEST(patterns_select_suites_and_cases)
 
 RUN_TESTS(T(defaults_are_the_full_measurement), T(explicit_values_beat_quick),
           T(bad_options_name_their_cause), T(repeat_options_keep_behaviour_and_drop_the_directory),
+          T(the_command_in_place_of_several_gpus_drops_no_option),
           T(patterns_select_suites_and_cases))

@@ -3,6 +3,7 @@
 #include "base/program.h"
 #include "run/release.h"
 #include "run/settings.h"
+#include "table/launch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -71,6 +72,34 @@ static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
     }
 }
 
+/* A run refuses an option that none of its cases heeds, so a case is repeated with only its own. */
+static void describe_repeats(const nh_job *job, nh_manifest *manifest)
+{
+    nh_text common = {0};
+    nh_text own = {0};
+    nh_text key = {0};
+    nh_text_add_run_options(&common, &job->options, 0);
+    nh_manifest_add(manifest, "repeat_options", "%s", nh_text_str(&common));
+    for (const nh_job_case *item = job->cases; item < job->cases + job->case_count; item++) {
+        unsigned flags = item->def.flags;
+        unsigned with = (flags & NH_CASE_SWEEPS ? NH_WITH_SWEEP : 0U) |
+                        (flags & NH_CASE_SOAKS ? NH_WITH_FULL : 0U) |
+                        (flags & NH_CASE_HAS_MARGIN ? NH_WITH_MARGIN : 0U);
+        nh_text_clear(&key);
+        nh_text_printf(&key, "repeat_options.%.*s", (int)nh_launch_of(item->name).case_length,
+                       item->name);
+        if (!with || nh_manifest_get(manifest, key.data))
+            continue;
+        nh_text_clear(&own);
+        nh_text_add_run_options(&own, &job->options, with);
+        if (own.length != common.length)
+            nh_manifest_add(manifest, key.data, "%s", own.data);
+    }
+    nh_text_free(&common);
+    nh_text_free(&own);
+    nh_text_free(&key);
+}
+
 static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *manifest)
 {
     const nh_run_options *options = &job->options;
@@ -97,10 +126,8 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
     nh_manifest_add(manifest, "command", "%s", text.data);
     if (nh_own_program)
         nh_manifest_add(manifest, "program", "%s", nh_own_program);
-    nh_text_clear(&text);
-    nh_text_add_run_options(&text, options);
-    nh_manifest_add(manifest, "repeat_options", "%s", nh_text_str(&text));
     nh_text_free(&text);
+    describe_repeats(job, manifest);
 }
 
 static void describe_ranks(const nh_probe *probes, int rank_count, bool timed,
