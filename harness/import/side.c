@@ -258,6 +258,9 @@ bool nh_side_load_baseline(const nh_strings *paths, const nh_side *latest, nh_si
     for (size_t i = side->run_count; ok && i-- && side->run_count > 1;)
         if (is_latest(latest, side->runs[i].origin, side->runs[i].variant))
             nh_side_remove_run(side, i);
+    if (ok && side->run_count && is_latest(latest, side->runs[0].origin, side->runs[0].variant))
+        nh_strings_printf(&side->warnings, "%s is on both sides, and so is compared with itself",
+                          side->runs[0].name);
     return ok;
 }
 

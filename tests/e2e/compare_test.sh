@@ -80,6 +80,9 @@ test_a_history() {
     compared 5 '(.baseline.runs | length) == 19 and all(.cells[]; .unit == "MiB" or (.method == "prediction" and .sample == "run"))' nights nights/tonight
     expect_text 'nights/32 did not pass, and is left out'
     expect_text 'the 4 oldest runs in nights are left out'
+    expect_no_text 'with itself'
+    compared 0 'all(.cells[]; .ratio == 1)' nights/latest nights/33
+    expect_text 'nights/latest is on both sides, and so is compared with itself'
     compared 0 '(.baseline.runs | length) == 3 and (.new.runs | length) == 3' nights/1[0-2] nights/10 vs nights/2[0-2]
     compared 5 '(.baseline.runs | length) == 10' nights/{1?,tonight} vs nights/tonight
     refused 'BASELINE... vs NEW...' nights/1[0-2] nights/2[0-2]
