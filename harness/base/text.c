@@ -81,14 +81,20 @@ static bool is_blank_or_control(unsigned char c)
     return c <= ' ' || c == 0x7f;
 }
 
+/* The CSV reader trims these from a cell, so text must not start or end with one. */
+static bool is_no_break_space(const unsigned char *s)
+{
+    return s[0] == 0xc2 && s[1] == 0xa0;
+}
+
 void nh_text_add_clean(nh_text *text, const char *string)
 {
     const unsigned char *s = (const unsigned char *)string;
     const unsigned char *end = s + strlen(string);
-    while (s < end && is_blank_or_control(*s))
-        s++;
-    while (end > s && is_blank_or_control(end[-1]))
-        end--;
+    while (s < end && (is_blank_or_control(*s) || is_no_break_space(s)))
+        s += is_no_break_space(s) ? 2 : 1;
+    while (end > s && (is_blank_or_control(end[-1]) || (end - s > 1 && is_no_break_space(end - 2))))
+        end -= is_blank_or_control(end[-1]) ? 1 : 2;
     nh_text_add(text, "");
     while (s < end) {
         size_t length = utf8_length(s);
