@@ -37,6 +37,7 @@ test_a_process_for_each_gpu() {
 test_a_fault_strikes_the_launchers_rank() {
     expect_exit 9 "$mpiexec" -n 3 "$harness" exec --sim --sim-fault error:rank=2,call=cudaStreamCreate,code=2 -- "$programs/exec_models" processes
     [[ $(grep -c 'cudaStreamCreate.* gave 2' log) == 1 ]] || fail "one rank must fail"
+    rm -f id # the failed job left it, and a quick rank of the next would take it for its own
     expect_exit 9 "$harness" exec --sim --sim-fault corrupt:rank=1 -- "$mpiexec" -n 3 "$programs/exec_models" processes
     [[ $(grep -c 'values\[i\] gave' log) == 1 ]] || fail "one rank must fail"
 }
