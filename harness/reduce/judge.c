@@ -121,10 +121,10 @@ static void check_entries(nh_evidence *evidence, int rank_count, nh_case_result 
 static const char *repeat_options(const nh_manifest *manifest, const char *name)
 {
     nh_text key = {0};
-    nh_text_printf(&key, "repeat_options.%.*s", (int)nh_launch_of(name).case_length, name);
+    nh_text_add_repeat_key(&key, name);
     const char *own = nh_manifest_get(manifest, key.data);
     nh_text_free(&key);
-    return own ? own : nh_manifest_get(manifest, "repeat_options");
+    return own ? own : nh_manifest_get(manifest, NH_REPEAT_KEY);
 }
 
 /* Under --soak the failing pass has a seed of its own, which its row gives. */

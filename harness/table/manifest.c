@@ -1,6 +1,7 @@
 #include "table/manifest.h"
 
 #include "base/files.h"
+#include "table/launch.h"
 
 #include <string.h>
 #include <strings.h>
@@ -87,4 +88,9 @@ void nh_manifest_free(nh_manifest *manifest)
 {
     nh_strings_free(&manifest->keys);
     nh_strings_free(&manifest->values);
+}
+
+void nh_text_add_repeat_key(nh_text *key, const char *case_name)
+{
+    nh_text_printf(key, NH_REPEAT_KEY ".%.*s", (int)nh_launch_of(case_name).case_length, case_name);
 }

@@ -23,4 +23,8 @@ bool nh_manifest_read(const char *path, nh_manifest *manifest, nh_error *error);
 bool nh_manifest_write(const char *directory, const nh_manifest *manifest, nh_error *error);
 void nh_manifest_free(nh_manifest *manifest);
 
+/* The key of the options that repeat any case; and that of one case's own, for all its launches. */
+#define NH_REPEAT_KEY "repeat_options"
+void nh_text_add_repeat_key(nh_text *key, const char *case_name);
+
 #endif

@@ -3,7 +3,6 @@
 #include "base/program.h"
 #include "run/release.h"
 #include "run/settings.h"
-#include "table/launch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -79,16 +78,17 @@ static void describe_repeats(const nh_job *job, nh_manifest *manifest)
     nh_text own = {0};
     nh_text key = {0};
     nh_text_add_run_options(&common, &job->options, 0);
-    nh_manifest_add(manifest, "repeat_options", "%s", nh_text_str(&common));
+    nh_manifest_add(manifest, NH_REPEAT_KEY, "%s", nh_text_str(&common));
     for (const nh_job_case *item = job->cases; item < job->cases + job->case_count; item++) {
         unsigned flags = item->def.flags;
         unsigned with = (flags & NH_CASE_SWEEPS ? NH_WITH_SWEEP : 0U) |
                         (flags & NH_CASE_SOAKS ? NH_WITH_FULL : 0U) |
                         (flags & NH_CASE_HAS_MARGIN ? NH_WITH_MARGIN : 0U);
+        if (!with || item->launch > 1)
+            continue;
         nh_text_clear(&key);
-        nh_text_printf(&key, "repeat_options.%.*s", (int)nh_launch_of(item->name).case_length,
-                       item->name);
-        if (!with || nh_manifest_get(manifest, key.data))
+        nh_text_add_repeat_key(&key, item->name);
+        if (nh_manifest_get(manifest, key.data)) /* from another variant */
             continue;
         nh_text_clear(&own);
         nh_text_add_run_options(&own, &job->options, with);
