@@ -15,6 +15,7 @@
 #define BOTTOM (HEIGHT - 34.0)
 #define POINTS_DRAWN 64
 #define TICKS 6
+#define CHARACTERS_IN_MARGIN 6 /* a longer label is squeezed to fit */
 
 typedef struct {
     double low; /* logarithms, on such an axis */
@@ -154,7 +155,11 @@ static void add_y_tick(nh_text *out, const frame *f, double value)
     else
         nh_text_printf(&label, "%g", value);
     nh_text_printf(out, "<path class=\"grid\" d=\"M%g %.1fH%g\"/>", LEFT, y_of(f, value), RIGHT);
-    nh_figure_text(out, LEFT - 5, y_of(f, value) + 4, "end", label.data);
+    nh_text_printf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"end\"", LEFT - 5,
+                   y_of(f, value) + 4);
+    if (label.length > CHARACTERS_IN_MARGIN)
+        nh_text_printf(out, " textLength=\"%g\" lengthAdjust=\"spacingAndGlyphs\"", LEFT - 7);
+    nh_text_printf(out, ">%s</text>", label.data);
     nh_text_free(&label);
 }
 

@@ -42,6 +42,13 @@ test_one_slow_rank_of_4096_can_be_seen() {
         all(.[]; (.text | contains("Longest on average: rank 2771 on node346")) and .hotHeights[0] >= 3)' page.json
 }
 
+test_a_long_axis_label_fits() {
+    "$build/tests/made_up_run" run --ranks 2 --sizes 1 --slow-size 1K --slowdown 25000
+    expect_exit 0 "$harness" reduce run
+    expect_text '>0.00015</text>' run/report.html
+    inspect run
+}
+
 test_a_regression_comes_first_and_is_marked() {
     "$build/tests/made_up_run" run --ab --launches 40 --ranks 2 --slow-size 8M
     expect_exit 5 "$harness" reduce run
