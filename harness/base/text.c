@@ -173,6 +173,14 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+bool nh_strings_has(const nh_strings *list, const char *string)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], string) == 0)
+            return true;
+    return false;
+}
+
 void nh_strings_sort(nh_strings *list)
 {
     nh_sort(list->items, list->count, sizeof(char *), compare_strings);

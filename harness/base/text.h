@@ -38,6 +38,7 @@ void nh_strings_add(nh_strings *list, const char *string);
 void nh_strings_printf(nh_strings *list, const char *format, ...) NH_PRINTF(2, 3);
 /* Appends the trimmed, non-empty pieces of `string` between `separator` characters. */
 void nh_strings_split(nh_strings *list, const char *string, char separator);
+bool nh_strings_has(const nh_strings *list, const char *string);
 void nh_strings_sort(nh_strings *list);
 void nh_strings_free(nh_strings *list);
 

@@ -25,12 +25,17 @@ static void add_line(nh_text *out, const char *prefix, const char *text)
     nh_text_add(out, "\n");
 }
 
-void nh_print_warnings(const nh_summary *summary)
+void nh_print_warning(const char *warning)
 {
     nh_text out = {0};
-    for (size_t i = 0; i < summary->warnings.count; i++)
-        add_line(&out, "warning: ", summary->warnings.items[i]);
+    add_line(&out, "warning: ", warning);
     emit(&out);
+}
+
+void nh_print_warnings(const nh_summary *summary)
+{
+    for (size_t i = 0; i < summary->warnings.count; i++)
+        nh_print_warning(summary->warnings.items[i]);
 }
 
 void nh_print_sweep_lines(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,

@@ -4,6 +4,7 @@
 
 #include "reduce/summary.h"
 
+void nh_print_warning(const char *warning);
 void nh_print_warnings(const nh_summary *summary);
 /* For a sweep: its whole lines from `*next` on. */
 void nh_print_sweep_lines(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,

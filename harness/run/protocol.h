@@ -16,10 +16,10 @@ typedef enum {
     NH_MSG_OPEN,          /* the run directory; answered by ACK */
     NH_MSG_START,         /* size_t, the case's index */
     NH_MSG_REPLY,         /* the result of an exchange */
-    NH_MSG_CANCEL,
-    NH_MSG_INSPECT, /* answered by SIGHTING */
-    NH_MSG_END,     /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
-    NH_MSG_EXIT,    /* nh_farewell */
+    NH_MSG_CANCEL,        /* bool: a rank has failed, and not only skipped */
+    NH_MSG_INSPECT,       /* answered by SIGHTING */
+    NH_MSG_END,           /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
+    NH_MSG_EXIT,          /* nh_farewell */
     /* Up. */
     NH_MSG_PROBED,    /* nh_probe; to the lead also the settings, each with a NUL */
     NH_MSG_RESTART,   /* from the executor: what the case carries to its next process */
@@ -30,6 +30,7 @@ typedef enum {
     NH_MSG_SIGHTING,  /* nh_sighting_report, the journal's last calls */
     NH_MSG_ACK,       /* nh_ack, an error message if the rank could not write */
     NH_MSG_SIGNALLED, /* int, the signal */
+    NH_MSG_WARNING,   /* a line for the run's warnings */
 } nh_message_type;
 
 typedef struct {

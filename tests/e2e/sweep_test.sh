@@ -141,4 +141,18 @@ test_bad_flags() {
     refused '-r is 2' sweep/reduce -r 2
 }
 
+test_a_failure_with_registered_buffers_blames_one_rank() {
+    for kind in 1 2; do
+        sim 1 3 sweep/all-{reduce,gather} -b 1K -e 1K -R $kind --sim-fault corrupt:rank=1,call=ncclAllReduce
+        expect_case sweep/all-reduce fail '[1]' wrong
+        expect_case sweep/all-gather pass '[]'
+    done
+}
+
+test_a_crash_while_aborting_does_not_move_the_blame() {
+    sim 1 3 sweep/all-reduce -b 1K -e 1K --sim-fault corrupt:rank=1 --sim-fault crash:rank=2,call=ncclCommAbort
+    expect_case sweep/all-reduce fail '[1]' 'elements wrong'
+    expect_json '.warnings | any(test("rank 2 .* crashed .* after the case had failed: SIGSEGV"))'
+}
+
 "$@"

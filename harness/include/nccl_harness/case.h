@@ -144,6 +144,9 @@ NH_API nh_status nh_fail_blameless(nh_case *c, const char *format, ...) NH_FORMA
 NH_API nh_status nh_skip(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Adds an observation to the case's detail. */
 NH_API void nh_note(nh_case *c, const char *format, ...) NH_FORMAT;
+/* Adds a line to the run's warnings, once however many ranks give it. The verdict is not changed.
+ */
+NH_API void nh_warn(nh_case *c, const char *format, ...) NH_FORMAT;
 NH_API const char *nh_detail(nh_case *c);
 /* "ncclInvalidUsage" and so on. */
 NH_API const char *nh_result_name(ncclResult_t result);

@@ -11,7 +11,8 @@ NH_API nh_status nh_comm_create(nh_case *c, ncclComm_t *comm);
  * handing over of the result. NULL is ignored. */
 NH_API nh_status nh_unique_id(nh_case *c, ncclUniqueId *id);
 NH_API void nh_comm_adopt(nh_case *c, ncclComm_t comm);
-/* Takes a communicator back, before the case destroys or aborts it. */
+/* Takes a communicator back, before the case destroys or aborts it. Its buffers from nh_alloc_for
+ * are deregistered. */
 NH_API void nh_comm_disown(nh_case *c, ncclComm_t comm);
 /* Polls the async error until it is no longer ncclInProgress, and notes the number of polls. */
 NH_API nh_status nh_comm_poll(nh_case *c, ncclComm_t comm, ncclResult_t *state);

@@ -95,8 +95,10 @@ void nh_resources_abandon(nh_case *c);
 /* Both end any capture, and destroy the graph. NCCL's teardown waits for that. */
 nh_status nh_graph_close(nh_case *c);
 void nh_graph_abandon(nh_case *c);
-/* The one comes before the communicators' teardown, and the other after it. */
-nh_status nh_nccl_buffers_deregister(nh_case *c);
+/* Before the teardown of `comm`, or with NULL of all: from 2.24, ncclCommAbort crashes on a buffer
+ * that is still registered. Gives the first error, and its function. */
+ncclResult_t nh_nccl_buffers_deregister(nh_case *c, ncclComm_t comm, const char **function);
+/* After the communicators' teardown. */
 ncclResult_t nh_nccl_buffers_free(nh_case *c);
 
 /* Loads both kernels, and shows that verify tells right data from wrong on this GPU. */

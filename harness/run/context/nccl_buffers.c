@@ -44,17 +44,20 @@ nh_status nh_alloc_for(nh_case *c, ncclComm_t comm, size_t size_bytes, nh_regist
     return register_buffer(c, b, size_bytes);
 }
 
-nh_status nh_nccl_buffers_deregister(nh_case *c)
+ncclResult_t nh_nccl_buffers_deregister(nh_case *c, ncclComm_t comm, const char **function)
 {
-    for (const nh_nccl_buffer *b = c->nccl_buffers; b < c->nccl_buffers + c->nccl_buffer_count;
-         b++) {
+    ncclResult_t first = ncclSuccess;
+    for (nh_nccl_buffer *b = c->nccl_buffers; b < c->nccl_buffers + c->nccl_buffer_count; b++) {
+        if (!b->handle || (comm && b->comm != comm))
+            continue;
         const char *name = b->registration == NH_REGISTER_SYMMETRIC ? "ncclCommWindowDeregister"
                                                                     : "ncclCommDeregister";
-        if (b->handle)
-            NH_TRY(nh_check_nccl(c, name, LOOK_UP(name, ncclComm_t, void *)(b->comm, b->handle),
-                                 ncclSuccess, false));
+        ncclResult_t result = LOOK_UP(name, ncclComm_t, void *)(b->comm, b->handle);
+        b->handle = NULL;
+        if (first == ncclSuccess && (first = result) != ncclSuccess)
+            *function = name;
     }
-    return NH_OK;
+    return first;
 }
 
 ncclResult_t nh_nccl_buffers_free(nh_case *c)

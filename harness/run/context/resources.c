@@ -25,6 +25,9 @@ void nh_comm_adopt(nh_case *c, ncclComm_t comm)
 
 void nh_comm_disown(nh_case *c, ncclComm_t comm)
 {
+    const char *function;
+    if (comm)
+        nh_nccl_buffers_deregister(c, comm, &function);
     size_t kept = 0;
     for (size_t i = 0; i < c->comm_count; i++)
         if (c->comms[i] != comm)
@@ -179,11 +182,12 @@ nh_status nh_resources_close(nh_case *c)
     /* Destroy can wait for peers, so no rank starts while another might yet fail. */
     NH_TRY(nh_barrier(c));
     NH_TRY(nh_graph_close(c));
-    NH_TRY(nh_nccl_buffers_deregister(c));
+    const char *function = "";
+    ncclResult_t result = nh_nccl_buffers_deregister(c, NULL, &function);
+    NH_TRY(nh_check_nccl(c, function, result, ncclSuccess, false));
     while (c->comm_count)
         NH_NCCL(c, ncclCommDestroy(c->comms[--c->comm_count]));
     NH_TRY(nh_check_nccl(c, "ncclMemFree", nh_nccl_buffers_free(c), ncclSuccess, false));
-    const char *function = "";
     cudaError_t error = release_cuda(c, &function);
     return nh_check_cuda(c, function, error);
 }
@@ -237,8 +241,9 @@ void nh_resources_abandon(nh_case *c)
         return; /* NCCL 2.22 crashes on an Abort beside a blocked call */
     drop_open_group();
     nh_graph_abandon(c);
+    const char *function;
+    nh_nccl_buffers_deregister(c, NULL, &function);
     abort_comms(c); /* first, or cudaFree would wait for a spinning kernel */
     nh_nccl_buffers_free(c);
-    const char *function;
     release_cuda(c, &function);
 }

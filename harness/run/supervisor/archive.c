@@ -23,6 +23,7 @@
 #include <unistd.h>
 
 #define PROBLEMS_KEPT 16
+#define WARNINGS_KEPT 32
 
 static bool is_empty(const char *path)
 {
@@ -158,11 +159,23 @@ bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_
 void nh_archive_add_problem(nh_archive *archive, const char *problem)
 {
     nh_strings *problems = &archive->data.ledger.file_problems;
-    for (size_t i = 0; i < problems->count; i++)
-        if (strcmp(problems->items[i], problem) == 0)
-            return;
-    if (problems->count < PROBLEMS_KEPT)
+    if (problems->count < PROBLEMS_KEPT && !nh_strings_has(problems, problem))
         nh_strings_add(problems, problem);
+}
+
+void nh_archive_add_warning(nh_archive *archive, const char *warning)
+{
+    nh_strings *given = &archive->warnings;
+    if (given->count > WARNINGS_KEPT || nh_strings_has(given, warning))
+        return;
+    nh_strings_add(given, warning);
+    if (given->count > WARNINGS_KEPT)
+        warning = "further warnings are left out";
+    nh_manifest_add(&archive->data.manifest, "warning", "%s", warning);
+    nh_print_warning(warning);
+    nh_error error;
+    if (!nh_archive_write_manifest(archive, &error))
+        nh_archive_add_problem(archive, error.message);
 }
 
 /* A rank makes its file before it sends the first row. So if this rank can make the same file,
@@ -282,6 +295,7 @@ void nh_archive_free(nh_archive *archive)
 {
     nh_run_data_free(&archive->data);
     nh_text_free(&archive->directory);
+    nh_strings_free(&archive->warnings);
     for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++) {
         nh_rank_set_free(&archive->looked_for[table]);
         nh_rank_set_free(&archive->copied[table]);

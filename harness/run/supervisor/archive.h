@@ -12,6 +12,7 @@ typedef struct {
     nh_rank_set copied[NH_RANK_TABLE_COUNT]; /* ranks whose own file is on another file system */
     int64_t sweep_lines_printed;             /* of the current case */
     const char *json_path;                   /* -J, or NULL */
+    nh_strings warnings;                     /* from cases */
 } nh_archive;
 
 /* Claims `out`, which must be new or empty, or a time-stamped directory if that is NULL. */
@@ -26,6 +27,8 @@ bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_
 void nh_archive_add_row(nh_archive *archive, const nh_row *row);
 /* Something could not be written, so the run cannot pass. */
 void nh_archive_add_problem(nh_archive *archive, const char *problem);
+/* Prints it and stores it in the manifest, unless it is there already. */
+void nh_archive_add_warning(nh_archive *archive, const char *warning);
 /* Prints the new lines of a sweep. */
 void nh_archive_show_progress(nh_archive *archive, const char *case_name);
 /* Rewrites summary.json as incomplete, and prints the case's line, or the warnings for NULL. */

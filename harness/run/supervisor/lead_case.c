@@ -25,6 +25,7 @@ typedef struct {
     double cancel_s; /* these two are infinite while not due */
     double guard_s;
     bool stopping; /* a rank has failed, skipped or crashed */
+    bool failed;   /* and not only skipped */
 } round_state;
 
 static bool all_done(const nh_meeting *meeting)
@@ -38,7 +39,12 @@ static void hear(round_state *r, const nh_message *message)
         message->type != NH_MSG_DONE)
         return;
     nh_meeting_hear(&r->meeting, message);
-    if (message->type == NH_MSG_STOPPED && !r->stopping) {
+    if (message->type != NH_MSG_STOPPED)
+        return;
+    nh_verdict verdict;
+    nh_message_split(message, &verdict, sizeof(verdict), NULL);
+    r->failed |= verdict.outcome != NH_OUTCOME_SKIP;
+    if (!r->stopping) {
         r->stopping = true;
         r->cancel_s = nh_now_s() + CANCEL_DELAY_S;
         r->deadline_s = r->cancel_s + ABORT_WAIT_S;
@@ -54,7 +60,7 @@ static bool advance(nh_lead *lead, round_state *r)
     double now_s = nh_now_s();
     if (r->stopping) {
         if (isfinite(r->cancel_s) && (all_parked || now_s >= r->cancel_s)) {
-            nh_lead_tell_all(lead, NH_MSG_CANCEL, NULL, 0, NULL, 0);
+            nh_lead_tell_all(lead, NH_MSG_CANCEL, &r->failed, sizeof(r->failed), NULL, 0);
             r->cancel_s = INFINITY;
         }
         return true;

@@ -36,6 +36,11 @@ bool nh_lead_await(nh_lead *lead, double deadline_s)
         nh_row row;
         if (message->type == NH_MSG_SIGNALLED)
             nh_message_split(message, &lead->signal_number, sizeof(int), NULL);
+        if (message->type == NH_MSG_WARNING) {
+            if (lead->case_name)
+                nh_progress_clear();
+            nh_archive_add_warning(&lead->archive, nh_text_str(&message->body));
+        }
         if (message->type != NH_MSG_ROW)
             return true;
         if (nh_row_unpack(message->body.data, message->body.length, &row))

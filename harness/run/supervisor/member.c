@@ -47,7 +47,7 @@ static void pass_down(nh_member *m, const nh_message *order)
     bool wanted = m->current.running && m->executor->busy && !m->current.cancelled;
     m->current.exchanging = false;
     if (order->type == NH_MSG_CANCEL)
-        nh_member_cancel(m);
+        nh_member_cancel(m, order);
     if (wanted)
         nh_channel_send(&m->executor->channel, (nh_message_type)order->type, NULL, 0,
                         order->body.data, order->body.length);

@@ -20,7 +20,8 @@ typedef struct {
     bool running;     /* between START and END */
     bool exchanging;  /* an exchange awaits its reply */
     bool cancelled;
-    double give_up_s; /* when to see whether the cancellation was heard; 0 if not due */
+    bool after_failure; /* it was cancelled for a failure, not for a skip */
+    double give_up_s;   /* when to see whether the cancellation was heard; 0 if not due */
     uint64_t head_at_cancel;
     bool spent;
     bool crashed;
@@ -65,7 +66,7 @@ void nh_member_probe(nh_member *m, const nh_job_case *item);
 void nh_member_start_case(nh_member *m, size_t index);
 void nh_member_hear_executor(nh_member *m, const nh_message *message);
 void nh_member_check_for_crash(nh_member *m);
-void nh_member_cancel(nh_member *m);
+void nh_member_cancel(nh_member *m, const nh_message *order);
 void nh_member_check_cancellation(nh_member *m);
 void nh_member_inspect(nh_member *m);
 void nh_member_report_sighting(nh_member *m);

@@ -125,7 +125,7 @@ static void hear_verdict(nh_member *m, const nh_message *message)
             nh_logbook_finish(&m->log, verdict.outcome, verdict.blameless ? NH_NO_CULPRIT : NULL,
                               detail);
     }
-    tell_lead((nh_message_type)message->type);
+    nh_link_send(0, message->type, &verdict, sizeof(verdict), NULL, 0);
 }
 
 void nh_member_hear_executor(nh_member *m, const nh_message *message)
@@ -141,6 +141,8 @@ void nh_member_hear_executor(nh_member *m, const nh_message *message)
     } else if (message->type == NH_MSG_ROW) {
         if (nh_row_unpack(message->body.data, message->body.length, &row))
             nh_logbook_add(&m->log, &row);
+    } else if (message->type == NH_MSG_WARNING) {
+        nh_link_send(0, NH_MSG_WARNING, NULL, 0, message->body.data, message->body.length);
     } else if (message->type == NH_MSG_RESTART) {
         restart(m, &message->body);
     } else if (message->type == NH_MSG_EXCHANGE) {
@@ -168,6 +170,16 @@ static void describe_dead_worker(nh_member *m, nh_text *cause)
     }
 }
 
+/* Aborting is where NCCL is most apt to crash, and a healthy rank does it for a peer's failure. */
+static void warn_of_late_crash(const nh_member *m, const char *cause)
+{
+    nh_text text = {0};
+    nh_text_printf(&text, "%s crashed in %s after the case had failed: %s", m->log.who.data,
+                   m->current.item->name, cause);
+    nh_link_send(0, NH_MSG_WARNING, NULL, 0, text.data, text.length);
+    nh_text_free(&text);
+}
+
 void nh_member_check_for_crash(nh_member *m)
 {
     bool written;
@@ -188,6 +200,9 @@ void nh_member_check_for_crash(nh_member *m)
     if (m->probing) {
         nh_member_refuse_probe(m, NH_EXIT_HANG, "crashed while looking for its GPU: %s",
                                cause.data);
+    } else if (m->current.after_failure) {
+        warn_of_late_crash(m, cause.data);
+        give_up();
     } else {
         nh_text_add(&cause, crash_note(m));
         if (crash_cause < 0)
@@ -223,8 +238,11 @@ static nh_place place_of(const nh_member *m)
     return m->log.ring->waits % 2 ? NH_PLACE_DEVICE : NH_PLACE_HOST;
 }
 
-void nh_member_cancel(nh_member *m)
+void nh_member_cancel(nh_member *m, const nh_message *order)
 {
+    nh_message_split(order, &m->current.after_failure, sizeof(bool), NULL);
+    if (m->current.after_failure)
+        nh_crash_arm(-1);
     m->current.cancelled = true;
     m->current.give_up_s = nh_now_s() + BLOCKED_CALL_WAIT_S;
     m->current.head_at_cancel = m->log.ring->head;

@@ -22,27 +22,29 @@ ncclResult_t ncclMemFree(void *ptr)
     return result == ncclSuccess ? from_cuda(__func__, cudaFree(ptr)) : result;
 }
 
-/* Registration changes nothing here, but its arguments are checked. The handle is the buffer. */
-static ncclResult_t check_buffer(const char *function, ncclComm_t comm, const void *buffer,
-                                 size_t size)
+/* A registration is checked and counted, and changes no transfer. The handle is the buffer. */
+static ncclResult_t count_buffer(const char *function, ncclComm_t comm, const void *buffer,
+                                 size_t size, int change)
 {
     ncclResult_t result = (ncclResult_t)nh_sim_enter(function);
     if (result == ncclSuccess)
-        result = nh_comm_check_ready(comm);
+        result = change > 0 ? nh_comm_check_ready(comm) : nh_comm_check(comm);
     if (result == ncclSuccess && !nh_sim_translate(buffer, size))
         result = nh_sim_refuse(ncclInvalidArgument, "the buffer is not in device memory");
+    if (result == ncclSuccess)
+        comm->registrations += change;
     return nh_sim_leave(function, result);
 }
 
 ncclResult_t ncclCommRegister(ncclComm_t comm, void *buff, size_t size, void **handle)
 {
     *handle = buff;
-    return check_buffer(__func__, comm, buff, size);
+    return count_buffer(__func__, comm, buff, size, 1);
 }
 
 ncclResult_t ncclCommDeregister(ncclComm_t comm, void *handle)
 {
-    return check_buffer(__func__, comm, handle, 0);
+    return count_buffer(__func__, comm, handle, 0, -1);
 }
 
 #if NCCL_VERSION_CODE < NCCL_VERSION(2, 27, 0)
@@ -55,12 +57,12 @@ ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void *buff, size_t size, nc
     (void)winFlags;
     *win = buff;
     return nh_sim_version() < 22703 ? nh_sim_lack(__func__)
-                                    : check_buffer(__func__, comm, buff, size);
+                                    : count_buffer(__func__, comm, buff, size, 1);
 }
 
 ncclResult_t ncclCommWindowDeregister(ncclComm_t comm, ncclWindow_t win)
 {
-    return check_buffer(__func__, comm, win, 0);
+    return count_buffer(__func__, comm, win, 0, -1);
 }
 
 /* As in NCCL, the handles differ from rank to rank. */

@@ -160,6 +160,8 @@ ncclResult_t ncclCommAbort(ncclComm_t comm)
     if (comm) {
         if (comm->blocking && comm->host_users && nh_sim_version() < 22300)
             raise(SIGSEGV); /* 2.22 does, while another thread is blocked in a call */
+        if (comm->registrations && nh_sim_version() >= 22400)
+            raise(SIGSEGV); /* NCCL frees its proxy's state before the registrations that use it */
         comm->aborted = true;
         leave(comm, false);
     }

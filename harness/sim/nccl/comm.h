@@ -33,6 +33,7 @@ struct ncclComm {
     atomic_bool aborted;
     atomic_int host_users;  /* calls and background jobs that teardown must wait out */
     atomic_int graph_users; /* and graphs, which it waits for as NCCL does */
+    int registrations;
     uint32_t host_rounds;
     uint32_t device_rounds;
     uint32_t stage_turn;
