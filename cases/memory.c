@@ -215,7 +215,7 @@ static nh_status destroy_comm(nh_case *c, meter *m)
     NH_TRY(nh_barrier(c));
     nh_comm_disown(c, m->comm);
     NH_NCCL(c, ncclCommDestroy(m->comm));
-    return nh_barrier(c);
+    return nh_checkpoint(c); /* among thousands of ranks, one lifetime can take a minute */
 }
 
 static nh_status live_once(nh_case *c, meter *m)

@@ -94,6 +94,7 @@ static const nh_case_def cases[] = {
     {.name = "path",
      .run = offload_path,
      .flags = NH_CASE_ON_REQUEST | NH_CASE_LOGGED | NH_CASE_PROVES_PATH,
+     .settings = "NCCL_COMM_BLOCKING=1", /* a skip would leave the expectations unproven */
      .timeout_s = LONG_TIMEOUT_S,
      .checks = "records the algorithms under the run's own settings, and checks --expect-net and "
                "the like"},

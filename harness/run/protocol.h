@@ -25,7 +25,8 @@ typedef enum {
     NH_MSG_RESTART,   /* from the executor: what the case carries to its next process */
     NH_MSG_ROW,       /* a packed row */
     NH_MSG_EXCHANGE,  /* nh_exchange, the payload */
-    NH_MSG_STOPPED,   /* nh_verdict, the detail: the case failed or skipped, and awaits CANCEL */
+    NH_MSG_STOPPED,   /* nh_verdict, the detail: the case failed or skipped, and awaits CANCEL, or
+                         REPLY if all ranks have skipped and are idle */
     NH_MSG_DONE,      /* nh_verdict, the detail: the case has given back what it held */
     NH_MSG_SIGHTING,  /* nh_sighting_report, the journal's last calls */
     NH_MSG_ACK,       /* nh_ack, an error message if the rank could not write */
@@ -92,6 +93,7 @@ typedef struct {
     nh_outcome outcome;
     int blameless;
     int spent;    /* the worker is about to exit */
+    int idle;     /* it has skipped, and could close in good order */
     int64_t seed; /* -1 unless a soak has moved on from --seed */
 } nh_verdict;
 

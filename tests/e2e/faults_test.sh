@@ -183,4 +183,10 @@ test_the_users_preload_comes_first() {
     expect_case $victim timeout '[1]' 'sequence 1: rank 1 absent; ranks 0,2 called ncclAllReduce'
 }
 
+test_an_earlier_cases_warning_is_not_given_as_the_cause() {
+    sim 1 2 group/{invalid-type,completion} --sim-fault error:rank=1,call=ncclCommCount
+    expect_case group/completion fail '[1]' 'ncclCommCount gave ncclInternalError'
+    expect_no_text 'last warning'
+}
+
 "$@"

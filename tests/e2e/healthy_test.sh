@@ -92,4 +92,33 @@ test_forced_blocking_skips_the_nonblocking_cases() {
     expect_case group/nonblocking-init-poll skip '[]' NCCL_COMM_BLOCKING=1
 }
 
+test_forced_nonblocking_skips_what_needs_a_blocking_communicator() {
+    NCCL_COMM_BLOCKING=0 sim 0 2
+    expect_json 'all(.cases[]; .status == "pass" or (.status == "skip" and (.detail | contains("NCCL_COMM_BLOCKING=0"))))'
+    expect_case collectives/all-reduce skip '[]'
+    expect_case group/nonblocking-group-poll pass '[]'
+}
+
+# A thread's default stack follows the limit, and is 2 MiB where there is none.
+test_threads_have_stack_enough_whatever_the_limit() {
+    ulimit -S -s 2048
+    sim 0 2 group/empty-group ordering/unguarded-function --sim-fabric nvswitch
+    sim 0 3 pairs --sim-hosts 3 --sim-fabric nvswitch
+}
+
+test_a_skip_that_all_ranks_share_closes_normally() {
+    sim 0 3 collectives/{fp8,gather} --sim-fault old-gpu --sim-fault hang:call=ncclCommAbort
+    expect_case collectives/fp8 skip '[]' 'compute capability'
+    expect_case collectives/gather pass '[]'
+    sim 1 3 collectives/fp8 --sim-fault old-gpu --sim-fault error:rank=1,call=ncclCommDestroy
+    expect_case collectives/fp8 fail '[1]' ncclCommDestroy
+    sim 4 3 collectives/fp8 --timeout 3 --sim-fault old-gpu --sim-fault hang:rank=1,call=ncclCommDestroy
+    expect_case collectives/fp8 timeout '[1]'
+}
+
+test_each_communicator_of_the_leak_case_has_its_own_deadline() {
+    sim 0 2 'memory/*leak*' --timeout 4 --sim-fault slow:call=init,ms=1500
+    expect_case memory/communicator-leak pass '[]'
+}
+
 "$@"

@@ -82,12 +82,16 @@ void nh_path_free(nh_case *c);
 /* The host memory, once the resources are gone. */
 void nh_context_free(nh_case *c);
 
+/* Keeps NCCL's last warning so far from being given as the cause of a later error. */
+void nh_context_pass_over_warning(void);
 /* The first error on any of the case's communicators. */
 ncclResult_t nh_context_async_error(nh_case *c);
 
 /* Selects the GPU, and makes what every case has. */
 nh_status nh_resources_open(nh_case *c);
-/* After a pass: gives everything back in order, with every code checked. */
+/* Nothing is outstanding or in error, so nh_resources_close would not wait for any work. */
+bool nh_resources_are_idle(nh_case *c);
+/* After a pass, or a skip on all ranks: gives everything back in order, with every code checked. */
 nh_status nh_resources_close(nh_case *c);
 /* Otherwise: gives back what is left without waiting for any peer. */
 void nh_resources_abandon(nh_case *c);

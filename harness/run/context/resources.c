@@ -1,9 +1,9 @@
 #include "base/memory.h"
+#include "base/thread.h"
 #include "journal/journal.h"
 #include "kernels/formula.h"
 #include "run/context/context.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,8 +44,12 @@ nh_status nh_comm_create(nh_case *c, ncclComm_t *comm)
     if (result == ncclSuccess || result == ncclInProgress)
         nh_comm_adopt(c, made);
     const char *forced = getenv("NCCL_COMM_BLOCKING");
-    if (result == ncclInProgress && forced && strcmp(forced, "0") == 0)
-        return nh_skip(c, "NCCL_COMM_BLOCKING=0 rules out a blocking communicator");
+    if (made && forced && strcmp(forced, "0") == 0) {
+        /* The init goes on in the background, although ncclCommInitRank returns success. */
+        NH_TRY(nh_comm_poll(c, made, &result));
+        if (result == ncclSuccess)
+            return nh_skip(c, "NCCL_COMM_BLOCKING=0 rules out a blocking communicator");
+    }
     NH_TRY(nh_check_nccl(c, "ncclCommInitRank", result, ncclSuccess, false));
     *comm = made;
     return NH_OK;
@@ -139,6 +143,7 @@ size_t nh_held_bytes(const nh_case *c)
 
 nh_status nh_resources_open(nh_case *c)
 {
+    nh_context_pass_over_warning();
     NH_CUDA(c, cudaSetDevice(c->assignment.device));
     cudaStream_t stream;
     NH_TRY(nh_stream_create(c, &stream));
@@ -173,6 +178,18 @@ static cudaError_t release_cuda(nh_case *c, const char **function)
         RELEASE(cudaStreamDestroy(c->streams[c->stream_count - 1]));
 #undef RELEASE
     return first;
+}
+
+bool nh_resources_are_idle(nh_case *c)
+{
+    bool idle = !c->provoked && !c->captured_stream && nh_journal_group_depth() == 0;
+    for (size_t i = 0; idle && i < c->stream_count; i++)
+        idle = cudaStreamQuery(c->streams[i]) == cudaSuccess;
+    for (size_t i = 0; idle && i < c->comm_count; i++) {
+        ncclResult_t state;
+        idle = ncclCommGetAsyncError(c->comms[i], &state) == ncclSuccess && state == ncclSuccess;
+    }
+    return idle;
 }
 
 nh_status nh_resources_close(nh_case *c)
@@ -224,7 +241,7 @@ static void abort_comms(nh_case *c)
     for (size_t i = 0; i < c->comm_count; i++) {
         aborter *a = &aborters[i];
         *a = (aborter){.comm = c->comms[i], .device = c->assignment.device};
-        a->started = i + 1 < c->comm_count && pthread_create(&a->thread, NULL, abort_comm, a) == 0;
+        a->started = i + 1 < c->comm_count && nh_thread_create(&a->thread, abort_comm, a) == 0;
         if (!a->started)
             abort_comm(a);
     }

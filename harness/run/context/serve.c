@@ -4,6 +4,7 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/thread.h"
 #include "journal/journal.h"
 #include "run/context/context.h"
 #include "run/context/probe.h"
@@ -13,7 +14,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +34,8 @@ static void send_verdict(nh_case *c, nh_message_type type, nh_status status, boo
     nh_verdict verdict = {.outcome = outcomes[status],
                           .blameless = c->blameless,
                           .spent = spent,
+                          .idle = type == NH_MSG_STOPPED && status == NH_SKIPPED &&
+                                  nh_resources_are_idle(c),
                           .seed = c->soak_passes ? (int64_t)nh_seed(c) : -1};
     nh_context_send(c, type, &verdict, sizeof(verdict), detail, strlen(detail));
 }
@@ -62,15 +64,27 @@ static nh_status run_and_close(nh_case *c)
     return status;
 }
 
+/* Aborting before the peers are cancelled would hand them errors, and the blame. Returns true if
+ * all ranks have skipped, and may close as after a pass. */
+static bool stop(nh_case *c, nh_status status)
+{
+    send_verdict(c, NH_MSG_STOPPED, status, false);
+    nh_message answer = {0};
+    bool may_close = nh_channel_await(c->channel, &answer) && answer.type == NH_MSG_REPLY;
+    nh_text_free(&answer.body);
+    c->cancelled = !may_close;
+    return may_close;
+}
+
 static void conduct(nh_case *c)
 {
     nh_status status = run_and_close(c);
-    if (status == NH_FAILED || status == NH_SKIPPED) {
-        /* Aborting before the peers are cancelled would hand them errors, and the blame. */
-        send_verdict(c, NH_MSG_STOPPED, status, false);
-        nh_context_await_cancel(c);
+    if ((status == NH_FAILED || status == NH_SKIPPED) && stop(c, status)) {
+        status = settle(c, nh_resources_close(c));
+        if (status == NH_FAILED)
+            stop(c, status);
     }
-    if (c->in_worker && (status != NH_OK || c->spoilt)) {
+    if (c->in_worker && (c->cancelled || c->spoilt)) {
         /* The verdict goes first: the worker is replaced whether or not Abort returns. */
         send_verdict(c, NH_MSG_DONE, status, true);
         nh_resources_abandon(c);
@@ -103,7 +117,7 @@ static void run_case(nh_case *c, const char *journal_path)
     c->ring = nh_ring_open(journal_path, &error);
     c->first_call = c->ring ? c->ring->head : 0;
     nh_journal_attach(c->ring);
-    if (c->ring && pthread_create(&thread, NULL, case_thread, c) == 0) {
+    if (c->ring && nh_thread_create(&thread, case_thread, c) == 0) {
         pthread_join(thread, NULL);
     } else {
         nh_fail(c, "%s", c->ring ? "cannot start the case's thread" : error.message);

@@ -4,6 +4,7 @@
 #include "run/release.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,24 +95,58 @@ static int name_length(const char *what)
     return (int)strcspn(what, "(");
 }
 
+/* NCCL keeps one last warning for the process and never clears it, and some errors give none. */
+static struct {
+    char text[1024];
+    ncclResult_t failure; /* that it explained, or ncclSuccess */
+} last_warning;
+
+static bool take_new_warning(ncclResult_t failure)
+{
+    const char *text = ncclGetLastError(NULL);
+    if (!text || strncmp(text, last_warning.text, sizeof(last_warning.text) - 1) == 0)
+        return false;
+    snprintf(last_warning.text, sizeof(last_warning.text), "%s", text);
+    last_warning.failure = failure;
+    return true;
+}
+
+void nh_context_pass_over_warning(void)
+{
+    take_new_warning(ncclSuccess);
+}
+
+static void add_warning(nh_text *text, ncclResult_t failure)
+{
+    bool is_new = take_new_warning(failure);
+    if (!*last_warning.text || (!is_new && last_warning.failure != failure))
+        return;
+    nh_text_printf(text, "; NCCL's last warning%s: %s",
+                   is_new ? "" : ", the same as at an earlier failure", last_warning.text);
+    if (getenv("NCCL_ALGO") && strstr(last_warning.text, "algorithm/protocol"))
+        nh_text_add(text, " (to limit only one collective, write NCCL_ALGO as in allreduce:Tree)");
+}
+
 nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual, ncclResult_t expected,
                         bool note)
 {
+    bool is_error = actual != ncclSuccess && actual != ncclInProgress;
     if (actual == expected) {
+        if (is_error)
+            nh_context_pass_over_warning();
         if (note)
             nh_note(c, "%.*s=%s", name_length(what), what, nh_result_name(actual));
         return NH_OK;
     }
-    bool is_error = actual != ncclSuccess && actual != ncclInProgress;
-    const char *message = is_error ? ncclGetLastError(NULL) : NULL;
-    bool has_message = message && *message;
-    bool ruled_out = has_message && getenv("NCCL_ALGO") && strstr(message, "algorithm/protocol");
+    nh_text warning = {0};
+    if (is_error)
+        add_warning(&warning, actual);
     /* ncclRemoteError tells of a peer that is gone, or of the network. */
-    return (actual == ncclRemoteError ? nh_fail_blameless : nh_fail)(
-        c, "%.*s gave %s (%d), expected %s%s%s%s", name_length(what), what, nh_result_name(actual),
-        (int)actual, nh_result_name(expected), has_message ? "; NCCL's last warning: " : "",
-        has_message ? message : "",
-        ruled_out ? " (to limit only one collective, write NCCL_ALGO as in allreduce:Tree)" : "");
+    nh_status status = (actual == ncclRemoteError ? nh_fail_blameless : nh_fail)(
+        c, "%.*s gave %s (%d), expected %s%s", name_length(what), what, nh_result_name(actual),
+        (int)actual, nh_result_name(expected), nh_text_str(&warning));
+    nh_text_free(&warning);
+    return status;
 }
 
 nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual)

@@ -1,9 +1,9 @@
 /* A call that is meant to go wrong, under a watchdog. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "run/context/context.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,7 +51,7 @@ nh_status nh_watch(nh_case *c, ncclResult_t (*call)(const void *), const void *a
     a->device = c->assignment.device;
     memcpy(a->argument, argument, size);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, make_call, a) != 0) {
+    if (nh_thread_create(&thread, make_call, a) != 0) {
         free(a);
         return nh_fail(c, "nh_watch cannot start a thread");
     }

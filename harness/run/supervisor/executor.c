@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "base/thread.h"
 #include "run/context/serve.h"
 #include "run/supervisor/signals.h"
 
@@ -84,7 +85,7 @@ bool nh_executor_start(nh_executor *executor, const nh_job *job, const nh_job_ca
     nh_interrupt_signals(&interrupts);
     pthread_sigmask(SIG_BLOCK, &interrupts, &usual);
     int cause = executor->is_worker ? spawn_worker(executor, item)
-                                    : pthread_create(&executor->thread, NULL, serve, executor);
+                                    : nh_thread_create(&executor->thread, serve, executor);
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 
     if (cause || executor->is_worker)

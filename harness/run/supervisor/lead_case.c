@@ -11,6 +11,8 @@
 
 /* After one rank fails, how long the others have to fail for reasons of their own. */
 #define CANCEL_DELAY_S 1.5
+/* After one skips, how long they have to skip too, which spares them an abort. */
+#define SKIP_DELAY_S 10.0
 /* After that, how long they have to abort their communicators. */
 #define ABORT_WAIT_S 8.0
 /* How long the guard waits for a rank that is busy elsewhere. */
@@ -24,8 +26,9 @@ typedef struct {
     double deadline_s;
     double cancel_s; /* these two are infinite while not due */
     double guard_s;
-    bool stopping; /* a rank has failed, skipped or crashed */
-    bool failed;   /* and not only skipped */
+    bool stopping;  /* a rank has failed, skipped or crashed */
+    bool failed;    /* and not only skipped */
+    int idle_count; /* of the ranks that have skipped, and could close in good order */
 } round_state;
 
 static bool all_done(const nh_meeting *meeting)
@@ -44,12 +47,22 @@ static void hear(round_state *r, const nh_message *message)
     nh_verdict verdict;
     nh_message_split(message, &verdict, sizeof(verdict), NULL);
     r->failed |= verdict.outcome != NH_OUTCOME_SKIP;
-    if (!r->stopping) {
-        r->stopping = true;
-        r->cancel_s = nh_now_s() + CANCEL_DELAY_S;
-        r->deadline_s = r->cancel_s + ABORT_WAIT_S;
-        r->guard_s = INFINITY;
-    }
+    r->idle_count += verdict.idle;
+    if (r->stopping && !isfinite(r->cancel_s))
+        return;
+    r->stopping = true;
+    r->cancel_s = fmin(r->cancel_s, nh_now_s() + (verdict.idle ? SKIP_DELAY_S : CANCEL_DELAY_S));
+    r->deadline_s = r->cancel_s + ABORT_WAIT_S;
+    r->guard_s = INFINITY;
+}
+
+static void close_after_skip(round_state *r)
+{
+    nh_meeting_resume(&r->meeting);
+    r->stopping = false;
+    r->idle_count = 0;
+    r->cancel_s = INFINITY;
+    r->deadline_s = nh_now_s() + r->timeout_s;
 }
 
 /* Returns false if the ranks wait for each other in ways that can never meet. */
@@ -59,7 +72,9 @@ static bool advance(nh_lead *lead, round_state *r)
     bool all_parked = meeting->counts[NH_SEAT_RUNNING] == 0;
     double now_s = nh_now_s();
     if (r->stopping) {
-        if (isfinite(r->cancel_s) && (all_parked || now_s >= r->cancel_s)) {
+        if (isfinite(r->cancel_s) && !r->failed && r->idle_count == meeting->rank_count) {
+            close_after_skip(r);
+        } else if (isfinite(r->cancel_s) && (all_parked || now_s >= r->cancel_s)) {
             nh_lead_tell_all(lead, NH_MSG_CANCEL, &r->failed, sizeof(r->failed), NULL, 0);
             r->cancel_s = INFINITY;
         }

@@ -56,6 +56,14 @@ void nh_meeting_hear(nh_meeting *meeting, const nh_message *message)
     }
 }
 
+void nh_meeting_resume(nh_meeting *meeting)
+{
+    for (int rank = 0; rank < meeting->rank_count; rank++) {
+        meeting->reply(rank, NH_MSG_REPLY, NULL, 0, NULL, 0);
+        move(meeting, rank, NH_SEAT_RUNNING);
+    }
+}
+
 static void answer_with_finding(nh_meeting *meeting, nh_seat_state asking)
 {
     nh_history *histories = nh_calloc((size_t)meeting->rank_count, sizeof(nh_history));

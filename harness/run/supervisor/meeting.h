@@ -38,6 +38,8 @@ void nh_meeting_open(nh_meeting *meeting);
 void nh_meeting_close(nh_meeting *meeting);
 /* Takes in EXCHANGE, STOPPED or DONE. */
 void nh_meeting_hear(nh_meeting *meeting, const nh_message *message);
+/* Lets ranks that have all stopped go on. */
+void nh_meeting_resume(nh_meeting *meeting);
 /* Judges the calls of the ranks that are at the guard; the others are absent. */
 void nh_meeting_answer_guard(nh_meeting *meeting);
 /* For when no rank is running. Returns false if they wait for different things, and so for ever. */

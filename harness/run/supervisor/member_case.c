@@ -117,7 +117,8 @@ static void hear_verdict(nh_member *m, const nh_message *message)
             current->outcome = NH_OUTCOME_PASS;
             nh_text_add(&current->detail, detail);
         }
-    } else if (!current->cancelled && m->log.outcome == NH_OUTCOME_STARTED) {
+    } else if (!current->cancelled &&
+               (m->log.outcome == NH_OUTCOME_STARTED || m->log.outcome == NH_OUTCOME_SKIP)) {
         /* After a cancellation, a failure may be the echo of a peer's Abort, and earns no blame. */
         if (verdict.outcome == NH_OUTCOME_FAIL && !verdict.blameless)
             finish_with_blame(m, verdict.outcome, detail);

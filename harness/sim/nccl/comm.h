@@ -87,8 +87,6 @@ static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
 int nh_sim_version(void);
 /* Keeps the message for ncclGetLastError, and returns `result`. */
 ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...) NH_PRINTF(2, 3);
-/* Hands on a message from one of the simulator's own threads. */
-void nh_sim_set_last_error(const char *message);
 /* For a function that the release does not have. */
 ncclResult_t nh_sim_lack(const char *function);
 /* Every function returns through this, where an error may be swallowed. */

@@ -1,7 +1,6 @@
 #include "base/memory.h"
 #include "sim/nccl/comm.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* One communicator's errands, which run in order. */
@@ -17,7 +16,6 @@ typedef struct {
     pthread_t thread;
     bool has_thread;
     ncclResult_t result;
-    char message[256];
 } runner;
 
 void nh_errands_cancel(const nh_errand *errands, size_t count, ncclResult_t error)
@@ -59,7 +57,6 @@ static void *run_aside(void *argument)
     runner *r = argument;
     nh_sim_use_device(r->comm->device);
     run(r);
-    snprintf(r->message, sizeof(r->message), "%s", ncclGetLastError(NULL));
     return NULL;
 }
 
@@ -94,11 +91,8 @@ ncclResult_t nh_errands_run(const nh_errand *errands, size_t count)
     for (runner *r = runners; r < runners + runner_count; r++) {
         if (r->has_thread)
             pthread_join(r->thread, NULL);
-        if (r->result == ncclSuccess || (result != ncclSuccess && result != ncclInProgress))
-            continue;
-        result = r->result;
-        if (r->message[0])
-            nh_sim_set_last_error(r->message);
+        if (r->result != ncclSuccess && (result == ncclSuccess || result == ncclInProgress))
+            result = r->result;
     }
     free(runners);
     return result;

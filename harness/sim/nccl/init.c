@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define CONFIG_MAGIC 0xcafebeef
+#define SEARCH_STACK_BYTES (3 << 20)
 #define INIT_BYTES (196 * NH_MIB)
 
 typedef struct {
@@ -101,6 +102,16 @@ static ncclResult_t start(request r, ncclResult_t (*work)(void *))
                                        .is_init = work == run_init});
 }
 
+/* From 2.28.3 a lone init runs on the caller's thread, and its graph search recurses deeply among
+ * NVSwitches. Going down page by page meets the guard page of a stack that is too small. */
+__attribute__((noinline)) static void use_stack_for_search(void)
+{
+    volatile char frames[SEARCH_STACK_BYTES];
+    for (size_t at = sizeof(frames); at > 0; at -= 1024)
+        frames[at - 1] = 0;
+    (void)frames[1023];
+}
+
 static ncclResult_t begin_init(ncclComm_t *comm, int size, const ncclUniqueId *id, int rank,
                                const ncclConfig_t *config)
 {
@@ -113,6 +124,9 @@ static ncclResult_t begin_init(ncclComm_t *comm, int size, const ncclUniqueId *i
     int gpu = nh_sim_physical_device();
     if (gpu < 0 || nh_sim_context_error() != cudaSuccess)
         return ncclUnhandledCudaError;
+    if (blocking && nh_sim_version() >= 22803 &&
+        nh_sim_setting(NH_SIM_ENV_FABRIC, 0) & NH_SIM_FABRIC_NVSWITCH)
+        use_stack_for_search();
 
     *comm = new_comm(rank, size, nh_sim_current_device(), blocking);
     result = start((request){.comm = *comm, .id = *id, .gpu = gpu}, run_init);
@@ -136,7 +150,9 @@ static ncclResult_t init(const char *function, ncclComm_t *comm, int size, const
 
 ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank)
 {
-    return init(__func__, comm, nranks, &commId, rank, NULL);
+    /* Under NCCL_COMM_BLOCKING=0 too: only the calls that take a config return the state. */
+    ncclResult_t result = init(__func__, comm, nranks, &commId, rank, NULL);
+    return result == ncclInProgress ? ncclSuccess : result;
 }
 
 ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank,

@@ -5,10 +5,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char NH_SIM_NCCL_MARKER = 1;
 
-static _Thread_local char last_error[256];
+/* As in NCCL, one for the process, which nothing clears. */
+static char last_error[256];
+static pthread_mutex_t last_error_lock = PTHREAD_MUTEX_INITIALIZER;
 
 int nh_sim_version(void)
 {
@@ -20,17 +23,16 @@ int nh_sim_version(void)
 
 ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...)
 {
+    char message[sizeof(last_error)];
     va_list args;
     va_start(args, format);
-    vsnprintf(last_error, sizeof(last_error), format, args);
+    vsnprintf(message, sizeof(message), format, args);
     va_end(args);
-    nh_sim_warn("%s", last_error);
+    pthread_mutex_lock(&last_error_lock);
+    memcpy(last_error, message, sizeof(last_error));
+    pthread_mutex_unlock(&last_error_lock);
+    nh_sim_warn("%s", message);
     return result;
-}
-
-void nh_sim_set_last_error(const char *message)
-{
-    snprintf(last_error, sizeof(last_error), "%s", message);
 }
 
 ncclResult_t nh_sim_lack(const char *function)
@@ -74,5 +76,9 @@ const char *ncclGetErrorString(ncclResult_t result)
 const char *ncclGetLastError(ncclComm_t comm)
 {
     (void)comm;
-    return last_error;
+    static _Thread_local char copy[sizeof(last_error)];
+    pthread_mutex_lock(&last_error_lock);
+    memcpy(copy, last_error, sizeof(copy));
+    pthread_mutex_unlock(&last_error_lock);
+    return copy;
 }
