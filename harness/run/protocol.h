@@ -19,6 +19,7 @@ typedef enum {
     NH_MSG_CANCEL,        /* bool: a rank has failed, and not only skipped */
     NH_MSG_INSPECT,       /* answered by SIGHTING */
     NH_MSG_END,           /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
+    NH_MSG_WAIT,          /* the lead is at work */
     NH_MSG_EXIT,          /* nh_farewell */
     /* Up. */
     NH_MSG_PROBED,    /* nh_probe; to the lead also the settings, each with a NUL */

@@ -229,4 +229,16 @@ test_an_ab_run_compares_its_variants() {
     expect_text '# Launch: tree.2' out/sweep_all-reduce@tree.2.txt
 }
 
+# The others wait for rank 0 for the timeout and 60 s more.
+test_peers_wait_for_a_baseline_that_is_slow_to_load() {
+    local sweep=(sweep/all-reduce -b 1K -e 1K --timeout 3)
+    sim 0 2 "${sweep[@]}" -J earlier.json
+    mkfifo slow.json
+    (sleep 68 && cat earlier.json >slow.json) &
+    rm -r out
+    "$mpiexec" -n 2 "$harness" run --sim --quick --out out "${sweep[@]}" --baseline slow.json >log 2>&1 || true
+    expect_case sweep/all-reduce pass '[]'
+    expect_text 'Comparison of this run with slow.json'
+}
+
 "$@"

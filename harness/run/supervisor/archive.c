@@ -131,8 +131,6 @@ static bool store_baseline(nh_archive *archive, const nh_side *baseline, nh_erro
 
 bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_error *error)
 {
-    if (!paths->count)
-        return true;
     nh_run_plan plan;
     nh_strings variants = {0};
     nh_side planned = {.name = nh_strdup("this run")};

@@ -141,6 +141,25 @@ static void run_cases(nh_lead *lead, const size_t *order)
     nh_text_free(&reason);
 }
 
+typedef struct {
+    nh_lead *lead;
+    nh_error *error;
+    int exit_code;
+} archive_work;
+
+static void adopt_baseline(void *argument)
+{
+    archive_work *w = argument;
+    if (!nh_archive_adopt_baseline(&w->lead->archive, &w->lead->job->options.baselines, w->error))
+        w->exit_code = NH_EXIT_USAGE;
+}
+
+static void finish_archive(void *argument)
+{
+    archive_work *w = argument;
+    w->exit_code = nh_archive_finish(&w->lead->archive);
+}
+
 /* The run directory exists only once there is something to put in it, so that a job which cannot
  * start anywhere can be started again with the same --out. */
 static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_probes,
@@ -160,12 +179,14 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
                     &archive->data.manifest);
     for (size_t i = 0; i < verdict->warnings.count; i++)
         nh_manifest_add(&archive->data.manifest, "warning", "%s", verdict->warnings.items[i]);
-    if (!verdict->exit_code &&
-        !nh_archive_adopt_baseline(archive, &lead->job->options.baselines, &error)) {
+    archive_work work = {.lead = lead, .error = &error};
+    if (!verdict->exit_code && lead->job->options.baselines.count)
+        nh_lead_work(lead, adopt_baseline, &work);
+    if (work.exit_code) {
         nh_strings_add(&verdict->errors, error.message);
         nh_archive_give_back(archive);
         free(order);
-        return NH_EXIT_USAGE;
+        return work.exit_code;
     }
     bool written = nh_archive_write_manifest(archive, &error);
     if (written && !verdict->exit_code) {
@@ -190,7 +211,8 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
         nh_manifest_add(manifest, "setup_error", "%s", verdict->errors.items[i]);
     if (!nh_archive_write_manifest(archive, &error))
         nh_archive_add_problem(archive, error.message);
-    return nh_archive_finish(archive);
+    nh_lead_work(lead, finish_archive, &work);
+    return work.exit_code;
 }
 
 void nh_lead_run(nh_member *member)

@@ -25,7 +25,7 @@ typedef struct {
 /* Runs the job, and ends by sending EXIT to every member. */
 void nh_lead_run(nh_member *member);
 
-/* Between lead.c, lead_orders.c and lead_case.c. */
+/* Between lead.c, lead_orders.c, lead_work.c and lead_case.c. */
 
 void nh_lead_tell_all(const nh_lead *lead, nh_message_type type, const void *head, size_t head_size,
                       const void *tail, size_t tail_size);
@@ -39,6 +39,8 @@ void nh_lead_collect_acks(nh_lead *lead, nh_strings *problems);
 /* Has every rank write its final row for a case: its own outcome if `outcome` is "started". */
 void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_rank_set *culprits,
                       const char *detail);
+/* Does `work`, which must not call MPI, and keeps the members waiting meanwhile. */
+void nh_lead_work(nh_lead *lead, void (*work)(void *), void *argument);
 /* Returns false if a signal ended the case. */
 bool nh_lead_conduct_case(nh_lead *lead, size_t index);
 

@@ -77,6 +77,8 @@ static void obey(nh_member *m, const nh_message *order)
         nh_member_end_case(m, order);
         acknowledge(m);
         break;
+    case NH_MSG_WAIT:
+        break;
     case NH_MSG_EXIT:
         nh_message_split(order, &m->farewell, sizeof(m->farewell), NULL);
         m->finished = true;
