@@ -181,6 +181,58 @@ nh_pattern call_output(const call *k, nh_array *array)
     return nh_pattern_from(whole, kind->splits ? (size_t)k->rank * k->recv.count : 0);
 }
 
+/* NCCL gives a lone rank a kernel only to scale its data, and otherwise a copy. */
+static bool scales_alone(const call *k)
+{
+    return k->ranks == 1 &&
+           (k->op == NH_OP_PREMULTIPLIED_SUM || (k->op == ncclAvg && k->type >= ncclFloat16));
+}
+
+bool call_expects_refusal(nh_case *c, call *k)
+{
+    bool refused = scales_alone(k) && k->type >= FIRST_FP8_TYPE;
+    if (refused && !k->refusal_noted)
+        nh_note(c, LONE_FP8_REFUSAL);
+    k->refusal_noted |= refused;
+    return refused;
+}
+
+/* That kernel has a block for each 16 KiB, up to 32. Each takes count / blocks elements, rounded
+ * down and then up to 16 bytes. */
+static size_t count_that_blocks_cover(const call *k)
+{
+    size_t blocks = (k->count * k->element_size + 16383) / 16384;
+    size_t pack = 16 / k->element_size;
+    blocks = blocks < 32 ? blocks : 32;
+    return blocks ? blocks * ((k->count / blocks + pack - 1) / pack * pack) : 0;
+}
+
+nh_status call_excuse_tail(nh_case *c, call *k, nh_array *output, nh_pattern expected)
+{
+    size_t covered = count_that_blocks_cover(k);
+    if (!scales_alone(k) || covered >= k->count ||
+        !nh_release_has(c, NH_TRAIT_LONE_RANK_DROPS_TAIL))
+        return NH_OK;
+    nh_array tail = nh_slice(*output, covered, k->count - covered);
+    nh_pattern before = k->in_place ? call_input(k) : nh_poison();
+    size_t wrong;
+    size_t written;
+    NH_TRY(nh_count_wrong(c, tail, nh_pattern_from(expected, covered), k->stream, &wrong));
+    NH_TRY(nh_count_wrong(c, tail, nh_pattern_from(before, covered), k->stream, &written));
+    if (!wrong || written)
+        return NH_OK;
+    output->count = covered;
+    if (k->tail_noted)
+        return NH_OK;
+    k->tail_noted = true;
+    nh_note(c, "a known defect of NCCL left the last %zu of %zu elements unwritten in %s %s",
+            tail.count, k->count, nh_type_name(k->type), nh_op_name(k->op));
+    nh_warn(c, "with one rank, this NCCL leaves the end of some pre-multiplied sums and "
+               "floating-point averages unwritten. That is a known defect of 2.19.1 to 2.29.3, "
+               "not a fault of the GPU; 2.29.7 is free of it");
+    return NH_OK;
+}
+
 nh_status call_fill(nh_case *c, call *k)
 {
     k->round++;

@@ -56,6 +56,9 @@ struct call {
     /* From call_place. */
     nh_array send;
     nh_array recv;
+    /* Known defects that the detail tells of already. */
+    bool tail_noted;
+    bool refusal_noted;
 };
 
 nh_status call_open(nh_case *c, const collective *kind, call *k);
@@ -71,6 +74,12 @@ nh_status call_fill(nh_case *c, call *k);
 nh_pattern call_input(const call *k);
 /* On a rank without an output: poison, or in place the input. */
 nh_pattern call_output(const call *k, nh_array *array);
+/* After a call, shortens the output by a tail that a known defect of NCCL has left unwritten. */
+nh_status call_excuse_tail(nh_case *c, call *k, nh_array *output, nh_pattern expected);
+
+#define LONE_FP8_REFUSAL "with one rank, NCCL refuses FP8 avg and pre-multiplied sum on any GPU"
+/* Whether the call is one of those. If so, the case's detail says it. */
+bool call_expects_refusal(nh_case *c, call *k);
 
 /* On all ranks. Why this release or GPU cannot do FP8, or NULL if it can. */
 nh_status why_no_fp8(nh_case *c, bool reducing, const char **reason);

@@ -64,11 +64,12 @@ static void describe(const call *k, const size_t late[2], char *what, size_t siz
              k->in_place ? "in place" : "out of place", late[k->in_place], late[1]);
 }
 
-static nh_status verify_call(nh_case *c, const call *k, const char *what)
+static nh_status verify_call(nh_case *c, call *k, const char *what)
 {
     char name[256];
     nh_array output;
     nh_pattern expected = call_output(k, &output);
+    NH_TRY(call_excuse_tail(c, k, &output, expected));
     snprintf(name, sizeof(name), "%s: output", what);
     NH_TRY(nh_verify(c, name, output, expected, k->stream));
     snprintf(name, sizeof(name), "%s: input", what);
@@ -90,8 +91,10 @@ static nh_status try_call(nh_case *c, bench *b, const size_t late[2])
 
     NH_TRY(check_guards(c, k, guarded, NULL));
     NH_TRY(call_fill(c, k));
-    NH_TRY(
-        nh_check_nccl(c, what, k->kind->issue(k, k->send.data, k->recv.data), ncclSuccess, false));
+    ncclResult_t result = k->kind->issue(k, k->send.data, k->recv.data);
+    if (result == ncclInvalidArgument && call_expects_refusal(c, k))
+        return NH_OK;
+    NH_TRY(nh_check_nccl(c, what, result, ncclSuccess, false));
     NH_TRY(verify_call(c, k, what));
     NH_TRY(check_guards(c, k, guarded, what));
     b->calls++;

@@ -161,6 +161,7 @@ static nh_status check(nh_case *c, sweep *s, int64_t *wrong)
         nh_array output;
         nh_pattern expected = call_output(k, &output);
         size_t count;
+        NH_TRY(call_excuse_tail(c, k, &output, expected));
         NH_TRY(nh_count_wrong(c, output, expected, k->stream, &count));
         *wrong = *wrong > 0 ? *wrong : (int64_t)count;
         if (!count || s->wrong)
@@ -277,6 +278,8 @@ static nh_status sweep_type(nh_case *c, sweep *s, ncclDataType_t type)
         if (has_op && !is_chosen(s->options->op, op))
             continue;
         NH_TRY(call_choose(c, k, type, (ncclRedOp_t)op));
+        if (call_expects_refusal(c, k))
+            continue;
         s->op_name = nh_op_name(has_op ? (ncclRedOp_t)op : NH_OP_NONE);
         for (k->root = 0; k->root < (k->kind->rooted ? k->ranks : 1); k->root++)
             if (!k->kind->rooted || is_chosen(s->options->root, k->root))
@@ -294,6 +297,8 @@ static nh_status sweep_types(nh_case *c, sweep *s, int type_count)
         if (is_chosen(s->options->type, type))
             status = sweep_type(c, s, (ncclDataType_t)type);
     free(s->issued_us);
+    if (status == NH_OK && !s->line && s->call.refusal_noted)
+        return nh_skip(c, "nothing could be timed");
     return status == NH_OK && s->wrong ? NH_FAILED : status;
 }
 

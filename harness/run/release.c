@@ -17,6 +17,8 @@ static const struct {
     [NH_TRAIT_FP8] = {.from = 22400, .until = INT_MAX},
     [NH_TRAIT_WINDOWS] = {.from = 22700, .until = INT_MAX},
     [NH_TRAIT_ALL_TO_ALL] = {.from = 22803, .until = INT_MAX},
+    [NH_TRAIT_LONE_RANK_DROPS_TAIL] = {.from = 21901, .until = 22907},
+    [NH_TRAIT_UNEVEN_DEADLOCK] = {.from = 23100, .until = INT_MAX}, /* seen in 2.31.2 */
 };
 
 bool nh_release_trait(int version, nh_trait trait)

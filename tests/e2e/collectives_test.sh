@@ -78,4 +78,18 @@ test_kernels_skip_with_a_reason() {
     expect_case decomposition/kernels skip '[]' 'CUPTI was not found'
 }
 
+test_a_lone_rank_meets_known_defects_of_nccl() {
+    sim 0 1 collectives/{all-reduce,reduce-scatter,reduce,fp8} --full
+    expect_case collectives/fp8 pass '[]' 'refuses FP8 avg and pre-multiplied sum'
+    expect_case collectives/all-reduce pass '[]' 'known defect'
+    expect_json '.warnings | map(select(contains("known defect"))) | length == 1'
+    sim 0 1 collectives/all-reduce --full --sim-nccl 2.30
+    expect_no_text 'known defect'
+    sim 1 1 collectives/all-reduce --sim-fault stale
+    sim 0 1 sweep/all-reduce -b 16417 -e 16417 -d all -o all
+    expect_case sweep/all-reduce pass '[]' 'known defect'
+    sim 77 1 sweep/all-reduce -b 1K -e 1K -d f8e4m3 -o avg
+    expect_case sweep/all-reduce skip '[]' 'refuses FP8 avg'
+}
+
 "$@"

@@ -110,8 +110,12 @@ typedef enum {
     NH_TRAIT_NONBLOCKING_CRASH, /* the call after a nonblocking collective can crash */
     NH_TRAIT_REGISTRATION,      /* has ncclMemAlloc and ncclCommRegister */
     NH_TRAIT_FP8,
-    NH_TRAIT_WINDOWS,    /* has ncclCommWindowRegister */
-    NH_TRAIT_ALL_TO_ALL, /* has ncclAlltoAll, ncclGather and ncclScatter */
+    NH_TRAIT_WINDOWS,              /* has ncclCommWindowRegister */
+    NH_TRAIT_ALL_TO_ALL,           /* has ncclAlltoAll, ncclGather and ncclScatter */
+    NH_TRAIT_LONE_RANK_DROPS_TAIL, /* with one rank, a scaled sum leaves the end of some counts
+                                      unwritten */
+    NH_TRAIT_UNEVEN_DEADLOCK,      /* an init can deadlock under NVLS if nodes differ in their rank
+                                      counts */
 } nh_trait;
 NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
 

@@ -143,7 +143,7 @@ ncclResult_t nh_group_submit(nh_errand errand);
 /* Connects and enqueues one kernel for each communicator. Takes over `tasks`. */
 ncclResult_t nh_launch_tasks(nh_task *tasks, size_t count);
 /* With one rank a collective is a copy, enqueued at once. */
-void nh_launch_alone(const nh_task *task);
+ncclResult_t nh_launch_alone(nh_task task);
 
 /* kernel.c */
 

@@ -39,18 +39,18 @@ static ncclResult_t enqueue(const char *function, nh_task task, void (*expand)(c
     if (result == ncclSuccess)
         result = expand && nh_sim_version() < 22803 ? nh_sim_lack(function) : check(&task);
     nh_group_open();
-    if (result != ncclSuccess) {
-        nh_group_fail(nh_comm_ruin(task.comm, result));
-    } else if (task.shape.count || nh_task_is_transfer(&task)) {
+    if (result == ncclSuccess && (task.shape.count || nh_task_is_transfer(&task))) {
         for (nh_fault_kind kind = NH_FAULT_CORRUPT; kind <= NH_FAULT_STALL; kind++)
             task.faults |= nh_sim_fault(kind, function) ? 1U << kind : 0;
         if (expand)
             expand(&task);
         else if (task.comm->size == 1 && !nh_task_is_transfer(&task))
-            nh_launch_alone(&task);
+            result = nh_launch_alone(task);
         else
             nh_group_add(&task);
     }
+    if (result != ncclSuccess)
+        nh_group_fail(nh_comm_ruin(task.comm, result));
     ncclResult_t closed = nh_group_close();
     return nh_sim_leave(function, result == ncclSuccess ? closed : result);
 }

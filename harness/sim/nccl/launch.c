@@ -21,9 +21,25 @@ static void batch_free(batch *b)
     free(b);
 }
 
-void nh_launch_alone(const nh_task *task)
+/* Up to 2.29.3, the kernel that scales a lone rank's data rounds each block's share down. */
+static uint64_t count_scaled_alone(const nh_shape *shape)
 {
-    nh_enqueue_kernel(task->comm, task, 1);
+    uint64_t size = nh_type_size(shape->type);
+    uint64_t blocks = NH_MIN((shape->count * size + 16383) / 16384, 32);
+    uint64_t share_bytes = (shape->count / blocks * size + 15) / 16 * 16;
+    return NH_MIN(shape->count, blocks * share_bytes / size);
+}
+
+ncclResult_t nh_launch_alone(nh_task task)
+{
+    bool scales = task.shape.op == NH_PREMULTIPLIED_SUM ||
+                  (task.shape.op == ncclAvg && task.shape.type >= ncclFloat16);
+    if (scales && nh_is_fp8(task.shape.type))
+        return ncclInvalidArgument; /* on any GPU, and without a warning */
+    if (scales && nh_sim_version() < 22907)
+        task.shape.count = count_scaled_alone(&task.shape);
+    nh_enqueue_kernel(task.comm, &task, 1);
+    return ncclSuccess;
 }
 
 /* The counter that this rank raises for its end of a connection, or the one it then waits on. */
