@@ -1,4 +1,5 @@
 /* Group semantics, return codes and nonblocking communicators. */
+#include "split.h"
 #include "suites.h"
 #include "sum.h"
 
@@ -113,38 +114,6 @@ static nh_status send_recv_ring(nh_case *c)
 }
 
 /* The last rank stays out, and the keys reverse the others. */
-static nh_status split_nocolor(nh_case *c)
-{
-    int members = nh_rank_count(c) - 1;
-    bool member = nh_rank(c) < members;
-    ncclComm_t parent;
-    sum s;
-    NH_TRY(nh_comm_create(c, &parent));
-    NH_TRY(sum_prepare(c, 1, &s));
-    ncclComm_t child = parent; /* so that NULL can only be NCCL's answer */
-    NH_EXPECT_NCCL(
-        c,
-        ncclCommSplit(parent, member ? 0 : NCCL_SPLIT_NOCOLOR, members - nh_rank(c), &child, NULL),
-        ncclSuccess);
-    NH_ASSERT(c, child != parent, "ncclCommSplit did not set its output");
-    nh_comm_adopt(c, child);
-    NH_ASSERT(c, member == (child != NULL), "%s",
-              member ? "a rank with a colour got no communicator"
-                     : "NCCL_SPLIT_NOCOLOR gave a communicator");
-    if (member) {
-        int child_size;
-        int child_rank;
-        NH_NCCL(c, ncclCommCount(child, &child_size));
-        NH_NCCL(c, ncclCommUserRank(child, &child_rank));
-        NH_EXPECT_INT(c, child_size, members);
-        NH_EXPECT_INT(c, child_rank, members - 1 - nh_rank(c));
-        NH_NCCL(c, ncclAllReduce(SUM_ARGUMENTS(s), child, nh_stream(c)));
-        NH_TRY(nh_verify(c, "AllReduce over the split", s.out, nh_reduction_of(1, ncclSum, members),
-                         nh_stream(c)));
-    }
-    return sum_run(c, 2, parent);
-}
-
 static nh_status expect_async(nh_case *c, ncclComm_t comm, ncclResult_t expected)
 {
     ncclResult_t async = ncclInternalError;
@@ -423,7 +392,10 @@ static const nh_case_def cases[] = {
     SEMANTIC("two-communicators", two_communicators,
              "one group holds collectives on two communicators", ),
     SEMANTIC("split-nocolor", split_nocolor,
-             "NCCL_SPLIT_NOCOLOR leaves a rank out, and keys order the rest", .min_ranks = 2),
+             "NCCL_SPLIT_NOCOLOR leaves out a rank of each host, and keys order the rest",
+             .min_ranks = 2),
+    SEMANTIC("split-uneven", split_uneven, "the same with one host left a rank short of the others",
+             .min_ranks = 2, .flags = NH_CASE_ISOLATED),
     SEMANTIC("invalid-type", bad_argument, "an unknown type is refused, alone and in a group",
              .param = &bad_type),
     SEMANTIC("invalid-operator", bad_argument,

@@ -66,7 +66,7 @@ static const nh_option table[] = {
     OPTION("sim-fault", LIST, sim_faults, "SPEC",
            "inject a fault, such as hang:rank=2,call=init; repeatable", ),
     OPTION("sim-nccl", TEXT, sim_nccl, "RELEASE",
-           "pose as NCCL 2.22, 2.28 or 2.30 (default: 2.28)", ),
+           "pose as NCCL 2.22, 2.28, 2.30, 2.31 or 2.32 (default: 2.28)", ),
     OPTION("sim-gpus", INT, sim_gpus, "N", "GPUs on each host (default: enough for the ranks)",
            .min = 1, .max = NH_SIM_MAX_GPUS),
     OPTION("sim-mib", INT, sim_mib, "N", "memory of each GPU (default: a share of the host's)",

@@ -19,12 +19,17 @@ static bool parse_sim_release(nh_run_options *options, nh_error *error)
     static const struct {
         const char *name;
         int version;
-    } releases[] = {{"2.22", 22203}, {"2.28", NH_SIM_DEFAULT_NCCL}, {"2.30", 23007}};
+    } releases[] = {{"2.22", 22203},
+                    {"2.28", NH_SIM_DEFAULT_NCCL},
+                    {"2.30", 23007},
+                    {"2.31", 23102},
+                    {"2.32", 23207}};
     for (size_t i = 0; i < NH_COUNT(releases); i++)
         if (strcmp(options->sim_nccl ? options->sim_nccl : "2.28", releases[i].name) == 0)
             options->sim_nccl_version = releases[i].version;
     return options->sim_nccl_version ||
-           nh_error_set(error, "--sim-nccl takes 2.22, 2.28 or 2.30, not '%s'", options->sim_nccl);
+           nh_error_set(error, "--sim-nccl takes 2.22, 2.28, 2.30, 2.31 or 2.32, not '%s'",
+                        options->sim_nccl);
 }
 
 static bool parse_fabric(nh_run_options *options, nh_error *error)

@@ -121,4 +121,16 @@ test_each_communicator_of_the_leak_case_has_its_own_deadline() {
     expect_case memory/communicator-leak pass '[]'
 }
 
+test_uneven_nodes_deadlock_2_31_in_one_isolated_case() {
+    sim 0 6 'group/split-*' --sim-hosts 2 --sim-fabric nvls --sim-nccl 2.31 --timeout 8
+    expect_case group/split-nocolor pass '[]' '4 of 6 ranks'
+    expect_case group/split-uneven skip '[]' 'known deadlock'
+    expect_json '.warnings | any(contains("NCCL_NVLS_ENABLE=0"))'
+    NCCL_NVLS_ENABLE=0 sim 0 6 group/split-uneven --sim-hosts 2 --sim-fabric nvls --sim-nccl 2.31
+    sim 0 6 'group/split-*' --no-skip --sim-hosts 2 --sim-fabric nvls
+    sim 0 3 'group/split-*' --no-skip --sim-hosts 3
+    sim 4 4 group/split-uneven --sim-hosts 2 --timeout 3 --sim-fault hang:rank=1,call=ncclCommSplit
+    expect_case group/split-uneven timeout '[1]'
+}
+
 "$@"

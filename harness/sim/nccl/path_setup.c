@@ -54,6 +54,19 @@ static ncclResult_t set_up_nvls(ncclComm_t comm)
     return nh_sim_refuse(ncclUnhandledCudaError, "Cuda failure 1 'invalid argument'");
 }
 
+static bool has_uneven_nodes(ncclComm_t comm)
+{
+    const nh_seat *seats = comm->segment.seats;
+    for (int a = 0; a < comm->size; a++) {
+        int neighbours = 0;
+        for (int b = 0; b < comm->size; b++)
+            neighbours += seats[a].host == seats[b].host;
+        if (neighbours != comm->route.local_count)
+            return true;
+    }
+    return false;
+}
+
 static void set_up_collnet(ncclComm_t comm, int local_rank)
 {
     nh_route *route = &comm->route;
@@ -105,6 +118,10 @@ ncclResult_t nh_route_open(ncclComm_t comm)
          comm->rank, comm->size, route->node_count, route->local_count, local_rank);
     if (result != ncclSuccess)
         return result;
+    if (version / 100 == 231 && route->has_nvls && has_uneven_nodes(comm)) {
+        nh_wait_for_abort(comm); /* 2.31.2 deadlocks */
+        return ncclInternalError;
+    }
     set_up_collnet(comm, local_rank);
     result = nh_route_read_limits(route);
     if (result != ncclSuccess)
