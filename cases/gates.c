@@ -94,6 +94,8 @@ const char *algorithm_gate(const machine *m, algorithm a)
     bool crowded = m->most_local_ranks > MOST_COLLNET_RANKS;
     if (gate)
         return gate;
+    if (a >= NVLS && m->nodes > 1 && m->one_nvls_head && m->release >= 22803)
+        return "NVLS between nodes needs two NICs on each";
     switch (a) {
     case COLLNET_DIRECT:
         return !m->nvswitch ? no_nvswitch : crowded ? too_many_ranks : NULL;

@@ -1,5 +1,5 @@
 /* The gates that NCCL puts before its plugins, CollNet and NVLS, as pure functions of a release
- * (as ncclGetVersion gives it). A release after 2.30 is taken as 2.30. */
+ * (as ncclGetVersion gives it). A release after 2.32 is taken as 2.32. */
 #ifndef NH_CASES_GATES_H
 #define NH_CASES_GATES_H
 
@@ -55,6 +55,7 @@ typedef struct {
     int compute_capability; /* 90 for 9.0 */
     bool multi_node_nvlink;
     bool shared_gpu;
+    bool one_nvls_head; /* the NVLS graph has fewer than two channels */
 } machine;
 
 /* Each of these names the first gate that is shut, or gives NULL if all are open. */

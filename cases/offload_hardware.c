@@ -98,6 +98,9 @@ nh_status survey(nh_case *c, machine *m)
     NH_TRY(on_all(c, g.path->nvswitch, &m->nvswitch));
     NH_TRY(on_all(c, g.multicast_api, &m->multicast_api));
     NH_TRY(on_all(c, g.multicast, &m->multicast));
+    bool two_heads;
+    NH_TRY(on_all(c, g.path->nvls_heads != 1, &two_heads));
+    m->one_nvls_head = !two_heads;
     return survey_collnet(c, g.path, m);
 }
 

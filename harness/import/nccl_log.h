@@ -32,18 +32,19 @@ typedef enum {
     NH_LOG_NVSWITCH,           /* "": and it holds an NVSwitch */
     NH_LOG_MULTICAST,          /* "available" or "not available"; 1 or 0 */
     NH_LOG_NVLS_CHANNELS,      /* "16"; 16 */
-    NH_LOG_NVLS_BUFFERS,       /* "": their set-up began */
-    NH_LOG_NVLS_FAILED,        /* "" */
-    NH_LOG_NVLS_CHOSEN,        /* "" */
-    NH_LOG_COLLNET_CONNECTOR,  /* "": printed even if the set-up then fails */
-    NH_LOG_COLLNET_DISABLED,   /* "": too few nodes, or too many GPUs on one */
-    NH_LOG_COLLNET_FAILED,     /* "" */
-    NH_LOG_COLLNET_CHOSEN,     /* "" */
-    NH_LOG_FUNCTION,           /* "AllReduce" */
-    NH_LOG_ALGORITHM,          /* as NCCL_ALGO spells it, or "Symmetric" or "CopyEngine" */
-    NH_LOG_PROTOCOL,           /* as NCCL_PROTO spells it, or a symmetric kernel's name */
-    NH_LOG_REFUSED,            /* the function that found no algorithm; "" before 2.24 */
-    NH_LOG_WARNING,            /* the first of the messages that differ only in their numbers */
+    NH_LOG_NVLS_HEADS, /* "8"; 8: the channels of the NVLS graph. Between nodes, one for each NIC */
+    NH_LOG_NVLS_BUFFERS,      /* "": their set-up began */
+    NH_LOG_NVLS_FAILED,       /* "" */
+    NH_LOG_NVLS_CHOSEN,       /* "" */
+    NH_LOG_COLLNET_CONNECTOR, /* "": printed even if the set-up then fails */
+    NH_LOG_COLLNET_DISABLED,  /* "": too few nodes, or too many GPUs on one */
+    NH_LOG_COLLNET_FAILED,    /* "" */
+    NH_LOG_COLLNET_CHOSEN,    /* "" */
+    NH_LOG_FUNCTION,          /* "AllReduce" */
+    NH_LOG_ALGORITHM,         /* as NCCL_ALGO spells it, or "Symmetric" or "CopyEngine" */
+    NH_LOG_PROTOCOL,          /* as NCCL_PROTO spells it, or a symmetric kernel's name */
+    NH_LOG_REFUSED,           /* the function that found no algorithm; "" before 2.24 */
+    NH_LOG_WARNING,           /* the first of the messages that differ only in their numbers */
     NH_LOG_KIND_COUNT
 } nh_log_kind;
 

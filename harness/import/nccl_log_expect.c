@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -59,10 +60,18 @@ static void contradict(nh_judgement *j, const nh_nccl_log *log, const nh_log_fac
     nh_text_add_processes(&j->reason, log, &fact->processes);
 }
 
+/* HPC-X's plugin calls InfiniBand IBext, or IBext_vN after the ABI that NCCL took. */
+static bool is_network(const char *logged, const char *wanted)
+{
+    bool hpcx = strcmp(logged, "IBext") == 0 || fnmatch("IBext_v[0-9]*", logged, 0) == 0;
+    return strcasecmp(logged, wanted) == 0 ||
+           (hpcx && (strcasecmp(wanted, "IB") == 0 || strcasecmp(wanted, "IBext") == 0));
+}
+
 static const nh_log_fact *other_than(const nh_nccl_log *log, nh_log_kind kind, const char *name)
 {
     for (size_t i = 0; i < log->facts[kind].count; i++)
-        if (strcasecmp(log->facts[kind].items[i]->value, name) != 0)
+        if (!is_network(log->facts[kind].items[i]->value, name))
             return log->facts[kind].items[i];
     return NULL;
 }
@@ -170,12 +179,17 @@ static void judge_nvls(nh_judgement *j, const nh_nccl_log *log)
 {
     const nh_log_fact *failed = nh_nccl_log_find(log, NH_LOG_NVLS_FAILED, NULL);
     const nh_log_fact *lacking = nh_nccl_log_find(log, NH_LOG_MULTICAST, "not available");
+    const nh_log_fact *one_head = nh_nccl_log_find(log, NH_LOG_NVLS_HEADS, "1");
+    const nh_log_fact *version = nh_nccl_log_find(log, NH_LOG_VERSION, NULL);
     const nh_log_proof *proof;
     nh_offload_state state = nh_nccl_log_nvls(log, &proof);
     if (failed)
         contradict(j, log, failed, "NVLS could not be set up", "");
     else if (lacking)
         contradict(j, log, lacking, "NVLink multicast is not available", "");
+    else if (state == NH_OFFLOAD_READY && one_head && log->nodes > 1 && version &&
+             version->number >= 22803)
+        contradict(j, log, one_head, "NVLS between nodes needs two NICs, and NCCL found one", "");
     else
         judge_offload(j, log, "NVLS", state, proof);
 }

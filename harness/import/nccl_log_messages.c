@@ -1,4 +1,4 @@
-/* The wording of NCCL's messages, from 2.4 to 2.30. Each pattern asks for what follows a name too,
+/* The wording of NCCL's messages, from 2.4 to 2.32. Each pattern asks for what follows a name too,
  * so that a line cut short gives no fact rather than a wrong one. */
 #include "import/nccl_log_record.h"
 
@@ -174,7 +174,13 @@ static bool read_topology(const nh_log_record *record)
     bool is_switch = record->message[0] == '+' && strstr(record->message, "] - NVS/");
     if (is_switch)
         nh_log_mark(record, NH_LOG_NVSWITCH);
-    return is_switch;
+    int heads;
+    int end = 0;
+    if (*record->message == 'P' &&
+        sscanf(record->message, "Pattern 5, crossNic %*9d, nChannels %9d,%n", &heads, &end) == 1 &&
+        end)
+        note_count(record, NH_LOG_NVLS_HEADS, heads);
+    return is_switch || end;
 }
 
 static bool read_fixed_wording(const nh_log_record *record)
@@ -212,10 +218,12 @@ static void read_warning(const nh_log_record *record)
     if (nh_log_after(text, "Cuda failure") &&
         memmem(record->source, strcspn(record->source, ":"), "nvls.cc", strlen("nvls.cc")))
         nh_log_mark(record, NH_LOG_NVLS_FAILED);
-    const char *refusal = strstr(text, "o algorithm/protocol available");
+    /* From 2.31: "No algorithm/protocol nor symKernelId available". */
+    const char *refusal = strstr(text, "o algorithm/protocol ");
+    const char *rest = refusal ? strstr(refusal, " available") : NULL;
     char function[NH_LOG_NAME_BYTES] = "";
-    if (refusal) {
-        sscanf(refusal, "o algorithm/protocol available for function %127s", function);
+    if (rest) {
+        sscanf(rest, " available for function %127s", function);
         nh_log_note(record, NH_LOG_REFUSED, function, 0);
     }
 }

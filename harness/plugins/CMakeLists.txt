@@ -11,6 +11,9 @@ endfunction()
 
 nh_net_plugin(no-devices plugins NH_PLUGIN_NAME="NoDevices" NH_PLUGIN_DEVICES=0 NH_PLUGIN_NET=ncclNetPlugin_v6)
 nh_net_plugin(bad-abi plugins NH_PLUGIN_NAME="BadAbi" NH_PLUGIN_DEVICES=0 NH_PLUGIN_NET=ncclNetPlugin_v3)
-# The site's plugin under --sim-fabric sharp. It claims a device that only the simulator can use.
+# The site's plugins under --sim-fabric. They claim a device that only the simulator can use.
 nh_net_plugin(site sim NH_PLUGIN_NAME="SimSharp" NH_PLUGIN_DEVICES=1 NH_PLUGIN_NET=ncclNetPlugin_v6
   NH_PLUGIN_COLLNET=ncclCollNetPlugin_v6)
+nh_net_plugin(ibext sim NH_PLUGIN_NAME="IBext_v6" NH_PLUGIN_DEVICES=1 NH_PLUGIN_NET=ncclNetPlugin_v6)
+nh_net_plugin(fastrak sim NH_PLUGIN_NAME="FasTrak" NH_PLUGIN_DEVICES=1 NH_PLUGIN_NET=ncclNetPlugin_v6
+  NH_PLUGIN_NEEDS="NCCL_FASTRAK_IFNAME")

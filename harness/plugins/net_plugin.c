@@ -1,7 +1,9 @@
 /* Net plugins that test NCCL's loader, and move no data. The build chooses which:
- * NH_PLUGIN_NAME, NH_PLUGIN_DEVICES, and the symbols NH_PLUGIN_NET and NH_PLUGIN_COLLNET. */
+ * NH_PLUGIN_NAME, NH_PLUGIN_DEVICES, and the symbols NH_PLUGIN_NET and NH_PLUGIN_COLLNET. With
+ * NH_PLUGIN_NEEDS it finds its devices only if that variable is set. */
+#include <stdlib.h>
 
-/* Version 6 of both interfaces, which every release from 2.18 to 2.30 accepts: a name, init,
+/* Version 6 of both interfaces, which every release from 2.18 to 2.32 accepts: a name, init,
  * devices, and then no more than 14 functions that NCCL calls only for a device. */
 typedef struct {
     const char *name;
@@ -21,6 +23,9 @@ static int init(void *logger)
 static int devices(int *count)
 {
     *count = NH_PLUGIN_DEVICES;
+#ifdef NH_PLUGIN_NEEDS
+    *count = getenv(NH_PLUGIN_NEEDS) ? *count : 0;
+#endif
     return 0;
 }
 

@@ -74,7 +74,7 @@ static const nh_option table[] = {
     OPTION("sim-hosts", INT, sim_hosts, "N", "hosts to spread the ranks over (default: 1)",
            .min = 1, .max = NH_SIM_MAX_GPUS),
     OPTION("sim-fabric", TEXT, sim_fabric, "LIST",
-           "hardware to pose as: nvswitch, nvls, ib, sharp (default: pcie)", ),
+           "hardware to pose as, such as nvls,ib (default: pcie)", ),
 };
 
 const nh_syntax nh_run_syntax = {

@@ -32,29 +32,38 @@ static bool parse_sim_release(nh_run_options *options, nh_error *error)
                         options->sim_nccl);
 }
 
+static const struct {
+    const char *name;
+    int parts;
+    const char *plugin;
+} fabrics[] = {
+    {"pcie", 0, NULL},
+    {"nvswitch", NH_SIM_FABRIC_NVSWITCH, NULL},
+    {"nvls", NH_SIM_FABRIC_NVSWITCH | NH_SIM_FABRIC_MULTICAST, NULL},
+    {"ib", NH_SIM_FABRIC_IB, NULL},
+    {"sharp", NH_SIM_FABRIC_IB | NH_SIM_FABRIC_SHARP, "sim/libnccl-net-nh-site.so"},
+    {"ibext", NH_SIM_FABRIC_IB | NH_SIM_FABRIC_IBEXT, "sim/libnccl-net-nh-ibext.so"},
+    {"fastrak", NH_SIM_FABRIC_FASTRAK, "sim/libnccl-net-nh-fastrak.so"},
+    {"one-nic", NH_SIM_FABRIC_ONE_NIC, NULL},
+    {"rails", NH_SIM_FABRIC_RAILS, NULL},
+};
+
 static bool parse_fabric(nh_run_options *options, nh_error *error)
 {
-    static const struct {
-        const char *name;
-        int parts;
-    } kinds[] = {{"pcie", 0},
-                 {"nvswitch", NH_SIM_FABRIC_NVSWITCH},
-                 {"nvls", NH_SIM_FABRIC_NVSWITCH | NH_SIM_FABRIC_MULTICAST},
-                 {"ib", NH_SIM_FABRIC_IB},
-                 {"sharp", NH_SIM_FABRIC_IB | NH_SIM_FABRIC_SHARP}};
     nh_strings words = {0};
     nh_strings_split(&words, options->sim_fabric ? options->sim_fabric : "", ',');
     bool ok = true;
     for (size_t w = 0; ok && w < words.count; w++) {
         size_t i = 0;
-        while (i < NH_COUNT(kinds) && strcmp(kinds[i].name, words.items[w]) != 0)
+        while (i < NH_COUNT(fabrics) && strcmp(fabrics[i].name, words.items[w]) != 0)
             i++;
-        if (i < NH_COUNT(kinds))
-            options->sim_fabric_parts |= kinds[i].parts;
+        if (i < NH_COUNT(fabrics))
+            options->sim_fabric_parts |= fabrics[i].parts;
         else
-            ok = nh_error_set(
-                error, "--sim-fabric takes a list of pcie, nvswitch, nvls, ib and sharp, not '%s'",
-                words.items[w]);
+            ok = nh_error_set(error,
+                              "--sim-fabric takes a list of pcie, nvswitch, nvls, ib, sharp, "
+                              "ibext, fastrak, one-nic and rails, not '%s'",
+                              words.items[w]);
     }
     nh_strings_free(&words);
     return ok;
@@ -126,8 +135,11 @@ void nh_sim_options_export(const nh_run_options *options, int rank, int rank_cou
     nh_setenv(NH_SIM_ENV_HOST, "%s", host);
     nh_setenv(NH_SIM_ENV_JOB, "%d", (int)getppid());
     nh_setenv(NH_SIM_ENV_FABRIC, "%d", options->sim_fabric_parts);
-    if (options->sim_fabric_parts & NH_SIM_FABRIC_SHARP) {
-        char *plugin = nh_private_path(NH_SIM_SITE_PLUGIN);
+    for (size_t i = 0; i < NH_COUNT(fabrics); i++) {
+        if (!fabrics[i].plugin ||
+            (options->sim_fabric_parts & fabrics[i].parts) != fabrics[i].parts)
+            continue;
+        char *plugin = nh_private_path(fabrics[i].plugin);
         setenv("NCCL_NET_PLUGIN", plugin, 0);
         free(plugin);
     }

@@ -18,10 +18,13 @@ enum {
     NH_SIM_FABRIC_NVSWITCH = 1,
     NH_SIM_FABRIC_MULTICAST = 2,
     NH_SIM_FABRIC_IB = 4,
-    NH_SIM_FABRIC_SHARP = 8, /* the launcher then names the plugin below in NCCL_NET_PLUGIN */
+    NH_SIM_FABRIC_SHARP = 8, /* the launcher then names a plugin in NCCL_NET_PLUGIN */
+    NH_SIM_FABRIC_ONE_NIC = 16,
+    NH_SIM_FABRIC_RAILS = 32, /* the NICs of one host cannot reach each other */
+    NH_SIM_FABRIC_IBEXT = 64, /* these two have a plugin too */
+    NH_SIM_FABRIC_FASTRAK = 128,
 };
 
-#define NH_SIM_SITE_PLUGIN "sim/libnccl-net-nh-site.so"
 #define NH_SIM_HOST_FORMAT "sim-host%d"
 
 #define NH_SIM_DEFAULT_NCCL 22809

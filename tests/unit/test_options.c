@@ -52,7 +52,7 @@ TEST(bad_options_name_their_cause)
         {"-I 1 -K 20", "must be below -n"},
         {"-y 1", "unknown option '-y'"},
         {"--sim-fault hang", "needs --sim"},
-        {"--sim --sim-nccl 2.19", "2.22, 2.28 or 2.30"},
+        {"--sim --sim-nccl 2.19", "2.30, 2.31 or 2.32"},
         {"--sim --sim-fault melt", "unknown kind 'melt'"},
         {"--sim --sim-fault hang:node=1", "unknown key 'node'"},
         {"--sim --sim-fault hang:call=ncclFoo", "not 'ncclFoo'"},

@@ -31,12 +31,14 @@ typedef struct {
     bool nvls_connected;
     bool collnet_connector; /* on a node's head ranks, even if the set-up then fails */
     bool collnet_failed;
+    int nvls_heads; /* the channels of the NVLS graph, or -1; between nodes, one for each NIC */
 } nh_path;
 
 /* Call it once there is a communicator. The result lasts until the next call. */
 NH_API nh_status nh_path_read(nh_case *c, const nh_path **path);
 /* On all ranks: fails unless the logs so far prove the run's --expect-net, --expect-algo,
- * --expect-nvls and --expect-collnet. `any` gets whether the run has one of them. */
+ * --expect-nvls and --expect-collnet. Offload that is set up and that no collective has chosen is
+ * tried on a new communicator. `any` gets whether the run has one of them. */
 NH_API nh_status nh_path_check_expectations(nh_case *c, bool *any);
 
 #endif

@@ -1,17 +1,9 @@
 /* NCCL's log of a case, through the reader that `audit` uses. */
+#include "run/context/path.h"
 #include "base/memory.h"
-#include "import/nccl_log_expect.h"
-#include "run/context/context.h"
 
-#include <nccl_harness/path.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct nh_path_state {
-    nh_path path;
-    nh_nccl_log log;
-    nh_strings texts; /* that `path` points to */
-};
 
 static bool has(const nh_nccl_log *log, nh_log_kind kind)
 {
@@ -87,6 +79,7 @@ static void take_facts(struct nh_path_state *state)
         .nvls_connected = has(log, NH_LOG_NVLS_BUFFERS),
         .collnet_connector = has(log, NH_LOG_COLLNET_CONNECTOR),
         .collnet_failed = has(log, NH_LOG_COLLNET_FAILED),
+        .nvls_heads = number_of(log, NH_LOG_NVLS_HEADS, -1),
     };
 }
 
@@ -108,55 +101,6 @@ nh_status nh_path_read(nh_case *c, const nh_path **path)
     NH_ASSERT(c, *state->path.network, "NCCL's log names no network: %s", c->log_path);
     *path = &state->path;
     return NH_OK;
-}
-
-static void add_judgement(nh_text *text, const nh_judgement *judgement)
-{
-    nh_text_printf(text, "%s: %s", judgement->option, nh_text_str(&judgement->reason));
-    if (judgement->proof)
-        nh_text_printf(text, " (%s:%lld)", judgement->proof->file,
-                       (long long)judgement->proof->line);
-}
-
-/* Each rank judges its own log, since the logs need not be on one file system. Any rank can show a
- * wrong network, and one with a channel to another node the right one. Rank 0 shows the rest. */
-static nh_status settle(nh_case *c, const nh_judgement *judgement, bool of_network)
-{
-    nh_text text = {0};
-    add_judgement(&text, judgement);
-    bool met = judgement->outcome == NH_EXPECTATION_MET && (of_network || nh_rank(c) == 0);
-    int64_t unmet = !met;
-    nh_status status = of_network && judgement->outcome == NH_EXPECTATION_CONTRARY
-                           ? nh_fail(c, "%s", text.data)
-                           : nh_minimum(c, &unmet);
-    if (status == NH_OK && nh_rank(c) == 0 && unmet)
-        status = nh_fail_blameless(c, "%s", text.data);
-    else if (status == NH_OK)
-        nh_note(c, "%s is met", judgement->option);
-    nh_text_free(&text);
-    return status == NH_OK ? nh_barrier(c) : status;
-}
-
-nh_status nh_path_check_expectations(nh_case *c, bool *any)
-{
-    const nh_expectations *expected = &c->job->options.expect;
-    *any = nh_expectations_any(expected);
-    const nh_path *path;
-    NH_TRY(nh_path_read(c, &path));
-    const nh_expectations each[] = {{.net = expected->net},
-                                    {.algo = expected->algo},
-                                    {.nvls = expected->nvls},
-                                    {.collnet = expected->collnet}};
-    nh_status status = NH_OK;
-    for (size_t i = 0; status == NH_OK && i < NH_COUNT(each); i++) {
-        nh_judgements judgements = {0};
-        if (!nh_expectations_any(&each[i]))
-            continue;
-        nh_expectations_judge(&each[i], &c->path->log, &judgements);
-        status = settle(c, &judgements.items[0], each[i].net != NULL);
-        nh_judgements_free(&judgements);
-    }
-    return status;
 }
 
 void nh_path_free(nh_case *c)

@@ -24,7 +24,7 @@ int64_t nh_sim_setting(const char *name, int64_t fallback)
 {
     const char *text = getenv(name);
     int64_t value = fallback;
-    if (text && !nh_parse_int(text, &value)) {
+    if (text && *text && !nh_parse_int(text, &value)) {
         nh_complain("simulator: %s is '%s', which is no number", name, text);
         _exit(NH_EXIT_USAGE);
     }

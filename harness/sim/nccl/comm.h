@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #define NH_COMM_MAGIC UINT64_C(0x6e682d73696d636d)
+#define NH_CONFIG_MAGIC 0xcafebeef
 
 #define NH_USER_OPS 16
 
@@ -85,6 +86,8 @@ static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
 
 /* The release that the simulator poses as. */
 int nh_sim_version(void);
+/* Once: sets each variable of NCCL_CONF_FILE that is unset. */
+void nh_sim_read_conf_file(void);
 /* Keeps the message for ncclGetLastError, and returns `result`. */
 ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...) NH_PRINTF(2, 3);
 /* For a function that the release does not have. */

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define CONFIG_MAGIC 0xcafebeef
 #define SEARCH_STACK_BYTES (3 << 20)
 #define INIT_BYTES (196 * NH_MIB)
 
@@ -80,7 +79,7 @@ static ncclResult_t run_init(void *argument)
 /* `blocking` comes in as the default. */
 static ncclResult_t read_config(const ncclConfig_t *config, bool *blocking)
 {
-    if (config && config->magic != CONFIG_MAGIC)
+    if (config && config->magic != NH_CONFIG_MAGIC)
         return nh_sim_refuse(ncclInvalidArgument, "the config lacks NCCL_CONFIG_INITIALIZER");
     if (config && config->blocking != NCCL_CONFIG_UNDEF_INT) {
         if (config->blocking != 0 && config->blocking != 1)
@@ -117,6 +116,7 @@ static ncclResult_t begin_init(ncclComm_t *comm, int size, const ncclUniqueId *i
 {
     if (!comm || rank < 0 || rank >= size)
         return nh_sim_refuse(ncclInvalidArgument, "rank %d of %d does not exist", rank, size);
+    nh_sim_read_conf_file();
     bool blocking = true;
     ncclResult_t result = read_config(config, &blocking);
     if (result != ncclSuccess)

@@ -1,4 +1,5 @@
 /* The calls that need no communicator. */
+#include "base/files.h"
 #include "base/memory.h"
 #include "sim/nccl/comm.h"
 #include "sim/settings.h"
@@ -19,6 +20,28 @@ int nh_sim_version(void)
     if (!version)
         version = (int)nh_sim_setting(NH_SIM_ENV_NCCL, NH_SIM_DEFAULT_NCCL);
     return version;
+}
+
+static void copy_conf_file(void)
+{
+    const char *path = getenv("NCCL_CONF_FILE");
+    nh_text content = {0};
+    nh_error ignored;
+    if (path && *path && nh_sim_version() >= 22304)
+        nh_read_text_file(path, 1 << 20, &content, &ignored);
+    for (char *rest = content.data; rest;) {
+        char *value = strsep(&rest, "\n");
+        const char *name = strsep(&value, "=");
+        if (value && *name != '#')
+            setenv(name, value, 0);
+    }
+    nh_text_free(&content);
+}
+
+void nh_sim_read_conf_file(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, copy_conf_file);
 }
 
 ncclResult_t nh_sim_refuse(ncclResult_t result, const char *format, ...)

@@ -19,6 +19,7 @@ typedef struct {
     int local_count;
     bool has_collnet;
     bool has_nvls;
+    int nvls_heads; /* the channels of the NVLS graph: between nodes, one for each NIC */
     unsigned algorithms[NH_ROUTE_FUNCTIONS]; /* the bits that NCCL_ALGO allows */
     unsigned protocols[NH_ROUTE_FUNCTIONS];
     bool channels_logged;
@@ -55,6 +56,8 @@ void nh_route_release_network(nh_route *route);
 
 /* Once every rank has joined. */
 ncclResult_t nh_route_open(ncclComm_t comm);
+/* Whether ranks of one host, in a job of several, would use NICs that cannot reach each other. */
+bool nh_route_crosses_rails(ncclComm_t comm);
 /* The lines that NCCL prints as it connects the ring. */
 void nh_route_log_channels(ncclComm_t comm);
 

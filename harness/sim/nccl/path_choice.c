@@ -1,5 +1,5 @@
 /* The algorithm and protocol of each collective. In place of NCCL's cost model, offload is
- * preferred from 1 MiB, and a tree for small AllReduces between nodes. */
+ * preferred from 2 MiB, and a tree for small AllReduces between nodes. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -77,7 +77,8 @@ static unsigned possible(const nh_route *route, int function, int type, int op)
 {
     bool all_reduce = function == NH_TASK_ALL_REDUCE;
     bool several = route->node_count > 1;
-    bool nvls = route->has_nvls && function <= NH_TASK_ALL_GATHER &&
+    bool nvls = route->has_nvls && (route->nvls_heads > 1 || nh_sim_version() < 22803) &&
+                function <= NH_TASK_ALL_GATHER &&
                 (function == NH_TASK_ALL_GATHER || switch_can_reduce(type, op));
     bool collnet = route->has_collnet && all_reduce && op != ncclProd && route->local_count <= 8;
     unsigned mask = 1U << NH_ALGO_RING | (unsigned)all_reduce << NH_ALGO_TREE;
@@ -89,12 +90,14 @@ static unsigned possible(const nh_route *route, int function, int type, int op)
            (unsigned)(collnet && nh_sim_has(NH_SIM_FABRIC_NVSWITCH)) << NH_ALGO_COLLNET_DIRECT;
 }
 
-/* -1 if the mask is empty. */
-static int favourite(unsigned mask, bool large, bool several_nodes)
+/* -1 if the mask is empty. On one node of up to 4 GPUs, NVLS never pays. */
+static int favourite(const nh_route *route, unsigned mask, uint64_t bytes)
 {
-    if (!large && several_nodes && mask & 1U << NH_ALGO_TREE)
+    bool several_nodes = route->node_count > 1;
+    if (bytes < (uint64_t)NH_MIB && several_nodes && mask & 1U << NH_ALGO_TREE)
         return NH_ALGO_TREE;
-    for (int algorithm = NH_ALGO_NVLS_TREE; large && algorithm >= 0; algorithm--)
+    bool offloads = bytes >= 2 * (uint64_t)NH_MIB && (several_nodes || route->local_count > 4);
+    for (int algorithm = NH_ALGO_NVLS_TREE; offloads && algorithm >= 0; algorithm--)
         if (mask >> algorithm & 1)
             return algorithm;
     return mask & 1U << NH_ALGO_RING ? NH_ALGO_RING : ffs((int)mask) - 1;
@@ -149,10 +152,14 @@ ncclResult_t nh_route_choose(ncclComm_t comm, int function, uint64_t bytes, int 
     if (!(protocol_mask & 1U << SIMPLE))
         mask &= 1U << NH_ALGO_RING | 1U << NH_ALGO_TREE;
     bool large = bytes >= (uint64_t)NH_MIB;
-    int algorithm = favourite(mask, large, route->node_count > 1);
+    int algorithm = favourite(route, mask, bytes);
     if (algorithm < 0 && nh_sim_version() >= 22400)
-        return nh_sim_refuse(ncclInvalidUsage, "%so algorithm/protocol available for function %s",
-                             nh_sim_version() < 23000 ? "Error : n" : "N", functions[function]);
+        return nh_sim_refuse(ncclInvalidUsage, "%so algorithm/protocol%s available for function %s",
+                             nh_sim_version() < 23000 ? "Error : n" : "N",
+                             nh_sim_version() < 23100 ? "" : " nor symKernelId",
+                             functions[function]);
+    if (nh_route_crosses_rails(comm))
+        return nh_sim_refuse(ncclRemoteError, "NET : no route between two NICs of this host");
     algorithm = algorithm < 0 ? NH_ALGO_RING : algorithm;
     if (nh_sim_fault(NH_FAULT_STRAY_OFFLOAD, "ncclAllReduce"))
         algorithm = NH_ALGO_NVLS;

@@ -41,13 +41,20 @@ static ncclResult_t set_up_nvls(ncclComm_t comm)
         return ncclSuccess;
     bool available = enable == 1 || nh_sim_has_multicast();
     INFO("NVLS multicast support is %savailable on dev %d%s", available ? "" : "not ", comm->device,
-         version / 100 != 228 ? ""
-         : available          ? " (NVLS_NCHANNELS 16)"
-                              : " (NVLS_NCHANNELS 0)");
+         version >= 23200       ? ", transport enabled, symmetric multimem enabled"
+         : version / 100 != 228 ? ""
+         : available            ? " (NVLS_NCHANNELS 16)"
+                                : " (NVLS_NCHANNELS 0)");
     if (!available || !nh_sim_has(NH_SIM_FABRIC_NVSWITCH) || nh_sim_compute_major() < 9)
         return ncclSuccess;
     if (!nh_sim_has_multicast())
         return nh_sim_refuse(ncclUnhandledCudaError, "Cuda failure 801 'operation not supported'");
+    bool one_head = comm->route.node_count > 1 && nh_sim_has(NH_SIM_FABRIC_ONE_NIC);
+    comm->route.nvls_heads = one_head ? 1 : comm->route.local_count;
+    nh_sim_info(
+        NH_LOG_GRAPH,
+        "Pattern 5, crossNic 0, nChannels %d, bw 48.000000/48.000000, type NVL/PIX, sameChannels 0",
+        comm->route.nvls_heads);
     comm->route.has_nvls = !nh_sim_fault(NH_FAULT_OFFLOAD_SETUP, "ncclCommInitRank");
     if (comm->route.has_nvls || version / 100 == 228)
         return ncclSuccess;
@@ -144,6 +151,16 @@ static void log_link(ncclComm_t comm, int from, int to)
     else if (from == comm->rank)
         INFO("Channel 00%s : %d[%d] -> %d[%d] via %s", *local == 'P' ? "/0" : "", from,
              seats[from].gpu, to, seats[to].gpu, local);
+}
+
+bool nh_route_crosses_rails(ncclComm_t comm)
+{
+    if (!nh_sim_has(NH_SIM_FABRIC_RAILS) || local_transport(comm, comm->rank, comm->rank))
+        return false;
+    int neighbours = 0;
+    for (int rank = 0; rank < comm->size; rank++)
+        neighbours += comm->segment.seats[rank].host == comm->segment.seats[comm->rank].host;
+    return neighbours > 1 && neighbours < comm->size;
 }
 
 void nh_route_log_channels(ncclComm_t comm)
