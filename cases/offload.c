@@ -2,8 +2,7 @@
 #include "offload.h"
 #include "suites.h"
 
-/* Whatever matters is set outright, since /etc/nccl.conf fills in anything that is left unset. */
-#define OVER_NETWORK "NCCL_P2P_DISABLE=1,NCCL_SHM_DISABLE=1,NCCL_ALGO=Ring,NCCL_PROTO=Simple"
+#define PLAIN_RING "NCCL_ALGO=Ring,NCCL_PROTO=Simple"
 /* NCCL_NVLS_ENABLE=1 would skip the check for multicast, and can then fail the init. */
 #define OFFLOAD_ALLOWED                                                                            \
     "NCCL_P2P_DISABLE=0,NCCL_SHM_DISABLE=0,NCCL_NVLS_ENABLE=2,NCCL_COLLNET_ENABLE=1,NCCL_COLLNET_" \
@@ -60,7 +59,7 @@ static const nh_case_def cases[] = {
     {.name = "plugin",
      .run = offload_plugin,
      .flags = FLAGS,
-     .settings = OVER_NETWORK,
+     .settings = PLAIN_RING,
      .variants = plugins,
      .min_ranks = 2,
      .checks = "NCCL leaves a useless plugin for its own network, and does not leave the site's "
@@ -68,7 +67,7 @@ static const nh_case_def cases[] = {
     {.name = "control",
      .run = offload_control,
      .flags = FLAGS,
-     .settings = OVER_NETWORK ",NCCL_NET=Socket",
+     .settings = PLAIN_RING ",NCCL_NET=Socket",
      .variants = controls,
      .launches = 2,
      .min_ranks = 2,

@@ -15,6 +15,12 @@ typedef struct {
 } traffic;
 
 nh_status traffic_open(nh_case *c, size_t most_bytes, traffic *t);
+/* The same, with settings under which the network carries data. In a job of several hosts, ranks
+ * that reach no other host then have no network channel. */
+nh_status traffic_open_over_network(nh_case *c, size_t most_bytes, traffic *t, bool *one_host);
+/* On all ranks: whether the log's network channels are all of that network, and there are some. */
+nh_status traffic_went_through(nh_case *c, const nh_path *path, const char *network, bool one_host,
+                               bool *went);
 /* On all ranks: one call of t->call.kind, whose larger buffer has about that size. */
 nh_status traffic_issue(nh_case *c, traffic *t, size_t size_bytes, bool in_place,
                         ncclResult_t *code);

@@ -32,24 +32,30 @@ nh_status offload_control(nh_case *c)
     traffic t;
     const nh_path *path;
     choice chosen;
-    NH_TRY(traffic_open(c, traffic_large_bytes(c), &t));
+    bool one_host;
+    bool sockets;
+    NH_TRY(traffic_open_over_network(c, traffic_large_bytes(c), &t, &one_host));
+    /* Where NVLink stays on, NCCL up to 2.21 makes NVLS buffers at init, needed or not. */
+    NH_TRY(nh_path_read(c, &path));
+    bool nvls_at_init = !one_host && path->nvls_connected;
     NH_TRY(traffic_measure(c, &t));
     NH_TRY(read_choice(c, &path, &chosen));
-    bool sockets = strcmp(path->channel_network, "Socket") == 0;
+    NH_TRY(traffic_went_through(c, path, "Socket", one_host, &sockets));
+    bool nvls_in_use = path->nvls_connected && !nvls_at_init;
     bool as_forced = !logs_algorithms(c) || (strcmp(chosen.algorithm, "Ring") == 0 &&
                                              strcmp(chosen.protocol, "Simple") == 0);
-    bool correct = sockets && as_forced && !path->collnet_connector && !path->nvls_connected;
+    bool correct = sockets && as_forced && !path->collnet_connector && !nvls_in_use;
     NH_TRY(NH_RECORD(c, "control_paths", NH_TEXT("config", nh_variant_name(c)),
                      NH_INT("replicate", nh_launch(c)), NH_INT("socket_connector", sockets),
                      NH_INT("collnet_connector", path->collnet_connector),
-                     NH_INT("nvls_connected", path->nvls_connected), NH_INT("correct", correct)));
+                     NH_INT("nvls_connected", nvls_in_use), NH_INT("correct", correct)));
     if (!correct)
         return nh_fail_blameless(c,
                                  "only Ring and Simple over Socket may appear, but the log shows "
                                  "algorithm '%s', protocol '%s', channels through '%s'%s%s",
                                  chosen.algorithm, chosen.protocol, path->channel_network,
                                  path->collnet_connector ? ", a CollNet connector" : "",
-                                 path->nvls_connected ? ", NVLS buffers" : "");
+                                 nvls_in_use ? ", NVLS buffers" : "");
     return NH_OK;
 }
 

@@ -145,17 +145,6 @@ static const char *fault_with_site(const nh_path *path, bool accepted, bool one_
                  "hosts";
 }
 
-static nh_status on_one_host(nh_case *c, bool *one)
-{
-    char first[128];
-    snprintf(first, sizeof(first), "%s", nh_host(c));
-    NH_TRY(nh_broadcast(c, first, sizeof(first), 0));
-    int64_t same = strcmp(first, nh_host(c)) == 0;
-    NH_TRY(nh_minimum(c, &same));
-    *one = same;
-    return NH_OK;
-}
-
 nh_status offload_plugin(nh_case *c)
 {
     const char *state = nh_variant_name(c);
@@ -163,21 +152,24 @@ nh_status offload_plugin(nh_case *c)
     traffic t;
     plugin p;
     bool one_host;
-    NH_TRY(traffic_open(c, MIB, &t));
+    const char *net = getenv("NCCL_NET");
+    if (!site && net && strcasecmp(net, "IB") != 0 && strcasecmp(net, "Socket") != 0)
+        return nh_skip(c, "a configuration file sets NCCL_NET=%s, which rules out a fallback", net);
+    NH_TRY(traffic_open_over_network(c, MIB, &t, &one_host));
     find_plugin(nh_nccl_version(c), &p);
     if (site)
         NH_TRY(require_plugin(c, &p));
-    NH_TRY(on_one_host(c, &one_host));
     NH_TRY(traffic_run(c, &t, MIB));
 
     const nh_path *path;
     NH_TRY(nh_path_read(c, &path));
+    bool used;
+    NH_TRY(traffic_went_through(c, path, path->network, one_host, &used));
     /* Where a release loads a plugin without a word, its symbols must speak. */
     int abi = path->plugin_rejected || path->plugin_missing ? 0
               : path->net_abi                               ? path->net_abi
                               : chosen_abi(nh_nccl_version(c), p.exported[0]);
-    const char *fault = strcmp(path->channel_network, path->network) != 0
-                            ? "the channels do not go through the network that NCCL chose"
+    const char *fault = !used  ? "the channels do not go through the network that NCCL chose"
                         : site ? fault_with_site(path, abi, one_host)
                                : fault_with_useless(state, path, &p);
     NH_TRY(NH_RECORD(
@@ -185,9 +177,9 @@ nh_status offload_plugin(nh_case *c)
         NH_INT("net_v8_accepted", abi != 0), NH_INT("devices_usable", path->network_is_plugin),
         NH_INT("internal_socket_fallback", strcmp(path->network, "Socket") == 0),
         NH_INT("correct", !fault), NH_INT("net_abi", abi),
-        NH_TEXT("network", path->channel_network)));
+        NH_TEXT("network", used ? path->network : path->channel_network)));
     NH_ASSERT(c, !fault, "%s (network '%s', channels through '%s')", fault, path->network,
               path->channel_network);
-    nh_note(c, "data through %s", path->channel_network);
+    nh_note(c, "data through %s", path->network);
     return NH_OK;
 }

@@ -2,6 +2,8 @@
 #include "suites.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define SMALL_BYTES 4096
 #define CYCLES 5
@@ -11,6 +13,41 @@ nh_status traffic_open(nh_case *c, size_t most_bytes, traffic *t)
     NH_TRY(call_open(c, &collectives[ALL_REDUCE], &t->call));
     for (int i = 0; i < 2; i++)
         NH_TRY(nh_alloc(c, ncclFloat32, most_bytes / sizeof(float), &t->arenas[i]));
+    return NH_OK;
+}
+
+static nh_status on_one_host(nh_case *c, bool *one)
+{
+    char first[128];
+    snprintf(first, sizeof(first), "%s", nh_host(c));
+    NH_TRY(nh_broadcast(c, first, sizeof(first), 0));
+    int64_t same = strcmp(first, nh_host(c)) == 0;
+    NH_TRY(nh_minimum(c, &same));
+    *one = same;
+    return NH_OK;
+}
+
+/* A rail-only fabric has no route between the NICs of one host, so they are made to talk only
+ * where there is no other host. The process is fresh, and NCCL has not yet read its settings. */
+nh_status traffic_open_over_network(nh_case *c, size_t most_bytes, traffic *t, bool *one_host)
+{
+    NH_TRY(on_one_host(c, one_host));
+    if (*one_host) {
+        setenv("NCCL_P2P_DISABLE", "1", 1);
+        setenv("NCCL_SHM_DISABLE", "1", 1);
+    } else {
+        setenv("NCCL_MNNVL_ENABLE", "0", 1);
+    }
+    return traffic_open(c, most_bytes, t);
+}
+
+nh_status traffic_went_through(nh_case *c, const nh_path *path, const char *network, bool one_host,
+                               bool *went)
+{
+    int64_t nowhere = !*path->channel_network;
+    NH_TRY(nh_minimum(c, &nowhere));
+    *went = *path->channel_network ? strcmp(path->channel_network, network) == 0
+                                   : !one_host && !nowhere;
     return NH_OK;
 }
 

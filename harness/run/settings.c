@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/number.h"
 
 #include <fnmatch.h>
 #include <pwd.h>
@@ -11,13 +12,14 @@
 
 #define MAX_FILE_BYTES (1 << 20)
 
-static const char connecting[] =
-    "NCCL_SOCKET_IFNAME NCCL_SOCKET_FAMILY NCCL_SOCKET_RETRY_CNT NCCL_OOB_NET_ENABLE "
-    "NCCL_OOB_NET_IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX NCCL_IB_ADDR_FAMILY NCCL_IB_ADDR_RANGE "
-    "NCCL_IB_ROCE_VERSION_NUM NCCL_IB_SL NCCL_IB_TC NCCL_IB_PKEY NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT "
-    "NCCL_IB_DISABLE NCCL_CROSS_NIC NCCL_NET NCCL_NET_PLUGIN NCCL_NET_PLUGIN_REF_COUNT NCCL_HOSTID "
-    "NCCL_TOPO_FILE NCCL_MNNVL_ENABLE NCCL_CUMEM_HOST_ENABLE NCCL_RAS_ENABLE NCCL_RAS_ADDR "
-    "NCCL_MULTI_RANK_GPU_ENABLE";
+/* What steers NCCL's choice of path, or its log. Anything else may be needed in order to connect.
+ */
+static const char tuning[] =
+    "NCCL_ALGO NCCL_PROTO NCCL_NVLS_* NCCL_NVLSTREE_* NCCL_COLLNET_* NCCL_PAT_ENABLE "
+    "NCCL_M[AI][XN]_*NCHANNELS NCCL_M[AI][XN]_NRINGS NCCL_M[AI][XN]_CTAS NCCL_CTA_POLICY "
+    "NCCL_NTHREADS NCCL_LL128_NTHREADS NCCL_THREAD_THRESHOLDS NCCL_BUFFSIZE NCCL_LL*_BUFFSIZE "
+    "NCCL_P2P_*CHUNKSIZE NCCL_TUNER_* NCCL_COMM_BLOCKING NCCL_RUNTIME_CONNECT "
+    "NCCL_DEBUG*";
 
 static const char shown[] =
     "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER CUDA_MODULE_LOADING CUDA_LAUNCH_BLOCKING SLURM_JOB_ID "
@@ -27,7 +29,11 @@ static const char shown[] =
     "NCCL_IB_QPS_PER_CONNECTION NCCL_IB_SPLIT_DATA_ON_QPS NCCL_IB_ADAPTIVE_ROUTING "
     "NCCL_IB_PCI_RELAXED_ORDERING NCCL_IB_MERGE_NICS NCCL_*_ENABLE NCCL_*_DISABLE "
     "NCCL_COMM_BLOCKING NCCL_RUNTIME_CONNECT NCCL_CHECK_POINTERS NCCL_DEBUG NCCL_DEBUG_SUBSYS "
-    "NCCL_CONF_FILE";
+    "NCCL_CONF_FILE NCCL_SOCKET_IFNAME NCCL_SOCKET_FAMILY NCCL_SOCKET_RETRY_CNT "
+    "NCCL_OOB_NET_IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX NCCL_IB_ADDR_FAMILY NCCL_IB_ADDR_RANGE "
+    "NCCL_IB_ROCE_VERSION_NUM NCCL_IB_SL NCCL_IB_TC NCCL_IB_PKEY NCCL_IB_PKEY_VALUE "
+    "NCCL_IB_RAIL_POLICY NCCL_IB_SORT_MERGE_NICS NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT NCCL_CROSS_NIC "
+    "NCCL_NET NCCL_NET_PLUGIN NCCL_NET_PLUGIN_REF_COUNT NCCL_HOSTID NCCL_TOPO_FILE NCCL_RAS_ADDR";
 
 /* A rank's or a host's own names, devices and files, and what modules and containers export. */
 static const char personal[] =
@@ -53,14 +59,14 @@ static bool is_nccl(const char *setting)
     return strncmp(setting, "NCCL_", strlen("NCCL_")) == 0;
 }
 
-bool nh_setting_connects(const char *setting)
+bool nh_setting_is_kept(const char *setting)
 {
-    return is_listed(connecting, setting);
+    return is_nccl(setting) && !is_listed(tuning, setting);
 }
 
 bool nh_setting_may_be_shown(const char *setting)
 {
-    return is_listed(shown, setting) || nh_setting_connects(setting);
+    return is_listed(shown, setting);
 }
 
 bool nh_setting_is_common(const char *setting)
@@ -92,10 +98,8 @@ static void add_file(nh_strings *settings, const char *path)
     nh_text_free(&content);
 }
 
-void nh_settings_read(nh_strings *settings)
+static void add_files(nh_strings *settings)
 {
-    for (char **entry = environ; *entry; entry++)
-        add_unless_set(settings, *entry);
     const char *chosen = getenv("NCCL_CONF_FILE");
     const struct passwd *user = chosen && *chosen ? NULL : getpwuid(getuid()); /* not $HOME */
     char *usual = user ? nh_path_join(user->pw_dir, ".nccl.conf") : NULL;
@@ -103,7 +107,39 @@ void nh_settings_read(nh_strings *settings)
         add_file(settings, usual ? usual : chosen);
     free(usual);
     add_file(settings, "/etc/nccl.conf");
+}
+
+void nh_settings_read(nh_strings *settings)
+{
+    for (char **entry = environ; *entry; entry++)
+        add_unless_set(settings, *entry);
+    add_files(settings);
     nh_strings_sort(settings);
+}
+
+/* NCCL takes an empty number as unset, but an empty list as allowing nothing. To name LL128 would
+ * switch it on where it is unsafe. */
+static const char *neutral_value(const char *name, const char *configured)
+{
+    int64_t number;
+    if (strcmp(name, "NCCL_ALGO") == 0)
+        return "Tree,Ring,CollNetDirect,CollNetChain,NVLS,NVLSTree";
+    if (strcmp(name, "NCCL_PROTO") == 0)
+        return "LL,Simple";
+    return is_listed(tuning, name) || nh_parse_int(configured, &number) ? "" : configured;
+}
+
+void nh_setting_unset(const char *name)
+{
+    nh_strings configured = {0};
+    add_files(&configured);
+    unsetenv(name);
+    for (size_t i = 0; is_nccl(name) && i < configured.count; i++) {
+        char *value = configured.items[i];
+        if (strcmp(strsep(&value, "="), name) == 0)
+            setenv(name, neutral_value(name, value), 1);
+    }
+    nh_strings_free(&configured);
 }
 
 void nh_settings_clear_tuning(void)
@@ -113,13 +149,10 @@ void nh_settings_clear_tuning(void)
     for (size_t i = 0; i < settings.count; i++) {
         char *value = settings.items[i];
         const char *name = strsep(&value, "=");
-        if (nh_setting_connects(name))
-            setenv(name, value, 1);
-        else if (is_nccl(name))
-            unsetenv(name);
+        if (is_listed(tuning, name))
+            nh_setting_unset(name);
     }
     nh_strings_free(&settings);
-    setenv("NCCL_CONF_FILE", "/dev/null", 1);
 }
 
 void nh_setenv(const char *name, const char *format, ...)

@@ -14,10 +14,13 @@ void nh_settings_read(nh_strings *settings);
 bool nh_setting_may_be_shown(const char *setting);
 /* One that must be the same on every rank. */
 bool nh_setting_is_common(const char *setting);
-/* One that a site needs in order to connect at all. */
-bool nh_setting_connects(const char *setting);
+/* One of NCCL's that nh_settings_clear_tuning leaves. */
+bool nh_setting_is_kept(const char *setting);
 
-/* Leaves only the NCCL_* variables that connect, and hides the user's configuration file. */
+/* NCCL would fill an unset variable from its configuration files. One that is there gets a value
+ * that limits nothing, or the file's own if there is no such value. */
+void nh_setting_unset(const char *name);
+/* Unsets the known tuning settings. A network may need any of the others. */
 void nh_settings_clear_tuning(void);
 
 NH_PRINTF(2, 3) void nh_setenv(const char *name, const char *format, ...);

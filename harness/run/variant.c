@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "run/loader.h"
+#include "run/settings.h"
 #include "table/launch.h"
 
 #include <stdlib.h>
@@ -125,7 +126,10 @@ bool nh_variant_apply(const char *settings, nh_error *error)
             ok = nh_loader_replace_nccl(value + strlen(LIBRARY_KEY), error);
         } else {
             const char *key = strsep(&value, "=");
-            ok = (*value ? setenv(key, value, 1) : unsetenv(key)) == 0;
+            if (*value)
+                setenv(key, value, 1);
+            else
+                nh_setting_unset(key);
         }
     }
     nh_strings_free(&list);

@@ -149,4 +149,61 @@ test_the_recorded_run_is_reproduced() {
     done
 }
 
+test_2_32_without_hardware() { without_hardware 2.32 5,-1,,0,0,refused; }
+test_2_32_with_hardware() { with_hardware 2.32 12; }
+
+test_the_hpcx_plugin_counts_as_infiniband() {
+    sim 0 4 group/empty-group --sim-hosts 2 --sim-fabric ibext --expect-net IB
+    expect_exit 0 "$harness" audit out/nccl-logs/offload/path/*.log --expect-net ibext
+    expect_exit 1 "$harness" audit out/nccl-logs/offload/path/*.log --expect-net IBext_v8
+    sim 1 4 group/empty-group --sim-hosts 2 --sim-fabric ib --expect-net IBext
+}
+
+test_offload_is_proven_where_no_size_chooses_it() {
+    sim 0 4 group/empty-group --sim-fabric nvls --expect-nvls
+    expect_case offload/path pass '[]' '--expect-nvls is met'
+    expect_no_text NVLS out/raw/rank0_algorithms.csv
+    NCCL_ALGO=Ring,NVLS sim 0 5 group/empty-group --sim-fabric nvls --expect-nvls
+    NCCL_ALGO=Ring sim 1 5 group/empty-group --sim-fabric nvls --expect-nvls
+    NCCL_COLLNET_ENABLE=1 sim 0 4 group/empty-group "${offload_hardware[@]}" --expect-collnet --expect-nvls
+    sim 1 4 group/empty-group --sim-fabric nvls --expect-nvls --sim-nccl 2.22 --sim-fault idle-offload
+}
+
+test_nvls_between_nodes_needs_two_nics() {
+    local one_nic=(--sim-fabric 'nvls,ib,one-nic' --sim-hosts 2)
+    sim 0 6 offload/{model,forced,speed} "${one_nic[@]}"
+    expect_case offload/forced@NVLSTree.1 pass '[]' 'refused, since NVLS between nodes needs two NICs'
+    sim 0 6 offload/forced "${one_nic[@]}" --sim-nccl 2.22
+    expect_case offload/forced@NVLSTree.1 pass '[]' 'ran as asked'
+    sim 1 6 group/empty-group "${one_nic[@]}" --expect-nvls
+    expect_case offload/path fail '[]' 'two NICs'
+}
+
+test_settings_that_a_network_needs_are_kept() {
+    NCCL_NET=FasTrak NCCL_FASTRAK_IFNAME=eth1 sim 0 4 offload/{model,plugin} --sim-fabric fastrak --sim-hosts 2
+    expect_case offload/plugin@site.1 pass '[]' 'data through FasTrak'
+    expect_case offload/plugin@missing.1 pass '[]' 'data through Socket'
+    expect_text kept.NCCL_FASTRAK_IFNAME= out/manifest.txt
+    expect_no_text eth1 out/manifest.txt
+}
+
+# NCCL fills in from its configuration files whatever is unset.
+test_a_configuration_file_does_not_bring_tuning_back() {
+    printf '%s\n' NCCL_ALGO=Bogus NCCL_PROTO=LL NCCL_COMM_BLOCKING=0 NCCL_NET=FasTrak NCCL_FASTRAK_IFNAME=eth1 >site.conf
+    export NCCL_CONF_FILE=$PWD/site.conf
+    sim 0 4 offload/{model,plugin,forced} --sim-fabric fastrak,nvls --sim-hosts 2
+    expect_case offload/model pass '[]'
+    expect_case offload/plugin@site.1 pass '[]' 'data through FasTrak'
+    expect_case offload/plugin@missing.1 skip '[]' 'sets NCCL_NET=FasTrak'
+    echo NCCL_ALGO=Bogus >site.conf
+    sim 1 2 group/empty-group --variant plain:NCCL_ALGO= --launches 1
+    expect_case group/empty-group@plain.1 pass '[]'
+}
+
+test_no_traffic_goes_between_the_nics_of_one_host() {
+    sim 0 6 offload/{plugin,control} --no-skip --sim-fabric nvls,ibext,rails --sim-hosts 2
+    expect_row negative_control_paths 'baseline,1,1,0,0,1'
+    sim 1 6 offload/control --sim-fabric nvls,rails --sim-hosts 2 --sim-fault stray-offload
+}
+
 "$@"

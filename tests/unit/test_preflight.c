@@ -118,27 +118,31 @@ TEST(settings_are_compared_unless_they_are_a_ranks_own)
     assert_contains(result.errors.items[1], "unset on ranks 0-4,7; a value on ranks 5-6.");
 }
 
-TEST(clearing_keeps_what_connects_from_the_users_file_too)
+TEST(clearing_takes_only_tuning_and_allows_for_the_files)
 {
     char path[] = "/tmp/nh-conf-XXXXXX";
     int fd = mkstemp(path);
-    dprintf(fd, "# site\nNCCL_IB_HCA=mlx5_3\nNCCL_SOCKET_IFNAME=ib0\nNCCL_PROTO=LL\n");
+    dprintf(
+        fd,
+        "# "
+        "site\nNCCL_IB_HCA=mlx5_3\nNCCL_SOCKET_IFNAME=ib0\nNCCL_PROTO=LL\nNCCL_MAX_NCHANNELS=1\n");
     close(fd);
     setenv("NCCL_CONF_FILE", path, 1);
     setenv("NCCL_SOCKET_IFNAME", "lo", 1);
     setenv("NCCL_ALGO", "Tree", 1);
-    unsetenv("NCCL_IB_HCA");
+    setenv("NCCL_FASTRAK_IFNAME", "eth1", 1);
     nh_settings_clear_tuning();
     unlink(path);
-    assert_string_equal(getenv("NCCL_IB_HCA"), "mlx5_3");
+    assert_string_equal(getenv("NCCL_FASTRAK_IFNAME"), "eth1");
     assert_string_equal(getenv("NCCL_SOCKET_IFNAME"), "lo");
-    assert_string_equal(getenv("NCCL_CONF_FILE"), "/dev/null");
+    assert_string_equal(getenv("NCCL_CONF_FILE"), path);
     assert_null(getenv("NCCL_ALGO"));
-    assert_null(getenv("NCCL_PROTO"));
+    assert_string_equal(getenv("NCCL_PROTO"), "LL,Simple");
+    assert_string_equal(getenv("NCCL_MAX_NCHANNELS"), "");
 }
 
 #define R(test) cmocka_unit_test_setup_teardown(test, fill_roster, free_roster)
 RUN_TESTS(R(ranks_on_one_gpu_are_listed), R(a_rank_that_cannot_run_is_named),
           R(the_size_of_the_job_is_checked), R(only_differing_releases_cannot_be_allowed),
           R(settings_are_compared_unless_they_are_a_ranks_own),
-          T(clearing_keeps_what_connects_from_the_users_file_too))
+          T(clearing_takes_only_tuning_and_allows_for_the_files))

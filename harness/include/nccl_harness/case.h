@@ -33,7 +33,7 @@ enum {
     NH_CASE_SOAKS = 1 << 4,       /* heeds nh_soak and nh_exhaustive */
     NH_CASE_SWEEPS = 1 << 5,      /* heeds nh_sweep */
     /* With either of these two, a case runs in a fresh process. */
-    NH_CASE_CLEAN = 1 << 6,  /* NCCL_* is cleared, but for what the site needs to connect */
+    NH_CASE_CLEAN = 1 << 6,  /* NCCL's known tuning settings are cleared */
     NH_CASE_LOGGED = 1 << 7, /* NCCL's log is kept, for nh_path_read */
     NH_CASE_PROVES_PATH =
         1 << 8,                  /* joins any run that has --expect-net and the like, or compares */

@@ -18,7 +18,9 @@ static void describe_settings(const char *prefix, bool (*wanted)(const char *),
         nh_text_clear(&key);
         nh_text_printf(&key, "%s.%.*s", prefix, (int)length, setting);
         if (wanted(setting))
-            nh_manifest_add(manifest, key.data, "%s", setting + length + 1);
+            nh_manifest_add(manifest, key.data, "%s",
+                            nh_setting_may_be_shown(setting) ? setting + length + 1
+                                                             : "(not shown)");
     }
     nh_text_free(&key);
 }
@@ -193,6 +195,6 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
     describe_comparison(&job->options, variant_probes, manifest);
     describe_settings("env", nh_setting_may_be_shown, &roster->settings[0], manifest);
     if (nh_job_count(job, NH_CASE_CLEAN))
-        describe_settings("kept", nh_setting_connects, &roster->settings[0], manifest);
+        describe_settings("kept", nh_setting_is_kept, &roster->settings[0], manifest);
     describe_ranks(roster->probes, roster->rank_count, !job->options.share_gpu, manifest);
 }
