@@ -37,6 +37,7 @@ target_sources(test_pattern PRIVATE ${PROJECT_SOURCE_DIR}/harness/sim/nccl/arith
 nh_unit_test(sim_cuda nh_fault_spec ${simulator})
 nh_unit_test(sim_nccl nh_base ${simulator})
 nh_unit_test(journal nh_journal nh_journal_format ${simulator})
+set_property(TEST unit.journal APPEND PROPERTY ENVIRONMENT NH_SIM_NCCL=23207)
 nh_unit_test(supervisor nh_run nh_journal ${simulator})
 nh_unit_test(context nh_run nh_journal ${simulator})
 # These reach some of the simulator only through dlsym or the journal.

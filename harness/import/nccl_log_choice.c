@@ -3,13 +3,15 @@
  *   AllReduce: 4096 Bytes -> Algo 1 proto 0 time 8.4                         2.23
  *   AllReduce: 4096 Bytes -> Algo RING proto LL channel{Lo..Hi}={0..0}       from 2.24
  *   AllReduce [Symmetric]: 4096 Bytes -> Kernel AllReduce_AGxLLMC_R nch...   from 2.27
- *   AllGather [Copy Engine]: 4096 Bytes -> cudaMemcpy                        from 2.29 */
+ *   AllGather [Copy Engine]: 4096 Bytes -> cudaMemcpy                        from 2.29
+ *   AllGather [Hierarchical CE]: 4096 Bytes -> Rail ring RMA proxy + CE      from 2.32 */
 #include "import/nccl_log_record.h"
 
 #include "base/memory.h"
 #include "base/number.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
     char function[NH_LOG_NAME_BYTES];
@@ -45,7 +47,7 @@ static bool read_outcome(const char *text, choice *c)
         spell_as_settings_do(c);
     } else if (sscanf(text, "Kernel %127[A-Za-z0-9_]%1[ ]", c->protocol, blank) == 2) {
         rename_to(c->algorithm, "Symmetric");
-    } else if (nh_log_after(text, "cudaMemcpy") || nh_log_after(text, "RMA proxy + CE")) {
+    } else if (nh_log_after(text, "cudaMemcpy") || strstr(text, "RMA proxy + CE")) {
         rename_to(c->algorithm, "CopyEngine");
         rename_to(c->protocol, "none");
     } else {

@@ -1,7 +1,8 @@
 /* Finds NCCL's records in a file's lines. A record is recognised from its "NCCL INFO" or "NCCL
  * WARN" backwards, so whatever precedes it (a launcher's label, a time, a torn row) is harmless:
  *   host:pid:tid [device] NCCL INFO message
- *   host:pid:tid [device] file:line (function) NCCL WARN message */
+ *   host:pid:tid [device] file:line (function) NCCL WARN message
+ * 2.32's "NCCL ATTN" has WARN's form, and is taken as one. */
 #include "import/nccl_log_processes.h"
 #include "import/nccl_log_record.h"
 
@@ -21,7 +22,8 @@ typedef struct {
 static const char *find_marker(const char *text)
 {
     while ((text = strstr(text, "NCCL ")) && strncmp(text, "NCCL INFO ", MARKER_BYTES) != 0 &&
-           strncmp(text, "NCCL WARN ", MARKER_BYTES) != 0)
+           strncmp(text, "NCCL WARN ", MARKER_BYTES) != 0 &&
+           strncmp(text, "NCCL ATTN ", MARKER_BYTES) != 0)
         text++;
     return text;
 }
@@ -54,7 +56,7 @@ static void read_prefix(reader *r, const char *floor, const char *marker, nh_log
     record->start = marker;
     record->fragment = false;
     record->process = -1;
-    record->source = marker[strlen("NCCL ")] == 'W' ? (device ? device : near) : NULL;
+    record->source = marker[strlen("NCCL ")] != 'I' ? (device ? device : near) : NULL;
     const char *tid = device && device > floor ? number_before(floor, device - 1) : NULL;
     const char *pid = tid ? number_before(floor, tid) : NULL;
     if (!pid)
@@ -91,7 +93,7 @@ static void read_line(reader *r, nh_line *line)
                             .fragment = true};
     const char *marker = find_marker(line->text);
     if (!marker) {
-        r->heard = nh_log_read_fragment(&record) || r->heard;
+        r->heard = nh_log_read_fragment(&record) || r->heard || strstr(line->text, " NCCL DIAG ");
         return;
     }
     r->heard = true;

@@ -2,7 +2,7 @@ add_library(nh_journal_format STATIC call.c ring.c writer.c slots.c divergence.c
 nh_strict(nh_journal_format)
 target_link_libraries(nh_journal_format PUBLIC nh_base)
 
-add_library(nh_journal SHARED wrappers.c lifetime_wrappers.c recorder.c comms.c sites.c trace.c next.c)
+add_library(nh_journal SHARED wrappers.c lifetime_wrappers.c recorder.c coll_config.c comms.c sites.c trace.c next.c)
 nh_strict(nh_journal)
 target_link_libraries(nh_journal PRIVATE nh_journal_format nh_nccl_headers)
 set_target_properties(nh_journal PROPERTIES OUTPUT_NAME nccl_harness_journal)

@@ -1,6 +1,7 @@
 #include "journal/recorder.h"
 
 #include "base/memory.h"
+#include "journal/coll_config.h"
 #include "journal/journal.h"
 #include "journal/next.h"
 #include "journal/numbering.h"
@@ -190,14 +191,16 @@ __attribute__((noinline)) static ncclResult_t release_held(void)
         if (first_error == ncclSuccess)
             first_error = result;
     }
+    for (; self.held_count; self.held_count--)
+        free((void *)self.held[self.held_count - 1].config);
     free(self.held);
     self.held = NULL;
-    self.held_count = 0;
     return first_error;
 }
 
 __attribute__((noinline)) static ncclResult_t hold(nh_operation *operation)
 {
+    operation->config = nh_coll_config_copy(operation->config);
     *NH_APPEND(self.held, self.held_count) = *operation;
     if (self.depth)
         return nh_recorder_leave(&operation->entry, ncclSuccess);

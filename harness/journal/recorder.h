@@ -35,6 +35,7 @@ typedef struct nh_operation {
     ncclRedOp_t op;
     ncclComm_t comm;
     cudaStream_t stream;
+    const void *config; /* an ncclCollConfig_t, or NULL */
     nh_pending entry;
 } nh_operation;
 

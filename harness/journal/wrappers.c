@@ -9,6 +9,10 @@ static int32_t comparable(ncclRedOp_t op)
     return (int32_t)op >= ncclNumOps ? NH_CALL_USER_OP : (int32_t)op;
 }
 
+#if NCCL_VERSION_CODE < NCCL_VERSION(2, 31, 0)
+typedef struct ncclCollConfig ncclCollConfig_t;
+#endif
+
 /* Defines NCCL's `name` and the function that forwards it. */
 #define OPERATION(name, parameters, fields, arguments)                                             \
     NH_EXPORT ncclResult_t name parameters; /* older headers lack some */                          \
@@ -24,6 +28,12 @@ static int32_t comparable(ncclRedOp_t op)
         return nh_call_is_transfer(&operation.entry.call) ? nh_recorder_transfer(&operation)       \
                                                           : nh_recorder_collective(&operation);    \
     }
+/* From 2.31 a collective has a second form, with settings for the one call. Ranks may mix the two,
+ * so both are journalled as the same function. */
+#define COLLECTIVE(name, parameters, fields, arguments)                                            \
+    OPERATION(name, parameters, fields, arguments)                                                 \
+    OPERATION(name##Config, (UNWRAP parameters, const ncclCollConfig_t *config),                   \
+              (UNWRAP fields, .config = config), (UNWRAP arguments, o->config))
 #define UNWRAP(...) __VA_ARGS__
 #define SHAPE o->entry.call.count, (ncclDataType_t)o->entry.call.type
 #define TARGET o->comm, o->stream
@@ -32,18 +42,18 @@ static int32_t comparable(ncclRedOp_t op)
 #define BOTH .send = sendbuff, .recv = recvbuff
 
 #define REDUCTION(name, function)                                                                  \
-    OPERATION(                                                                                     \
+    COLLECTIVE(                                                                                    \
         name, (BUFFERS, ncclRedOp_t op, WHERE),                                                    \
         (BOTH, .op = op, .entry = NH_ENTRY(function, count, datatype, comparable(op), NONE)),      \
         (o->send, o->recv, SHAPE, o->op, TARGET))
 #define EXCHANGE(name, function)                                                                   \
-    OPERATION(name, (BUFFERS, WHERE),                                                              \
-              (BOTH, .entry = NH_ENTRY(function, count, datatype, NONE, NONE)),                    \
-              (o->send, o->recv, SHAPE, TARGET))
+    COLLECTIVE(name, (BUFFERS, WHERE),                                                             \
+               (BOTH, .entry = NH_ENTRY(function, count, datatype, NONE, NONE)),                   \
+               (o->send, o->recv, SHAPE, TARGET))
 #define ROOTED(name, function)                                                                     \
-    OPERATION(name, (BUFFERS, int root, WHERE),                                                    \
-              (BOTH, .entry = NH_ENTRY(function, count, datatype, NONE, root)),                    \
-              (o->send, o->recv, SHAPE, o->entry.call.root, TARGET))
+    COLLECTIVE(name, (BUFFERS, int root, WHERE),                                                   \
+               (BOTH, .entry = NH_ENTRY(function, count, datatype, NONE, root)),                   \
+               (o->send, o->recv, SHAPE, o->entry.call.root, TARGET))
 
 REDUCTION(ncclAllReduce, NH_FN_ALL_REDUCE)
 REDUCTION(ncclReduceScatter, NH_FN_REDUCE_SCATTER)
@@ -52,9 +62,9 @@ EXCHANGE(ncclAlltoAll, NH_FN_ALL_TO_ALL)
 ROOTED(ncclBroadcast, NH_FN_BROADCAST)
 ROOTED(ncclGather, NH_FN_GATHER)
 ROOTED(ncclScatter, NH_FN_SCATTER)
-OPERATION(ncclReduce, (BUFFERS, ncclRedOp_t op, int root, WHERE),
-          (BOTH, .op = op, .entry = NH_ENTRY(NH_FN_REDUCE, count, datatype, comparable(op), root)),
-          (o->send, o->recv, SHAPE, o->op, o->entry.call.root, TARGET))
+COLLECTIVE(ncclReduce, (BUFFERS, ncclRedOp_t op, int root, WHERE),
+           (BOTH, .op = op, .entry = NH_ENTRY(NH_FN_REDUCE, count, datatype, comparable(op), root)),
+           (o->send, o->recv, SHAPE, o->op, o->entry.call.root, TARGET))
 OPERATION(ncclBcast, (void *buff, size_t count, ncclDataType_t datatype, int root, WHERE),
           (.recv = buff, .entry = NH_ENTRY(NH_FN_BROADCAST, count, datatype, NONE, root)),
           (o->recv, SHAPE, o->entry.call.root, TARGET))

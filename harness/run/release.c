@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#define NEWEST_KNOWN_MINOR 30
+#define NEWEST_KNOWN_MINOR 32
 
 /* The releases that have each trait: from the first, and up to but not including the second. */
 static const struct {

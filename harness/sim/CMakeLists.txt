@@ -19,7 +19,7 @@ nh_stand_in(nh_sim_nccl nccl 2 "" "nccl*;nh_sim_nccl_marker" nccl)
 target_link_libraries(nh_sim_nccl PRIVATE nh_sim_cudart nh_base nh_nccl_headers)
 set_source_files_properties(nccl/arithmetic.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-strict-aliasing")
 
-# The names of the real libraries' functions, with those of NCCL up to 2.30.
+# The names of the real libraries' functions, with those of NCCL up to 2.32.
 execute_process(COMMAND ${CMAKE_NM} -D --defined-only ${CUDART_LIBRARY} ${NCCL_LIBRARY} OUTPUT_VARIABLE symbols
   RESULT_VARIABLE failed)
 if(failed)
@@ -28,7 +28,8 @@ endif()
 string(REGEX MATCHALL " [TW] (__cuda|cuda|nccl|pnccl)[A-Za-z0-9_]+" functions "${symbols}")
 list(TRANSFORM functions REPLACE "^ . " "")
 foreach(name CommShrink CommRevoke GroupSimulateEnd CommGetUniqueId CommGrow PutSignal Signal WaitSignal WinGetUserPtr
-    CommMemStats CommSuspend CommResume CommQueryProperties DevCommCreate DevCommDestroy TeamLsa TeamRail TeamWorld)
+    CommMemStats CommSuspend CommResume CommQueryProperties DevCommCreate DevCommDestroy TeamLsa TeamRail TeamWorld
+    SetEncryption)
   list(APPEND functions nccl${name})
 endforeach()
 list(REMOVE_DUPLICATES functions)

@@ -277,4 +277,18 @@ test_logs_of_each_release() {
     [[ $count == $(find "$data/nccl-releases/" -name '*.log' | wc -l) ]] || fail "only $count logs were checked"
 }
 
+test_lines_of_2_31_and_2_32() {
+    {
+        rank_log 0 IB
+        say gpu0 700 'AllGather [Hierarchical CE]: 4096 Bytes -> Rail ring RMA proxy + CE' \
+            'AllReduce: 4096 Bytes -> Algo NVLS proto SIMPLE channel{Lo..Hi}={0..3} cgaClusterSize 4' \
+            'NVLS multicast support is available on dev 0, transport enabled, symmetric multimem enabled'
+        echo '[2026-01-02 03:04:05] gpu0:700:740 [0] init.cc:9 (commAlloc) NCCL ATTN a setting is deprecated'
+        echo 'gpu0:700:740 [0] tuning.cc:7 (pick) NCCL WARN No algorithm/protocol nor symKernelId available for function Reduce with datatype ncclInt8'
+    } >new.log
+    audit 0 '[.. | strings] | any(. == "CopyEngine") and any(. == "no-algorithm") and any(. == "a setting is deprecated")' new.log --expect-nvls
+    echo 'gpu0:700 NCCL DIAG === NCCL Diagnostics ===' >diag.log
+    outcome met 'used NVLS' new.log diag.log --expect-nvls
+}
+
 "$@"

@@ -115,6 +115,33 @@ TEST(the_guard_holds_a_whole_group_and_a_refusal_leaves_no_trace)
     assert_int_equal(copied(), 5);
 }
 
+#if NCCL_VERSION_CODE < NCCL_VERSION(2, 31, 0)
+ncclResult_t ncclAllReduceConfig(const void *, void *, size_t, ncclDataType_t, ncclRedOp_t,
+                                 ncclComm_t, cudaStream_t, const void *);
+#endif
+
+TEST(the_guard_holds_a_call_with_its_config)
+{
+    struct {
+        size_t size;
+        unsigned magic;
+        char rest[64];
+    } config = {.size = sizeof(config), .magic = 0xcafebeef};
+    nh_journal_guard(guard, NULL);
+    for (int agreed = 0; agreed < 2; agreed++) {
+        expect_value(guard, count, 1);
+        expect_value(guard, sequence, 1);
+        will_return(guard, agreed);
+        config.magic = 0xcafebeef;
+        ncclGroupStart();
+        ncclAllReduceConfig(buffer, buffer + 1, 1, ncclInt32, ncclMax, comm, NULL, (void *)&config);
+        config.magic = 0; /* the call is over, so the caller may reuse it */
+        assert_int_equal(ncclGroupEnd(), agreed ? ncclSuccess : ncclInvalidUsage);
+    }
+    assert_int_equal(ring->calls[2].function, NH_FN_ALL_REDUCE);
+    assert_int_equal(copied(), 5);
+}
+
 TEST(user_operators_compare_as_one)
 {
     ncclAllReduce(buffer, buffer, 1, ncclInt32, (ncclRedOp_t)12345, comm, NULL);
@@ -157,4 +184,5 @@ RUN_TESTS(WITH_COMM(a_communicators_facts_outlive_the_ring),
           WITH_COMM(calls_reach_the_file_with_their_fields),
           WITH_COMM(a_ring_keeps_the_newest_calls),
           WITH_COMM(the_guard_holds_a_whole_group_and_a_refusal_leaves_no_trace),
+          WITH_COMM(the_guard_holds_a_call_with_its_config),
           WITH_COMM(user_operators_compare_as_one))

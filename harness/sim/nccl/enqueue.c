@@ -176,3 +176,46 @@ ncclResult_t ncclScatter(const void *sendbuff, void *recvbuff, size_t count,
     return enqueue(__func__, TASK(NH_TASK_BROADCAST, sendbuff, recvbuff, ncclSum, root),
                    expand_scatter);
 }
+
+#if NCCL_VERSION_CODE < NCCL_VERSION(2, 31, 0)
+typedef struct ncclCollConfig ncclCollConfig_t;
+#endif
+
+/* Of the settings for one call, only the struct's initialisation is
+ * checked. Returns an error that has failed the open group. */
+static ncclResult_t check_config(const char *function, const void *config)
+{
+    const struct {
+        size_t size;
+        unsigned magic;
+    } *start = config;
+    ncclResult_t result = ncclSuccess;
+    if (nh_sim_version() < 23100)
+        result = nh_sim_lack(function);
+    else if (start && start->magic != NH_CONFIG_MAGIC)
+        result = nh_sim_refuse(ncclInvalidArgument, "the config lacks NCCL_COLLCONFIG_INITIALIZER");
+    if (result != ncclSuccess)
+        nh_group_fail(result);
+    return result;
+}
+
+#define UNWRAP(...) __VA_ARGS__
+#define WITH_CONFIG(name, parameters, arguments)                                                   \
+    ncclResult_t name##Config(const void *sendbuff, void *recvbuff, size_t count,                  \
+                              UNWRAP parameters, ncclComm_t comm, cudaStream_t stream,             \
+                              const ncclCollConfig_t *config)                                      \
+    {                                                                                              \
+        ncclResult_t result = check_config(__func__, config);                                      \
+        return result == ncclSuccess                                                               \
+                   ? name(sendbuff, recvbuff, count, UNWRAP arguments, comm, stream)               \
+                   : result;                                                                       \
+    }
+
+WITH_CONFIG(ncclAllReduce, (ncclDataType_t datatype, ncclRedOp_t op), (datatype, op))
+WITH_CONFIG(ncclReduceScatter, (ncclDataType_t datatype, ncclRedOp_t op), (datatype, op))
+WITH_CONFIG(ncclReduce, (ncclDataType_t datatype, ncclRedOp_t op, int root), (datatype, op, root))
+WITH_CONFIG(ncclAllGather, (ncclDataType_t datatype), (datatype))
+WITH_CONFIG(ncclAlltoAll, (ncclDataType_t datatype), (datatype))
+WITH_CONFIG(ncclBroadcast, (ncclDataType_t datatype, int root), (datatype, root))
+WITH_CONFIG(ncclGather, (ncclDataType_t datatype, int root), (datatype, root))
+WITH_CONFIG(ncclScatter, (ncclDataType_t datatype, int root), (datatype, root))
