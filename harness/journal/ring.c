@@ -12,6 +12,8 @@
 
 _Static_assert(sizeof(nh_ring) == 786624, "the journal's layout is a stored format");
 
+#define LEAST_PAGE_BYTES 4096
+
 static const char magic[8] = {'N', 'H', 'J', 'R', 'N', 'L', '\r', '\n'};
 
 static nh_ring *map_and_close(int fd, int cause, const char *path, nh_error *error)
@@ -48,6 +50,12 @@ nh_ring *nh_ring_create(const char *path, int rank, bool simulated, nh_error *er
         unlink(path);
     }
     return ring;
+}
+
+void nh_ring_touch(nh_ring *ring)
+{
+    for (size_t at = 0; at < sizeof(*ring); at += LEAST_PAGE_BYTES)
+        atomic_fetch_add_explicit((volatile atomic_uchar *)ring + at, 0, memory_order_relaxed);
 }
 
 bool nh_ring_check(const nh_ring *ring, size_t size, const char *path, nh_error *error)

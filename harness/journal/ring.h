@@ -74,6 +74,9 @@ typedef struct {
 nh_ring *nh_ring_create(const char *path, int rank, bool simulated, nh_error *error);
 nh_ring *nh_ring_open(const char *path, nh_error *error);
 void nh_ring_close(nh_ring *ring);
+/* Takes now the page faults that later calls would: a mapped file's page faults at its first
+ * write, and again after each write-back, for as long as the file system likes. */
+void nh_ring_touch(nh_ring *ring);
 /* Whether a file of `size` bytes, which starts at `ring`, is a journal that this release reads. */
 bool nh_ring_check(const nh_ring *ring, size_t size, const char *path, nh_error *error);
 

@@ -59,6 +59,7 @@ static void start(void)
         return;
     }
     ring->writer.stage = NH_WRITER_TRACED;
+    nh_ring_touch(ring);
     on_exit(note_exit, NULL);
 }
 

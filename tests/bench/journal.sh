@@ -21,17 +21,18 @@ per_call() {
     echo $((($(instructions "$@" "${run[@]}" "$kind" $many) - $(instructions "$@" "${run[@]}" "$kind" $few)) / (many - few)))
 }
 system_calls() {
-    strace -f -o strace.log "${traced[@]}" "$program" "$@"
+    strace -f -o strace.log "${traced[@]}" "$program" "$@" >/dev/null
     wc -l <strace.log
 }
 allocations() {
     "${traced[@]}" valgrind "$program" "$@" 2>&1 | sed -n 's/.*heap usage: \([0-9,]*\) allocs.*/\1/p' | tr -d ,
 }
 
-echo "calls          instructions added to each   system calls and allocations in $((many - few)) more"
+echo "calls          instructions added to each   system calls and allocations in $((many - few)) more   page faults in the first 4,096"
 for kind in collective transfer group communicators; do
-    printf '%-14s %26d %14d %15d\n' $kind $(($(per_call $kind "${traced[@]}") - $(per_call $kind))) \
-        $(($(system_calls $kind $many) - $(system_calls $kind $few))) $(($(allocations $kind $many) - $(allocations $kind $few)))
+    printf '%-14s %26d %14d %15d %39d\n' $kind $(($(per_call $kind "${traced[@]}") - $(per_call $kind))) \
+        $(($(system_calls $kind $many) - $(system_calls $kind $few))) $(($(allocations $kind $many) - $(allocations $kind $few))) \
+        "$("${traced[@]}" "$program" $kind 4096 | sed 's/.*: //')"
 done
 
 echo

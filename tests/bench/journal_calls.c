@@ -2,8 +2,10 @@
  * Usage: journal_calls collective|transfer|group|communicators CALLS
  *        journal_calls ranks RANKS      a process for each, with a full ring; rank 0 stops early */
 #include <nccl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,11 +27,19 @@ static void sum(ncclComm_t comm)
     ncclAllReduce(NULL, NULL, 4, ncclFloat32, ncclSum, comm, NULL);
 }
 
-static void make_calls(const char *kind, long count)
+static long page_faults(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+static long make_calls(const char *kind, long count)
 {
     ncclComm_t comms[COMMS];
     for (int i = 0; i < COMMS; i++)
         comms[i] = join(i, 0, PEERS);
+    long faults = page_faults();
     if (strcmp(kind, "collective") == 0)
         for (long i = 0; i < count; i++)
             sum(comms[0]);
@@ -44,6 +54,7 @@ static void make_calls(const char *kind, long count)
             ncclGroupStart();
             ncclGroupEnd();
         }
+    return page_faults() - faults;
 }
 
 static void be_rank(int rank, int size)
@@ -64,7 +75,7 @@ int main(int argc, char **argv)
         return 2;
     long count = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "ranks") != 0) {
-        make_calls(argv[1], count);
+        printf("page faults: %ld\n", make_calls(argv[1], count));
         return 0;
     }
     for (int rank = 0; rank < count; rank++) {

@@ -5,6 +5,8 @@
 #include <nccl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static char path[64];
@@ -81,6 +83,28 @@ TEST(a_ring_keeps_the_newest_calls)
     assert_int_equal(((const nh_call *)bytes.data)->sequence, 11);
     assert_null(nh_ring_at(ring, 10));
     nh_text_free(&bytes);
+}
+
+static long faults_in_filling_the_ring(void)
+{
+    struct rusage before;
+    struct rusage after;
+    nh_call call = {0};
+    getrusage(RUSAGE_THREAD, &before);
+    for (int i = 0; i < NH_RING_CAPACITY; i++)
+        nh_ring_append(ring, &call);
+    getrusage(RUSAGE_THREAD, &after);
+    return after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt;
+}
+
+TEST(a_touched_ring_takes_no_page_faults)
+{
+    assert_true(faults_in_filling_the_ring() > 0);
+    madvise(ring, sizeof(*ring), MADV_DONTNEED);
+    uint64_t head = ring->head;
+    nh_ring_touch(ring);
+    assert_int_equal(ring->head, head);
+    assert_int_equal(faults_in_filling_the_ring(), 0);
 }
 
 static bool guard(void *context __attribute__((unused)), const nh_call *calls, size_t count)
@@ -182,7 +206,7 @@ TEST(each_use_of_an_id_has_its_own_identity)
 RUN_TESTS(WITH_COMM(a_communicators_facts_outlive_the_ring),
           WITH_COMM(each_use_of_an_id_has_its_own_identity),
           WITH_COMM(calls_reach_the_file_with_their_fields),
-          WITH_COMM(a_ring_keeps_the_newest_calls),
+          WITH_COMM(a_ring_keeps_the_newest_calls), WITH_COMM(a_touched_ring_takes_no_page_faults),
           WITH_COMM(the_guard_holds_a_whole_group_and_a_refusal_leaves_no_trace),
           WITH_COMM(the_guard_holds_a_call_with_its_config),
           WITH_COMM(user_operators_compare_as_one))

@@ -35,6 +35,7 @@ double nh_host_us(void)
 nh_status nh_timer_start(nh_case *c, ncclComm_t comm, cudaStream_t stream)
 {
     int rank;
+    nh_ring_touch(c->ring);
     NH_NCCL(c, ncclCommUserRank(comm, &rank));
     NH_NCCL(c, ncclCommCount(comm, &c->timed_ranks));
     c->timed_stream = stream;
@@ -47,6 +48,7 @@ nh_status nh_timer_start(nh_case *c, ncclComm_t comm, cudaStream_t stream)
 
 nh_status nh_align(nh_case *c, ncclComm_t comm, cudaStream_t stream)
 {
+    nh_ring_touch(c->ring);
     nh_array a = c->alignment;
     ncclResult_t result = ncclAllReduce(a.data, a.data, a.count, a.type, ncclSum, comm, stream);
     if (result != ncclInvalidUsage)

@@ -50,6 +50,7 @@ nh_status nh_watch(nh_case *c, ncclResult_t (*call)(const void *), const void *a
     a->call = call;
     a->device = c->assignment.device;
     memcpy(a->argument, argument, size);
+    nh_ring_touch(c->ring); /* the call may time itself */
     pthread_t thread;
     if (nh_thread_create(&thread, make_call, a) != 0) {
         free(a);
