@@ -229,15 +229,24 @@ static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wron
     return nh_record(c, "sweep", fields, sizeof(fields) / sizeof(fields[0]) - (wrong == UNCHECKED));
 }
 
+/* As in nccl-tests. The call also lets NCCL connect an algorithm that it has not used yet. */
+static nh_status warm_up(nh_case *c, sweep *s)
+{
+    if (s->options->checks)
+        NH_TRY(call_fill(c, &s->call));
+    NH_TRY(issue(c, s));
+    s->shift = 0;
+    return nh_spin(c, s->call.stream);
+}
+
 static nh_status measure_line(nh_case *c, sweep *s, size_t size_bytes)
 {
     const nh_sweep_options *o = s->options;
-    set_size(s, size_bytes, false);
-    NH_TRY(issue(c, s)); /* NCCL connects an algorithm on its first use */
     for (int in_place = 0; in_place < 2; in_place++) {
         double total_us;
         int64_t wrong;
         set_size(s, size_bytes, in_place);
+        NH_TRY(warm_up(c, s));
         NH_TRY((o->graph_launches ? time_graph
                 : o->blocking     ? time_one_at_a_time
                                   : time_back_to_back)(c, s, &total_us));

@@ -21,9 +21,13 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# Unbound, the simulator's two busy threads share a core in some launches, and take twice as long.
+# On two cores the simulator's times fall into two groups, 2.5 times apart, by whether the cores
+# share a cache; in a virtual machine that changes from second to second. So it gets one core.
 launch=(mpirun -np 2 --bind-to none)
-((${#backend[@]} == 0)) || launch=(mpirun -np 2 --bind-to core)
+if ((${#backend[@]})); then
+    export OMPI_MCA_mpi_yield_when_idle=1
+    launch=(taskset -c "$(taskset -pc $$ | grep -o '[0-9]*$')" "${launch[@]}" --oversubscribe)
+fi
 ours=("$build/bin/nccl-harness" run "${backend[@]}" sweep/all-reduce -c 0)
 "${launch[@]}" "${ours[@]}" -b 8 -e 8 --out first >/dev/null
 libraries=$(sed -n 's/^\(nccl\|cuda\)_library=//p' first/manifest.txt | paste -sd:)

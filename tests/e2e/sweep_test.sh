@@ -55,10 +55,18 @@ test_timing_modes_are_named() {
 # The fault strikes only if that many calls are made: -w, one to connect, and -n times -m twice.
 test_the_number_of_calls() {
     arguments=(sweep/all-gather -b 1K -e 1K -w 4 -n 3 -m 5 -c 0)
-    sim 1 1 "${arguments[@]}" --sim-fault error:call=ncclAllGather,nth=35
-    sim 0 1 "${arguments[@]}" --sim-fault error:call=ncclAllGather,nth=36
+    sim 1 1 "${arguments[@]}" --sim-fault error:call=ncclAllGather,nth=36
+    sim 0 1 "${arguments[@]}" --sim-fault error:call=ncclAllGather,nth=37
     sim 1 2 "${arguments[@]}" -G 3 --sim-fault error:call=cudaGraphLaunch,nth=6
     sim 0 2 "${arguments[@]}" -G 3 --sim-fault error:call=cudaGraphLaunch,nth=7
+}
+
+test_each_placement_is_filled_unless_checks_are_off() {
+    local one_line=(sweep/all-reduce -b 1K -e 1K --sim-fault)
+    # The self-test takes 3 kernels. Each placement then fills twice, and verifies once.
+    sim 1 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=9
+    sim 0 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=10
+    sim 0 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=4 -c 0
 }
 
 test_every_ranks_every_iteration() {
@@ -100,7 +108,7 @@ test_wrong_data_fails_and_the_sweep_goes_on() {
 }
 
 test_a_hang_keeps_the_finished_lines() {
-    sim 4 2 sweep/all-gather -b 1K -e 8K -f 2 -w 0 -n 2 -c 0 -T 5 --sim-fault hang:rank=1,call=ncclAllGather,nth=12
+    sim 4 2 sweep/all-gather -b 1K -e 8K -f 2 -w 0 -n 2 -c 0 -T 5 --sim-fault hang:rank=1,call=ncclAllGather,nth=14
     expect_case sweep/all-gather timeout '[1]'
     expect_table all-gather 1 '1024 2048'
     expect_json '.out_of_bounds.okay == "false" and (.errors[0] | contains("rank 1"))' out/sweep_all-gather.json

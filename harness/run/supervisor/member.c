@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "run/supervisor/signals.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@
 #define LEAD_SILENCE_AFTER_SIGNAL_S 5.0
 /* A case at work wakes the member itself, and every other wake-up disturbs its timing. */
 #define QUIET_POLL_S 0.02
+/* An exchange is mostly answered sooner than a sleeping core would wake. */
+#define REPLY_SPIN_S 300e-6
 
 void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
                     const char *usage_error)
@@ -142,7 +145,9 @@ bool nh_member_step(nh_member *m, nh_message *for_lead)
     check_on_lead(m);
     bool case_at_work = m->current.running && m->executor->busy && !m->current.exchanging &&
                         !m->told_of_signal && !nh_link_is_busy();
-    if (m->executor->started)
+    if (m->current.exchanging && nh_now_s() - m->active_s < REPLY_SPIN_S)
+        sched_yield();
+    else if (m->executor->started)
         nh_channel_idle(&m->executor->channel,
                         case_at_work ? QUIET_POLL_S : nh_backoff_s(m->active_s));
     else
