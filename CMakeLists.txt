@@ -35,7 +35,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-include(cmake/Bundle.cmake)
+include(cmake/NvidiaLibraries.cmake)
 
 add_library(nh_common INTERFACE)
 target_include_directories(nh_common INTERFACE ${PROJECT_SOURCE_DIR}/harness ${PROJECT_SOURCE_DIR})

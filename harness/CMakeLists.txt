@@ -43,6 +43,7 @@ target_link_libraries(nccl_harness PUBLIC nh_api nh_journal nh_nccl nh_cudart PR
 target_link_options(nccl_harness PRIVATE LINKER:--no-undefined LINKER:--exclude-libs=ALL)
 set_target_properties(nccl_harness PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINKER_LANGUAGE C)
 add_dependencies(nccl_harness nh_sim_nccl)
+target_compile_definitions(nccl_harness PRIVATE NH_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_custom_command(OUTPUT catalogue.c COMMAND nh_write_catalogue catalogue.c DEPENDS nh_write_catalogue)

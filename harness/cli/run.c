@@ -3,9 +3,11 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "run/libraries.h"
+#include "run/nccl_wheel.h"
 #include "run/options.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,18 +31,48 @@ static int refuse(int exit_code, const nh_error *error)
     return exit_code;
 }
 
-static void become_runner(int argc, char **argv, nh_error *error)
+/* The loader lists what it would load, and runs none of it. */
+static bool loader_lacks_nccl(const char *runner)
 {
-    char *runner = nh_own_file(NH_RUNNER_FILE, error);
-    if (!runner)
-        return;
+    nh_text command = {0};
+    nh_text_add(&command, "LD_TRACE_LOADED_OBJECTS=1 exec ");
+    nh_text_add_shell_word(&command, runner);
+    FILE *list = popen(command.data, "re"); /* NOLINT(cert-env33-c): our own file, quoted */
+    bool lacks = false;
+    for (char line[512]; list && fgets(line, sizeof(line), list);)
+        lacks |= strstr(line, "libnccl.so.2 => not found") != NULL;
+    if (list)
+        pclose(list);
+    nh_text_free(&command);
+    return lacks;
+}
+
+static bool choose_libraries(const nh_run_options *options, const char *runner, nh_error *error)
+{
+    unsetenv(NH_ENV_NCCL_WHEEL);
+    if (options->sim || options->nccl || !loader_lacks_nccl(runner))
+        return nh_libraries_choose(options->sim, options->nccl, error);
+    char *wheel = nh_nccl_wheel_find();
+    if (!wheel)
+        return nh_error_set(
+            error,
+            "NCCL was not found: libnccl.so.2 is not on the loader's path, and no nvidia-nccl "
+            "wheel is installed in the usual places. Name it with --nccl PATH. To try the harness "
+            "without a GPU, add --sim");
+    setenv(NH_ENV_NCCL_WHEEL, "1", 1);
+    bool ok = nh_libraries_choose(false, wheel, error);
+    free(wheel);
+    return ok;
+}
+
+static void become_runner(char *runner, int argc, char **argv, nh_error *error)
+{
     char **arguments = nh_calloc((size_t)argc + 2, sizeof(char *));
     arguments[0] = runner;
     memcpy(arguments + 1, argv, (size_t)argc * sizeof(char *));
     execv(runner, arguments);
     nh_error_set(error, "cannot start %s: %s", runner, strerror(errno));
     free(arguments);
-    free(runner);
 }
 
 int nh_command_run(int argc, char **argv)
@@ -50,8 +82,10 @@ int nh_command_run(int argc, char **argv)
     nh_run_options options;
     nh_error error;
     bool usable = nh_run_options_parse(argc, argv, &options, &error);
-    if (usable && nh_libraries_choose(options.sim, options.nccl, &error))
-        become_runner(argc, argv, &error);
+    char *runner = usable ? nh_own_file(NH_RUNNER_FILE, &error) : NULL;
+    if (runner && choose_libraries(&options, runner, &error))
+        become_runner(runner, argc, argv, &error);
+    free(runner);
     nh_run_options_free(&options);
     return refuse(usable ? NH_EXIT_SETUP : NH_EXIT_USAGE, &error);
 }

@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "entry/command_line.h"
 #include "entry/describe.h"
+#include "entry/local_ranks.h"
 #include "entry/restart.h"
 #include "mpi/link.h"
 #include "run/context/serve.h"
@@ -92,6 +93,8 @@ void nh_prepare(int argc, char **argv, const nh_suite_def *const *suites, size_t
         exit(exit_code);
     entry e;
     enter(argc, argv, suites, suite_count, &e); /* nh_main meets any refusal again, and tells it */
+    if (!e.refusal && nh_run_local_ranks(&e.job.options, &exit_code))
+        exit(exit_code);
     nh_job_free(&e.job);
 }
 
@@ -109,7 +112,8 @@ int nh_main(int argc, char **argv, const nh_suite_def *const *suites, size_t sui
     entry e;
     enter(argc, argv, suites, suite_count, &e);
     /* A refusal goes through the supervisor, so that it is told once and ends every rank. */
-    exit_code = nh_supervise(&e.job, e.refusal ? e.error.message : NULL);
+    if (e.refusal || !nh_run_local_ranks(&e.job.options, &exit_code))
+        exit_code = nh_supervise(&e.job, e.refusal ? e.error.message : NULL);
     nh_job_free(&e.job);
     return e.refusal && exit_code == NH_EXIT_USAGE ? e.refusal : exit_code;
 }

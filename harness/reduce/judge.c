@@ -138,8 +138,11 @@ static void add_repeat(const nh_summary *summary, const nh_evidence *evidence,
     const nh_entry *speaker = evidence->outcomes[result->status];
     if (!options || !seed)
         return;
-    nh_text_printf(&result->repeat, "mpirun -np %d %s ", summary->rank_count,
-                   program ? program : "nccl-harness run");
+    program = program ? program : "nccl-harness run";
+    if (nh_manifest_get(manifest, "launched_by"))
+        nh_text_printf(&result->repeat, "%s -g %d ", program, summary->rank_count);
+    else
+        nh_text_printf(&result->repeat, "mpirun -np %d %s ", summary->rank_count, program);
     nh_text name = {0};
     nh_text_append(&name, result->name, nh_launch_of(result->name).case_length);
     nh_text_add_shell_word(&result->repeat, name.data);

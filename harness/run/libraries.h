@@ -13,4 +13,7 @@ char *nh_private_path(const char *name);
 /* Appends to LD_PRELOAD the journal, then `nccl` (a file, a directory or NULL) or the simulator. */
 bool nh_libraries_choose(bool sim, const char *nccl, nh_error *error);
 
+/* Set if the NCCL in use was found as a wheel. */
+#define NH_ENV_NCCL_WHEEL "NH_NCCL_WHEEL"
+
 #endif

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define AB_LAUNCHES 6
+#define MOST_LOCAL_RANKS 1024
 #define MAX_SIZE_BYTES (1024 * NH_GIB)
 
 #define OPTION(name_, kind_, field, value_name_, help_, ...)                                       \
@@ -22,6 +23,11 @@
     }
 
 static const nh_option table[] = {
+    OPTION("ngpus", TEXT, gpus_text, "N",
+           "with no launcher: start N ranks on this host, or 'all' for one on each GPU",
+           .letter = 'g'),
+    OPTION("nthreads", INT, threads, "N", "only 1; for nccl-tests' command lines", .min = 1,
+           .max = 1e6, .letter = 't'),
     OPTION("out", TEXT, out, "DIR", "new or empty run directory (default: a time-stamped one)", ),
     OPTION("quick", FLAG, quick, NULL, "small payloads and few cycles", ),
     OPTION("timeout", REAL, timeout_s, "SECONDS",
@@ -79,7 +85,8 @@ static const nh_option table[] = {
 
 const nh_syntax nh_run_syntax = {
     .usage =
-        "mpirun -np N nccl-harness run [PATTERN...] [OPTION...]\n\n"
+        "nccl-harness run -g N|all [PATTERN...] [OPTION...]\n"
+        "       mpirun -np N nccl-harness run [PATTERN...] [OPTION...]\n\n"
         "Runs cases, one rank for each GPU. A pattern is a suite (group), a case with wildcards\n"
         "('group/nested-*') or 'all'. With no pattern it runs the default suites.",
     .continuation = &nh_sweep_syntax,
@@ -136,15 +143,24 @@ static void add_value(nh_text *text, const char *name, const char *value)
     nh_text_add_shell_word(text, value);
 }
 
-static bool refuse_several_gpus(nh_run_options *options, nh_error *error)
+/* A Slurm step of one task, such as an interactive shell, has started no MPI job. */
+static int64_t mpi_processes(void)
 {
     const char *variable;
     int64_t processes = nh_launched_processes(&variable);
-    double ranks =
-        (double)(options->sweep.gpus * options->sweep.threads) * (double)NH_MAX(processes, 1);
-    options->sweep.gpus = options->sweep.threads = 1;
+    return processes == 1 && strncmp(variable, "SLURM", strlen("SLURM")) == 0 ? 0 : processes;
+}
+
+static bool refuse_several_gpus(const nh_run_options *options, nh_error *error)
+{
     nh_text command = {0};
-    nh_text_printf(&command, "mpirun -np %.0f %s", ranks, nh_run_command());
+    if (options->local_ranks == NH_ALL_GPUS)
+        nh_text_printf(&command, "mpirun -np GPUS %s", nh_run_command());
+    else
+        nh_text_printf(&command, "mpirun -np %.0f %s",
+                       (double)(NH_MAX(options->local_ranks, 1) * options->threads) *
+                           (double)NH_MAX(mpi_processes(), 1),
+                       nh_run_command());
     for (size_t i = 0; i < options->patterns.count; i++) {
         nh_text_add(&command, " ");
         nh_text_add_shell_word(&command, options->patterns.items[i]);
@@ -159,7 +175,7 @@ static bool refuse_several_gpus(nh_run_options *options, nh_error *error)
 static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
 {
     *options = (nh_run_options){
-        .sweep = nh_sweep_defaults, .seed = 1, .warmups = -1, .margin_percent = -1};
+        .sweep = nh_sweep_defaults, .threads = 1, .seed = 1, .warmups = -1, .margin_percent = -1};
     if (!nh_options_parse(&nh_run_syntax, argc, argv, options, &options->patterns, error))
         return false;
     options->sweep_given = memcmp(&options->sweep, &nh_sweep_defaults, sizeof(nh_sweep_flags)) != 0;
@@ -174,11 +190,30 @@ static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error
            nh_sweep_flags_settle(&options->sweep, options->quick, error);
 }
 
+static bool settle_local_ranks(nh_run_options *options, nh_error *error)
+{
+    const char *text = options->gpus_text;
+    if (!text || getenv(NH_ENV_LAUNCH_RECORD))
+        return true;
+    if (strcmp(text, "all") == 0)
+        options->local_ranks = NH_ALL_GPUS;
+    else if (!nh_parse_int(text, &options->local_ranks) || options->local_ranks < 1 ||
+             options->local_ranks > MOST_LOCAL_RANKS)
+        return nh_error_set(error, "-g takes a number from 1 to %d, or all; not '%s'",
+                            MOST_LOCAL_RANKS, text);
+    /* As in nccl-tests, -g 1 asks nothing of a launched rank, nor of a program with its own main.
+     */
+    if (options->local_ranks == 1 && (mpi_processes() || nh_own_program))
+        options->local_ranks = 0;
+    return true;
+}
+
 bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error)
 {
-    return parse(argc, argv, options, error) &&
-           (options->sweep.gpus * options->sweep.threads == 1 ||
-            refuse_several_gpus(options, error));
+    if (!parse(argc, argv, options, error) || !settle_local_ranks(options, error))
+        return false;
+    return (options->threads == 1 && (!options->local_ranks || !mpi_processes())) ||
+           refuse_several_gpus(options, error);
 }
 
 /* Nothing if the value is the `usual` one. */
@@ -230,6 +265,8 @@ void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsig
         for (const nh_option *option = syntax->options;
              option < syntax->options + syntax->option_count; option++) {
             const void *value = (const char *)options + option->offset;
+            if (value == &options->gpus_text || value == &options->threads)
+                continue; /* they belong to the launch */
             if (!(needs(options, syntax, value) & ~with))
                 add_option(text, option, value, (const char *)&usual + option->offset);
         }

@@ -10,11 +10,18 @@
 #include <stdint.h>
 
 #define NH_DEFAULT_TIMEOUT_S 120.0
+#define NH_ALL_GPUS (-1)
+/* Set for the ranks that -g has started: the file to which rank 0 tells its progress. */
+#define NH_ENV_LAUNCH_RECORD "NH_LAUNCH_RECORD"
 
 typedef struct {
     nh_sweep_flags sweep; /* first, since its table counts offsets from itself */
     bool sweep_given;
     nh_strings patterns;
+    const char *gpus_text;
+    int64_t local_ranks; /* that this process must start: NH_ALL_GPUS, or a count; 0 if it is a rank
+                            itself */
+    int64_t threads;
     const char *out;
     const char *nccl;
     bool quick;

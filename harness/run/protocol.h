@@ -43,6 +43,7 @@ typedef struct {
     int cpu_count;
     int pid;
     int device;
+    int gpu_count; /* that the rank can see */
     char gpu[96];
     char pci[16];
     unsigned char uuid[16];
@@ -52,6 +53,7 @@ typedef struct {
     char driver[32];    /* the kernel module's version, if it can be read */
     int64_t nccl_bytes; /* tells builds of one release apart */
     char nccl_path[512];
+    char nccl_source[32]; /* how it was chosen */
     char cudart_path[512];
 } nh_probe;
 

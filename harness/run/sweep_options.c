@@ -49,8 +49,6 @@ static const nh_option table[] = {
     FLAG('K', "per_iter_skip", INT, settings.skipped_iterations, "N", 0, 1e9,
          "leave the first N out of those statistics"),
     FLAG('J', "output_file", TEXT, json_path, "FILE", 0, 0, "also write nccl-tests' JSON here"),
-    FLAG('g', "ngpus", INT, gpus, "N", 1, 1e6, "only 1: start a rank for each GPU"),
-    FLAG('t', "nthreads", INT, threads, "N", 1, 1e6, "only 1"),
 };
 
 const nh_syntax nh_sweep_syntax = {.usage = "For the sweep suite, as in nccl-tests:",
@@ -71,8 +69,6 @@ const nh_sweep_flags nh_sweep_defaults = {
     .type_name = "float",
     .op_name = "sum",
     .root_name = "0",
-    .gpus = 1,
-    .threads = 1,
 };
 
 const char *nh_sweep_type_name(int type)

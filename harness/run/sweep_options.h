@@ -12,8 +12,6 @@ typedef struct {
     const char *op_name;
     const char *root_name;
     const char *json_path;
-    int64_t gpus;
-    int64_t threads;
 } nh_sweep_flags;
 
 /* Offsets are into nh_sweep_flags. */

@@ -131,4 +131,13 @@ test_figures_reach_the_tables_and_the_reports() {
     expect_case own/twice not-run '[0, 1, 2]' 'duplicate measurements row'
 }
 
+test_a_program_starts_its_own_ranks_with_g() {
+    for way in first prepared; do
+        rm -rf out
+        expect_exit 1 "$hosting" $way -g 3 own/fine own/fails --sim --out out
+        expect_json '.ranks == 3'
+        expect_text "repeat: $hosting $way -g 3 own/fails"
+    done
+}
+
 "$@"

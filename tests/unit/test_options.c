@@ -3,6 +3,8 @@
 #include "run/options.h"
 #include "run/select.h"
 
+#include <stdlib.h>
+
 static nh_run_options options;
 static nh_strings words;
 static nh_error error;
@@ -78,7 +80,11 @@ TEST(repeat_options_keep_behaviour_and_drop_the_directory)
 
 TEST(the_command_in_place_of_several_gpus_drops_no_option)
 {
-    assert_false(parse("sweep/all-reduce -g 4 --out x --seed 7 --baseline old --margin 2 -J j"));
+    const char *line = "sweep/all-reduce -g 4 --out x --seed 7 --baseline old --margin 2 -J j";
+    assert_true(parse(line));
+    setenv("PMI_SIZE", "1", 1);
+    assert_false(parse(line));
+    unsetenv("PMI_SIZE");
     assert_contains(error.message, "-np 4 nccl-harness run sweep/all-reduce --out x --seed 7 "
                                    "--baseline old --margin 2 --output_file j");
 }

@@ -3,6 +3,7 @@
 #include "base/exit_code.h"
 #include "base/files.h"
 #include "journal/journal.h"
+#include "run/libraries.h"
 #include "run/release.h"
 #include "sim/settings.h"
 
@@ -40,6 +41,11 @@ static bool check_libraries(const nh_run_options *options, nh_probe *probe, nh_e
                             nccl ? "the CUDA runtime" : "NCCL");
     store_path(probe->nccl_path, sizeof(probe->nccl_path), nccl);
     store_path(probe->cudart_path, sizeof(probe->cudart_path), cudart.dli_fname);
+    snprintf(probe->nccl_source, sizeof(probe->nccl_source), "%s",
+             options->nccl               ? "--nccl"
+             : options->sim              ? "--sim"
+             : getenv(NH_ENV_NCCL_WHEEL) ? "an installed wheel"
+                                         : "the loader's path");
     struct stat info;
     probe->nccl_bytes = stat(nccl, &info) == 0 ? info.st_size : 0;
     if (!check_choice(NH_ENV_EXPECT_NCCL, nccl, error) ||
@@ -129,6 +135,7 @@ static bool find_gpu(int local_rank, nh_probe *probe, nh_error *error)
         return no_gpu(probe, "cudaRuntimeGetVersion", result, error);
     /* Under mpirun a rank sees all of its host's GPUs, and under per-task binding only its own.
      * The lead compares UUIDs, in case there are too few. */
+    probe->gpu_count = count;
     probe->device = local_rank % count;
     struct cudaDeviceProp properties;
     result = cudaGetDeviceProperties(&properties, probe->device);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void describe_settings(const char *prefix, bool (*wanted)(const char *),
@@ -71,6 +72,8 @@ static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
         else if (*(const char *const *)value)
             nh_manifest_add(manifest, key, "%s", *(const char *const *)value);
     }
+    nh_manifest_add(manifest, "sweep.ngpus", "1"); /* for each rank, as nccl-tests counts them */
+    nh_manifest_add(manifest, "sweep.nthreads", "1");
 }
 
 /* A run refuses an option that none of its cases heeds, so a case is repeated with only its own. */
@@ -128,6 +131,8 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
     nh_manifest_add(manifest, "command", "%s", text.data);
     if (nh_own_program)
         nh_manifest_add(manifest, "program", "%s", nh_own_program);
+    if (getenv(NH_ENV_LAUNCH_RECORD))
+        nh_manifest_add(manifest, "launched_by", "-g");
     nh_text_free(&text);
     describe_repeats(job, manifest);
 }
@@ -183,6 +188,7 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
     nh_manifest_add(manifest, "nccl_version", "%s", release.data);
     nh_manifest_add(manifest, "nccl_version_code", "%d", first->nccl_version);
     nh_manifest_add(manifest, "nccl_library", "%s", first->nccl_path);
+    nh_manifest_add(manifest, "nccl_source", "%s", first->nccl_source);
     nh_manifest_add(manifest, "cuda_runtime_version", "%d.%d", first->runtime_version / 1000,
                     first->runtime_version % 1000 / 10);
     nh_manifest_add(manifest, "cuda_driver_version", "%d.%d", first->driver_version / 1000,

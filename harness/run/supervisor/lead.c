@@ -5,6 +5,7 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "report/terminal.h"
+#include "run/launch_record.h"
 #include "run/supervisor/describe.h"
 #include "run/supervisor/signals.h"
 
@@ -174,6 +175,7 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
         nh_strings_add(&verdict->errors, error.message);
         return verdict->exit_code ? verdict->exit_code : NH_EXIT_USAGE;
     }
+    nh_launch_record_directory(archive->directory.data);
     size_t *order = nh_job_order(lead->job, roster->probes[0].nccl_version);
     nh_describe_run(lead->job, order, roster, variant_probes, lead->member->placement.link.library,
                     &archive->data.manifest);
@@ -222,11 +224,15 @@ void nh_lead_run(nh_member *member)
                     .rank_count = member->placement.link.rank_count,
                     .can_go_on = true};
     nh_roster roster = collect_probes(&lead);
+    const nh_probe *own = &roster.probes[0];
+    if (*own->nccl_path && (!lead.job->options.sim || lead.job->options.nccl))
+        printf("NCCL is %s, from %s\n", own->nccl_path, own->nccl_source);
     nh_preflight verdict = {0};
     nh_preflight_check(&lead.job->options, &roster, &verdict);
     nh_probe *variant_probes = probe_variants(&lead, &verdict);
     nh_farewell farewell = {.exit_code = run(&lead, &roster, variant_probes, &verdict)};
     farewell.ranks_lost = lead.lost.count;
+    nh_launch_record_exit(farewell.exit_code);
     for (size_t i = 0; i < verdict.errors.count; i++)
         nh_complain("%s", verdict.errors.items[i]);
 

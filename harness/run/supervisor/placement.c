@@ -1,6 +1,7 @@
 #include "run/supervisor/placement.h"
 
 #include "base/exit_code.h"
+#include "base/number.h"
 #include "run/settings.h"
 #include "run/sim_options.h"
 
@@ -31,6 +32,14 @@ static void find_cpus(nh_placement *placement)
 /* Under another MPI's launcher every process is rank 0 of 1, and each would pass alone. */
 static bool check_launcher(const nh_link_info *link, nh_error *error)
 {
+    const char *world = getenv("WORLD_SIZE");
+    int64_t world_size;
+    if (link->rank_count == 1 && world && nh_parse_int(world, &world_size) && world_size > 1)
+        return nh_error_set(
+            error,
+            "WORLD_SIZE is %" PRId64 ", as under torchrun, but MPI sees 1 process, "
+            "which would pass alone. Use mpirun, srun or -g; to test one rank, unset WORLD_SIZE",
+            world_size);
     const char *variable;
     int64_t launched = nh_launched_processes(&variable);
     /* A Slurm step may be that of another launcher's daemons, one for each host. */

@@ -67,14 +67,42 @@ static int by_gpu_then_rank(const void *a, const void *b)
     return compare_gpus(x, y) ? compare_gpus(x, y) : NH_COMPARE(x, y);
 }
 
-static void check_placement(const nh_run_options *options, const nh_roster *roster,
-                            nh_strings *errors)
+/* `sorted` is by host and GPU. Under per-task binding a rank sees only its own GPU. */
+static void warn_of_idle_gpus(const nh_probe *const *sorted, int count, nh_strings *warnings)
 {
+    nh_text text = {0};
+    int hosts = 0;
+    for (int i = 0, used = 0, visible = 0; i < count; i++) {
+        used += !used || compare_gpus(sorted[i - 1], sorted[i]) != 0;
+        visible = NH_MAX(visible, sorted[i]->gpu_count);
+        if (i + 1 < count && strcmp(sorted[i]->host, sorted[i + 1]->host) == 0)
+            continue;
+        if (used < visible && ++hosts <= SIDES_LISTED)
+            nh_text_printf(&text, "%s%d of %d on %s", hosts > 1 ? ", " : "", visible - used,
+                           visible, sorted[i]->host);
+        used = visible = 0;
+    }
+    if (hosts > SIDES_LISTED)
+        nh_text_printf(&text, ", and some on %d more hosts", hosts - SIDES_LISTED);
+    if (hosts)
+        nh_strings_printf(
+            warnings,
+            "visible GPUs are idle, and not tested: %s. Start a rank for each, as -g all does",
+            text.data);
+    nh_text_free(&text);
+}
+
+static void check_placement(const nh_run_options *options, const nh_roster *roster,
+                            nh_preflight *result)
+{
+    nh_strings *errors = &result->errors;
     const nh_probe *probes = roster->probes;
     const nh_probe **sorted = nh_calloc((size_t)roster->rank_count, sizeof(nh_probe *));
     for (int rank = 0; rank < roster->rank_count; rank++)
         sorted[rank] = &probes[rank];
     nh_sort(sorted, (size_t)roster->rank_count, sizeof(nh_probe *), by_gpu_then_rank);
+    if (!options->sim || options->sim_gpus) /* the simulator has spare ones unless told otherwise */
+        warn_of_idle_gpus(sorted, roster->rank_count, &result->warnings);
     int host_count = 1;
     int first = 0;
     nh_rank_set sharing = {0};
@@ -232,7 +260,7 @@ void nh_preflight_check(const nh_run_options *options, const nh_roster *roster,
     add_errors(roster->probes, roster->rank_count, "", result);
     if (result->exit_code)
         return;
-    check_placement(options, roster, &result->errors);
+    check_placement(options, roster, result);
     check_library("", roster, &result->errors, findings_of(options, result));
     check_driver(roster, findings_of(options, result));
     check_settings(roster, findings_of(options, result));
