@@ -7,6 +7,7 @@
 #SBATCH --gpus-per-task=1
 #SBATCH --gpu-bind=none
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --time=01:00:00
 #SBATCH --signal=TERM@60
 #SBATCH --open-mode=append

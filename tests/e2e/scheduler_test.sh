@@ -42,6 +42,7 @@ expect_end() {
     local record
     record=$(scontrol -o show job "$id")
     [[ $record == *" ExitCode=$1:0 "* ]] || fail "expected exit $1: $record"
+    [[ $record == *" MinMemoryNode=0 "* ]] || fail "the job has the site's default memory, not the node's: $record"
 }
 
 job() {

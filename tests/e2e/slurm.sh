@@ -36,7 +36,8 @@ TaskPlugin=task/none
 TaskProlog=$slurm/task-prolog
 SlurmdParameters=config_overrides
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=1
 SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
 GresTypes=gpu
 MailProg=/bin/true
@@ -48,7 +49,7 @@ SlurmctldPidFile=$slurm/slurmctld.pid
 SlurmdPidFile=$slurm/slurmd.pid
 SlurmctldLogFile=$slurm/slurmctld.log
 SlurmdLogFile=$slurm/slurmd.log
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 Gres=gpu:4
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=1000 Gres=gpu:4
 PartitionName=test Nodes=localhost Default=YES
 END
 }
