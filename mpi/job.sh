@@ -118,7 +118,7 @@ upgrade() {
         say "the check of the new library gave exit $checked, so the comparison is left out"
         return
     fi
-    launch "$job_folder/compare" "${repeated[@]}" --variant "old:nccl=$old" \
+    launch "$job_folder/compare" "${repeated[@]}" "--nccl=$old" --variant "old:nccl=$old" \
         --variant "new:nccl=$new" "${launches[@]}" "${margin[@]}" "${options[@]}"
     say "the check of the new library gave exit $checked, and the comparison exit $verdict"
     ((checked == 0)) || verdict=$checked

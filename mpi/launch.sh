@@ -40,8 +40,9 @@ read_pbs_allocation() {
     nodes=$(LC_ALL=C sort -u -- "$PBS_NODEFILE" | grep -c .)
     ranks=$(grep -c . -- "$PBS_NODEFILE")
     launcher=(mpiexec)
+    [[ ! -x ${harness%/*}/../libexec/orted ]] || launcher=("${harness%/*}/../libexec/mpiexec") # a bundle's own
     # Other launchers read PBS_NODEFILE, and pass on the environment, by themselves.
-    [[ $(mpiexec --version 2>&1) =~ Open\ MPI|OpenRTE ]] || return 0
+    [[ $("${launcher[0]}" --version 2>&1) =~ Open\ MPI|OpenRTE ]] || return 0
     launcher+=(--hostfile "$PBS_NODEFILE" --bind-to none)
     local name
     for name in $(compgen -e); do

@@ -87,6 +87,8 @@ static bool check_programs_mpi(nh_error *error)
 static bool initialise(nh_error *error)
 {
     int level = 0;
+    /* Or a lone Open MPI process starts a daemon, which needs ssh and a network. */
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     return MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) == MPI_SUCCESS ||
            nh_error_set(error, "MPI_Init_thread failed; start the job with the mpirun of the MPI "
                                "it was built with");

@@ -90,7 +90,7 @@ void nh_launcher_exec(int rank_count, nh_rank_descriptors descriptors, nh_error 
     char *arguments[] = {launcher, "-n", count, "/bin/sh", "-c", "eval \"$NH_RANK_COMMAND\"", NULL};
     execvp(launcher, arguments);
     nh_error_set(error,
-                 "-g cannot start %s, the launcher of this build's MPI: %s. Use mpirun -np %d in "
-                 "place of -g",
+                 "-g cannot start %s, the launcher of this build's MPI: %s. Name it in NH_MPIEXEC, "
+                 "or use mpirun -np %d in place of -g",
                  launcher, strerror(errno), rank_count);
 }

@@ -114,7 +114,6 @@ test_idle_gpus_are_warned_of() {
 }
 
 test_a_torchrun_world_does_not_pass_alone() {
-    export OMPI_MCA_oob_tcp_if_include=lo # for a process that no launcher has started
     WORLD_SIZE=8 RANK=3 expect_exit 3 "$harness" run --sim --out out $small
     expect_text 'WORLD_SIZE is 8'
     WORLD_SIZE=8 local_run 0 -g 2 $small
