@@ -12,12 +12,12 @@ fail() {
 expect() {
     local code=0
     "${@:3}" >log 2>&1 || code=$?
-    [[ $code == "$1" ]] && grep -qF -- "$2" log || fail "exit $code, expected $1 and '$2': ${*:3}"
+    [[ $code == "$1" && $(<log) == *"$2"* ]] || fail "exit $code, expected $1 and '$2': ${*:3}"
 }
 
 cd "$(mktemp -d)"
 touch log
-((EUID != 0)) && ! type -P cc mpirun nvcc python3 || fail "this is no bare system with an unprivileged user"
+[[ $EUID != 0 && -z $(type -P cc mpirun nvcc python3) ]] || fail "this is no bare system with an unprivileged user"
 tar -xzf /bundle.tar.gz
 mv nccl-harness 'moved bundle'
 bundle=$PWD/moved\ bundle

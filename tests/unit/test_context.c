@@ -78,10 +78,10 @@ TEST(a_failed_init_owns_nothing)
 TEST(in_progress_is_not_success)
 {
     ncclComm_t comm;
-    c->assignment.nccl_version = 23102;
+    c->assignment.nccl_version = 23302;
     nh_will_return(ncclCommInitRank, ncclInProgress);
     assert_int_equal(create_comm(&comm), NH_FAILED);
-    assert_contains(nh_detail(c), "NCCL 2.31.2 is newer than this harness knows");
+    assert_contains(nh_detail(c), "NCCL 2.33.2 is newer than this harness knows");
     nh_resources_abandon(c);
     assert_int_equal(nh_mock_live_comms(), 0);
 }
