@@ -46,7 +46,10 @@ expect_text() {
 }
 
 expect_no_text() {
-    ! grep -rqF -- "$1" "${2:-log}" || fail "${2:-log} holds: $1"
+    local code=0
+    grep -rqF -- "$1" "${2:-log}" || code=$?
+    ((code != 0)) || fail "${2:-log} holds: $1"
+    ((code == 1)) || fail "${2:-log} cannot be searched for: $1"
 }
 
 expect_json() {
