@@ -15,3 +15,5 @@ add_executable(nh_write_catalogue write_catalogue.c)
 nh_strict(nh_write_catalogue)
 target_link_libraries(nh_write_catalogue PRIVATE nh_cases)
 set_target_properties(nh_write_catalogue PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(plugins)

@@ -3,7 +3,7 @@
 #define NH_CASES_OFFLOAD_H
 
 #include "collective.h"
-#include "gates.h"
+#include "preconditions.h"
 
 #include <nccl_harness/path.h>
 

@@ -1,6 +1,6 @@
 /* What the GPUs can do, and whether NCCL makes of it what the model says. */
-#include "gate_scenarios.h"
 #include "offload.h"
+#include "precondition_scenarios.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -8,8 +8,10 @@ endfunction()
 
 # Free of CUDA, NCCL and MPI.
 nh_module(nh_base base)
-nh_module(nh_offline table table/schemas import reduce analyze compare report)
-target_link_libraries(nh_offline PUBLIC nh_base nh_csv nh_yajl)
+nh_module(nh_offline nccl table table/schemas results formats reduce compare analyze audit diagnose report)
+target_include_directories(nh_offline PUBLIC include)
+target_link_libraries(nh_offline PUBLIC nh_journal_format nh_csv nh_yajl)
+target_link_libraries(nh_offline PRIVATE nh_nccl_headers)
 add_library(nh_fault_spec STATIC sim/fault_spec.c)
 nh_strict(nh_fault_spec)
 target_link_libraries(nh_fault_spec PUBLIC nh_base)
@@ -34,7 +36,7 @@ target_compile_definitions(nh_layout INTERFACE
   NH_SIM_NCCL_FILE="${NH_PRIVATE_DIR}/sim/${NH_NCCL_SONAME}"
   NH_SIM_CUDART_FILE="${NH_PRIVATE_DIR}/sim/${NH_CUDART_SONAME}")
 
-file(GLOB entry_sources CONFIGURE_DEPENDS entry/*.c)
+file(GLOB entry_sources CONFIGURE_DEPENDS run/entry/*.c)
 add_library(nccl_harness SHARED ${entry_sources})
 add_library(nccl_harness::nccl_harness ALIAS nccl_harness)
 nh_strict(nccl_harness)

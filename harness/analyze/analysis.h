@@ -4,7 +4,7 @@
 #define NH_ANALYZE_ANALYSIS_H
 
 #include "base/rank_set.h"
-#include "import/nccl_tests.h"
+#include "formats/nccl_tests.h"
 
 /* Beyond these, a row's iterations or its first one are flagged. */
 #define NH_FLAGGED_CV_PERCENT 5.0

@@ -4,11 +4,11 @@
 #include "analyze/figures.h"
 #include "base/exit_code.h"
 #include "base/memory.h"
-#include "import/nccl_tests_forms.h"
+#include "formats/nccl_tests_forms.h"
+#include "formats/run_directory.h"
+#include "formats/sweep_lines.h"
 #include "reduce/figures.h"
-#include "reduce/load.h"
-#include "reduce/rank_facts.h"
-#include "reduce/sweep.h"
+#include "results/rank_facts.h"
 #include "table/launch.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
-#include "analyze/output.h"
 #include "base/exit_code.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/options.h"
 #include "cli/commands.h"
+#include "report/analysis.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
+#include "report/audit.h"
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "base/options.h"
-#include "cli/audit_report.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "cli/commands.h"
-#include "import/side.h"
+#include "compare/load.h"
 #include "report/comparison.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "cli/commands.h"
-#include "diagnose/diagnosis.h"
+#include "report/diagnosis.h"
 
 #include <stdio.h>
 

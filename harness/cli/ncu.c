@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "cli/commands.h"
 #include "cli/print.h"
-#include "import/ncu_contract.h"
+#include "formats/ncu_contract.h"
 #include "report/json_writer.h"
 #include "table/csv_scan.h"
 

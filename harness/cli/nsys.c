@@ -1,8 +1,8 @@
+#include "report/nsys.h"
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "cli/commands.h"
-#include "cli/nsys_report.h"
 #include "cli/print.h"
 #include "table/csv_scan.h"
 

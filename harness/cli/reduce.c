@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "cli/commands.h"
-#include "compare/stored.h"
-#include "reduce/load.h"
+#include "formats/baseline.h"
+#include "formats/run_directory.h"
 #include "report/report.h"
 #include "report/terminal.h"
 

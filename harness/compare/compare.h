@@ -2,7 +2,7 @@
 #ifndef NH_COMPARE_COMPARE_H
 #define NH_COMPARE_COMPARE_H
 
-#include "compare/samples.h"
+#include "results/run.h"
 
 /* `run` adds this case by itself, and only to some runs. */
 #define NH_INCIDENTAL_CASE "offload/path"

@@ -2,7 +2,7 @@
 #ifndef NH_DIAGNOSE_DIAGNOSIS_H
 #define NH_DIAGNOSE_DIAGNOSIS_H
 
-#include "diagnose/account.h"
+#include "diagnose/finding_report.h"
 
 #define NH_MAX_FINDINGS 20
 
@@ -29,9 +29,5 @@ typedef struct {
 bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *diagnosis,
                        nh_error *error);
 void nh_diagnosis_free(nh_diagnosis *diagnosis);
-
-/* as_text.c and as_json.c */
-void nh_diagnosis_to_text(const nh_diagnosis *diagnosis, nh_text *out);
-void nh_diagnosis_to_json(const nh_diagnosis *diagnosis, nh_text *out);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef NH_DIAGNOSE_WATCH_H
 #define NH_DIAGNOSE_WATCH_H
 
-#include "diagnose/scene.h"
+#include "diagnose/journal_set.h"
 
 /* Loads the scene, and watches the processes that are alive for `wait_s`. If that is negative, the
  * jobs' own pace decides. Free the scene after a failure too. */

@@ -22,12 +22,8 @@ endfunction()
 nh_hook_library(nh_lookup nccl_harness_lookup ${NH_PRIVATE_DIR} lookup.c)
 target_link_libraries(nh_lookup PRIVATE nh_journal nh_base)
 
-nh_module(nh_diagnose ../diagnose)
-target_link_libraries(nh_diagnose PUBLIC nh_journal_format nh_offline)
-
 # What the commands `exec` and `diagnose` need.
 add_library(nh_exec INTERFACE)
-target_link_libraries(nh_exec INTERFACE nh_diagnose)
 target_compile_definitions(nh_exec INTERFACE
   NH_LOOKUP_FILE="${NH_PRIVATE_DIR}/libnccl_harness_lookup.so"
   NH_SIM_BOUNDARY_FILE="${NH_PRIVATE_DIR}/sim/libnccl_harness_boundary.so"

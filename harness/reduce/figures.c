@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "reduce/sweep.h"
+#include "formats/sweep_lines.h"
 #include "table/launch.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "reduce/judge.h"
 
 #include "base/memory.h"
-#include "reduce/recorded.h"
+#include "formats/legacy_run.h"
 #include "table/launch.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef NH_REDUCE_JUDGE_H
 #define NH_REDUCE_JUDGE_H
 
-#include "reduce/evidence.h"
+#include "table/case_rows.h"
 
 /* Fills `result`, and adds to the evidence's gaps. A case with a gap cannot pass. */
 void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *evidence,

@@ -2,11 +2,11 @@
 
 #include "base/exit_code.h"
 #include "base/memory.h"
+#include "compare/regression_check.h"
+#include "formats/legacy_run.h"
 #include "reduce/figures.h"
-#include "reduce/gate.h"
 #include "reduce/judge.h"
 #include "reduce/path_figures.h"
-#include "reduce/recorded.h"
 #include "table/launch.h"
 
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 
 #include "base/stats.h"
 #include "compare/compare.h"
-#include "reduce/ledger.h"
-#include "reduce/run_plan.h"
 #include "table/outcome.h"
+#include "table/row_index.h"
+#include "table/run_plan.h"
 
 typedef struct {
     char *name;

@@ -1,7 +1,7 @@
 #include "report/charts.h"
 
 #include "base/memory.h"
-#include "reduce/sweep.h"
+#include "formats/sweep_lines.h"
 #include "report/document.h"
 #include "report/heat_map.h"
 #include "report/plot.h"

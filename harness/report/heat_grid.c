@@ -1,10 +1,10 @@
 #include "report/heat_grid.h"
 
 #include "base/memory.h"
-#include "reduce/rank_facts.h"
 #include "report/charts.h"
 #include "report/document.h"
 #include "report/plot.h"
+#include "results/rank_facts.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "formats/sweep_lines.h"
 #include "reduce/figures.h"
-#include "reduce/sweep.h"
 #include "report/heat_grid.h"
 #include "table/launch.h"
 

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "reduce/figures.h"
-#include "reduce/rank_facts.h"
-#include "reduce/sampling.h"
+#include "reduce/series.h"
 #include "report/json_writer.h"
+#include "results/rank_facts.h"
 #include "table/launch.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef NH_REPORT_NCCL_TESTS_H
 #define NH_REPORT_NCCL_TESTS_H
 
+#include "formats/sweep_lines.h"
 #include "reduce/summary.h"
-#include "reduce/sweep.h"
 
 /* Adds the whole lines from `*next` on, and the heading before line 0. */
 void nh_sweep_text_lines(const nh_sweep_view *view, int64_t *next, nh_text *out);

@@ -1,9 +1,9 @@
 #include "report/sections.h"
 
 #include "base/memory.h"
-#include "reduce/rank_facts.h"
 #include "report/comparison.h"
 #include "report/path_sections.h"
+#include "results/rank_facts.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

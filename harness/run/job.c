@@ -1,7 +1,7 @@
 #include "run/job.h"
 
 #include "base/memory.h"
-#include "run/release.h"
+#include "nccl/release.h"
 #include "run/schedule.h"
 #include "run/select.h"
 

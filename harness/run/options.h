@@ -2,7 +2,7 @@
 #ifndef NH_RUN_OPTIONS_H
 #define NH_RUN_OPTIONS_H
 
-#include "import/nccl_log_expect.h"
+#include "audit/expectations.h"
 #include "journal/settings.h"
 #include "run/sweep_options.h"
 #include "run/variant.h"

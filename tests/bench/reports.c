@@ -1,6 +1,6 @@
 /* The CPU time of what rank 0 does at the end of a run, beside that of reading the run. */
 #include "base/files.h"
-#include "reduce/load.h"
+#include "formats/run_directory.h"
 #include "report/html.h"
 #include "report/report.h"
 

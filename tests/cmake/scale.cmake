@@ -6,7 +6,7 @@ list(FILTER fuzzed_commands INCLUDE REGEX "/(analyze|audit|compare|diagnose|ncu|
 list(TRANSFORM fuzzed_commands PREPEND ${PROJECT_SOURCE_DIR}/)
 # Objects, since commands.h declares the commands weak.
 add_library(fuzz_targets OBJECT fuzz/fuzz.c fuzz/forms.c fuzz/commands.c fuzz/tables.c fuzz/words.c ${fuzzed_commands})
-target_link_libraries(fuzz_targets PUBLIC nh_diagnose nh_run_options nh_offline nh_common)
+target_link_libraries(fuzz_targets PUBLIC nh_run_options nh_offline nh_common)
 
 # Needs clang, and the flags that scripts/fuzz gives.
 add_executable(fuzz_libfuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer.c)

@@ -2,9 +2,9 @@
 #include "fuzz.h"
 
 #include "base/memory.h"
-#include "reduce/ledger.h"
 #include "table/csv_read.h"
 #include "table/csv_write.h"
+#include "table/row_index.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-#include "reduce/load.h"
+#include "formats/run_directory.h"
 #include "reduce/summary.h"
 #include "table/csv_read.h"
 

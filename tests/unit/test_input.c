@@ -1,6 +1,6 @@
 #include "base/input.h"
 #include "base/memory.h"
-#include "import/launcher_prefix.h"
+#include "formats/launcher_prefix.h"
 #include "scratch_file.h"
 #include "unit.h"
 

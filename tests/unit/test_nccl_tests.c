@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/number.h"
-#include "import/nccl_tests.h"
+#include "formats/nccl_tests.h"
 #include "scratch_file.h"
 #include "unit.h"
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
+#include "nccl/release.h"
 #include "run/job.h"
-#include "run/release.h"
-#include "run/supervisor/meeting.h"
+#include "run/supervisor/rendezvous.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #include "run/context/context.h"
 
 #include "base/clock.h"
-#include "run/release.h"
+#include "nccl/release.h"
 
 #include <stdlib.h>
 

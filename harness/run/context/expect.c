@@ -1,6 +1,6 @@
 /* The run's --expect-net and the like, judged on the ranks' logs. */
+#include "audit/expectations.h"
 #include "base/memory.h"
-#include "import/nccl_log_expect.h"
 #include "run/context/path.h"
 
 #include <stdlib.h>

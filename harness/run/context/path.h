@@ -2,7 +2,7 @@
 #ifndef NH_RUN_CONTEXT_PATH_H
 #define NH_RUN_CONTEXT_PATH_H
 
-#include "import/nccl_log.h"
+#include "formats/nccl_log.h"
 #include "run/context/context.h"
 
 #include <nccl_harness/path.h>

@@ -3,8 +3,8 @@
 #include "base/exit_code.h"
 #include "base/files.h"
 #include "journal/journal.h"
+#include "nccl/release.h"
 #include "run/libraries.h"
-#include "run/release.h"
 #include "sim/settings.h"
 
 #include <dlfcn.h>

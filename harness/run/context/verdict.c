@@ -1,7 +1,7 @@
 /* Failing, skipping, and the detail that goes with them. */
 #include "base/memory.h"
+#include "nccl/release.h"
 #include "run/context/context.h"
-#include "run/release.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "run/supervisor/describe.h"
 
 #include "base/program.h"
-#include "run/release.h"
+#include "nccl/release.h"
 #include "run/settings.h"
 
 #include <inttypes.h>

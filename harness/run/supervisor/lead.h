@@ -3,8 +3,8 @@
 #ifndef NH_RUN_SUPERVISOR_LEAD_H
 #define NH_RUN_SUPERVISOR_LEAD_H
 
-#include "run/supervisor/archive.h"
 #include "run/supervisor/member.h"
+#include "run/supervisor/run_writer.h"
 
 typedef struct {
     nh_member *member;

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "run/supervisor/meeting.h"
+#include "run/supervisor/rendezvous.h"
 #include "run/supervisor/signals.h"
 
 #include <math.h>

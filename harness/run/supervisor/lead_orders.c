@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "report/terminal.h"
-#include "run/supervisor/meeting.h"
+#include "run/supervisor/rendezvous.h"
 
 #include <string.h>
 

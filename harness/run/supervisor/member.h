@@ -4,8 +4,8 @@
 #define NH_RUN_SUPERVISOR_MEMBER_H
 
 #include "run/supervisor/executor.h"
-#include "run/supervisor/logbook.h"
 #include "run/supervisor/placement.h"
+#include "run/supervisor/rank_writer.h"
 
 /* What can be seen of a running case from outside. */
 typedef struct {

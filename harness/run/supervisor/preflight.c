@@ -2,7 +2,7 @@
 
 #include "base/exit_code.h"
 #include "base/memory.h"
-#include "run/release.h"
+#include "nccl/release.h"
 #include "run/settings.h"
 
 #include <inttypes.h>

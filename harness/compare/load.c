@@ -1,0 +1,270 @@
+#include "compare/load.h"
+
+#include "base/exit_code.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "formats/nccl_tests_run.h"
+#include "formats/run_directory.h"
+#include "reduce/series.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    nh_side *side;
+    const nh_side *latest; /* NULL unless this is a baseline */
+    const char *variant;   /* NULL unless the path names one */
+    bool regressed;        /* the run last read did, against its own --baseline */
+    nh_error *error;
+} loader;
+
+static bool exists(const char *directory, const char *name)
+{
+    char *path = nh_path_join(directory, name);
+    bool found = stat(path, &(struct stat){0}) == 0;
+    free(path);
+    return found;
+}
+
+static bool is_run_directory(const char *path)
+{
+    return exists(path, NH_MANIFEST_FILE) || exists(path, "raw/");
+}
+
+static const nh_sampled_run *find_run(const nh_side *side, const char *path)
+{
+    for (size_t i = 0; side && i < side->run_count; i++)
+        if (nh_same_file(side->runs[i].origin, path))
+            return &side->runs[i];
+    return NULL;
+}
+
+static bool is_another_variant(const nh_sampled_run *run, const char *variant)
+{
+    return run->variant && variant && strcmp(run->variant, variant) != 0;
+}
+
+static bool is_latest(const nh_side *latest, const char *path, const char *variant)
+{
+    const nh_sampled_run *run = find_run(latest, path);
+    return run && !is_another_variant(run, variant);
+}
+
+static bool find_variant(const loader *l, const char *path, const nh_manifest *manifest,
+                         size_t *index)
+{
+    nh_strings names = {0};
+    nh_text list = {0};
+    nh_variants_of(manifest, &names);
+    bool found = !l->variant && names.count == 1;
+    for (size_t i = 0; i < names.count; i++) {
+        nh_text_printf(&list, "%s%s", i ? ", " : "", names.items[i]);
+        if (l->variant && strcmp(l->variant, names.items[i]) == 0) {
+            *index = i;
+            found = true;
+        }
+    }
+    if (!found && l->variant)
+        nh_error_set(l->error, "%s has no variant '%s', only %s", path, l->variant, list.data);
+    else if (!found)
+        nh_error_set(l->error, "%s has the variants %s; name one, as in %s@%s", path, list.data,
+                     path, names.items[0]);
+    nh_strings_free(&names);
+    nh_text_free(&list);
+    return found;
+}
+
+static void take_variant(loader *l, const char *path, nh_summary *summary, size_t index)
+{
+    nh_side *from = &summary->variants[index];
+    for (size_t i = 0; i < summary->comparison_count; i++) {
+        const nh_comparison *own = &summary->comparisons[i];
+        l->regressed |= own->sides[NH_BASELINE] == &summary->baseline &&
+                        own->sides[NH_NEW] == from && own->exit_code == NH_EXIT_REGRESSION;
+    }
+    nh_text name = {0};
+    nh_text_printf(&name, "%s%s%s", path, l->variant ? "@" : "", l->variant ? l->variant : "");
+    nh_sampled_run *run = nh_side_add_run(l->side, name.data);
+    nh_text_free(&name);
+    nh_sampled_run taken = from->runs[0];
+    from->runs[0] = (nh_sampled_run){.name = taken.name, .origin = taken.origin};
+    taken.name = run->name;
+    taken.origin = nh_strdup(path);
+    taken.variant = l->variant ? nh_strdup(l->variant) : NULL;
+    *run = taken;
+}
+
+static bool load_run(loader *l, const char *path)
+{
+    nh_run_data data = {0};
+    size_t index = 0;
+    bool ok =
+        nh_run_data_load(path, &data, l->error) && find_variant(l, path, &data.manifest, &index);
+    if (ok) {
+        nh_summary summary;
+        nh_summarise(&data.plan, &data.ledger, &summary);
+        take_variant(l, path, &summary, index);
+        nh_summary_free(&summary);
+    }
+    nh_run_data_free(&data);
+    return ok;
+}
+
+/* A run that is named twice, or linked to as "latest", is still one sample. */
+static bool load_one(loader *l, const char *path)
+{
+    l->regressed = false;
+    const nh_sampled_run *known = find_run(l->side, path);
+    if (known)
+        return !is_another_variant(known, l->variant) ||
+               nh_error_set(l->error, "one side names two variants of %s; compare them one by one",
+                            path);
+    if (exists(path, "."))
+        return load_run(l, path);
+    if (l->variant)
+        return nh_error_set(l->error, "%s is a file, and only a run directory has variants", path);
+    return nh_side_add_nccl_tests(l->side, path, l->error);
+}
+
+/* "TIMESTAMP/path", so that they sort by age. */
+static void add_dated(nh_strings *runs, const char *path)
+{
+    nh_manifest manifest = {0};
+    char *file = nh_path_join(path, NH_MANIFEST_FILE);
+    nh_manifest_read(file, &manifest, &(nh_error){0}); /* load_run reports a failure */
+    const char *stamp = nh_manifest_get(&manifest, "timestamp_utc");
+    nh_strings_printf(runs, "%.*s/%s", stamp ? (int)strcspn(stamp, "/") : 0, stamp ? stamp : "",
+                      path);
+    nh_manifest_free(&manifest);
+    free(file);
+}
+
+static bool list_folder(const loader *l, const char *folder, nh_strings *runs, nh_strings *files)
+{
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return nh_error_set(l->error, "cannot read %s: %s", folder, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        char *path = nh_path_join(folder, entry->d_name);
+        struct stat info;
+        if (*entry->d_name != '.' && stat(path, &info) == 0 &&
+            !is_latest(l->latest, path, l->variant)) {
+            if (S_ISREG(info.st_mode))
+                nh_strings_add(files, path);
+            else if (is_run_directory(path))
+                add_dated(runs, path);
+        }
+        free(path);
+    }
+    closedir(directory);
+    nh_strings_sort(runs);
+    nh_strings_sort(files);
+    return true;
+}
+
+/* A night that regressed would widen the history until the regression passed. If all did, the
+ * folder was begun to accept one, and the oldest stays. */
+static bool load_history(loader *l, const char *folder, const nh_strings *runs)
+{
+    size_t first = l->side->run_count;
+    size_t left = runs->count;
+    while (left && l->side->run_count - first < NH_HISTORY_RUNS) {
+        const char *path = strchr(runs->items[--left], '/') + 1;
+        if (!load_one(l, path)) {
+            if (!left && l->side->run_count == first)
+                return false;
+            nh_strings_printf(&l->side->warnings, "left out of the baseline: %s",
+                              l->error->message);
+        } else if (l->regressed && (left || l->side->run_count > first + 1)) {
+            nh_strings_printf(&l->side->warnings,
+                              "%s regressed against its own baseline, and is left out", path);
+            nh_side_remove_run(l->side, l->side->run_count - 1);
+        }
+    }
+    if (left)
+        nh_strings_printf(&l->side->warnings, "the %zu oldest runs in %s are left out", left,
+                          folder);
+    return true;
+}
+
+/* A launch that left both its text and its JSON is still one sample. */
+static bool has_json_twin(const char *path)
+{
+    const char *dot = strrchr(strrchr(path, '/'), '.');
+    nh_text twin = {0};
+    nh_text_printf(&twin, "%.*s.json", (int)(dot ? (size_t)(dot - path) : strlen(path)), path);
+    bool found = strcmp(twin.data, path) != 0 && stat(twin.data, &(struct stat){0}) == 0 &&
+                 !(dot && dot[1] >= '0' && dot[1] <= '9'); /* run.1 is no twin of run.json */
+    nh_text_free(&twin);
+    return found;
+}
+
+/* Beside run directories, files are taken to be job logs, which repeat the runs' own tables. */
+static bool load_folder(loader *l, const char *folder)
+{
+    nh_strings runs = {0};
+    nh_strings files = {0};
+    bool ok = list_folder(l, folder, &runs, &files);
+    if (ok && !runs.count && !files.count)
+        ok = nh_error_set(l->error, "%s holds no %srun directory or nccl-tests output", folder,
+                          l->latest ? "earlier " : "");
+    if (ok && runs.count && l->latest)
+        ok = load_history(l, folder, &runs);
+    for (size_t i = 0; ok && !l->latest && i < runs.count; i++)
+        ok = load_one(l, strchr(runs.items[i], '/') + 1);
+    for (size_t i = 0; ok && !runs.count && i < files.count; i++)
+        ok = has_json_twin(files.items[i]) || load_one(l, files.items[i]);
+    nh_strings_free(&runs);
+    nh_strings_free(&files);
+    return ok;
+}
+
+static bool load_operand(loader *l, const char *operand)
+{
+    char *path = nh_strdup(operand);
+    char *at = strrchr(path, '@');
+    struct stat info;
+    l->variant = NULL;
+    if (at && !strchr(at, '/') && stat(path, &info) != 0) {
+        *at = '\0';
+        l->variant = at + 1;
+    }
+    bool ok = stat(path, &info) == 0 ||
+              nh_error_set(l->error, "cannot read %s: %s", operand, strerror(errno));
+    if (ok)
+        ok = S_ISDIR(info.st_mode) && !is_run_directory(path) ? load_folder(l, path)
+                                                              : load_one(l, path);
+    l->variant = NULL;
+    free(path);
+    return ok;
+}
+
+bool nh_side_load_baseline(const nh_strings *paths, const nh_side *latest, nh_side *side,
+                           nh_error *error)
+{
+    loader l = {.side = side, .latest = latest, .error = error};
+    nh_text name = {0};
+    nh_text_add(&name, paths->items[0]);
+    if (paths->count > 1)
+        nh_text_printf(&name, " and %zu more", paths->count - 1);
+    side->name = name.data;
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->count; i++)
+        ok = load_operand(&l, paths->items[i]);
+    /* A glob for the baseline may have caught the new run, which would then vouch for itself. */
+    for (size_t i = side->run_count; ok && i-- && side->run_count > 1;)
+        if (is_latest(latest, side->runs[i].origin, side->runs[i].variant))
+            nh_side_remove_run(side, i);
+    if (ok && side->run_count && is_latest(latest, side->runs[0].origin, side->runs[0].variant))
+        nh_strings_printf(&side->warnings, "%s is on both sides, and so is compared with itself",
+                          side->runs[0].name);
+    return ok;
+}
+
+bool nh_side_load(const nh_strings *paths, nh_side *side, nh_error *error)
+{
+    return nh_side_load_baseline(paths, NULL, side, error);
+}

@@ -1,0 +1,154 @@
+#include "compare/regression_check.h"
+
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "formats/baseline.h"
+#include "reduce/series.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_rules(const nh_manifest *manifest, nh_gate_rules *rules, nh_error *error)
+{
+    const char *margin = nh_manifest_get(manifest, "margin_percent");
+    *rules = (nh_gate_rules){.margin_percent = NH_DEFAULT_MARGIN_PERCENT, .margin_given = margin};
+    if (!margin || (nh_parse_real(margin, &rules->margin_percent) && rules->margin_percent >= 0))
+        return true;
+    return nh_error_set(error, "margin_percent is '%.60s', which is no percentage", margin);
+}
+
+static void sample_variants(const nh_entry *const *entries, size_t count, nh_summary *summary)
+{
+    nh_strings names = {0};
+    nh_variants_of(summary->plan->manifest, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        nh_side *side = NH_APPEND(summary->variants, summary->variant_count);
+        side->name = nh_strdup(names.count > 1 ? names.items[i] : "this run");
+        nh_sampled_run *run = nh_side_add_run(side, side->name);
+        run->origin = nh_strdup("this run");
+        nh_sample_run(summary, entries, count, names.items[i], run);
+    }
+    nh_strings_free(&names);
+}
+
+static bool read_baseline(const nh_entry *const *entries, size_t count, nh_side *baseline,
+                          nh_error *error)
+{
+    const nh_row **rows = NULL;
+    size_t row_count = 0;
+    bool repeated = false;
+    for (size_t i = 0; i < count; i++) {
+        if (entries[i]->row.table != NH_TABLE_BASELINE)
+            continue;
+        *NH_APPEND(rows, row_count) = &entries[i]->row;
+        repeated |= entries[i]->repeated.count > 0;
+    }
+    bool ok = repeated ? nh_error_set(error, NH_BASELINE_FILE " repeats an entry")
+                       : nh_side_from_rows(rows, row_count, baseline, error);
+    free(rows);
+    if (!ok)
+        nh_side_free(baseline);
+    return ok;
+}
+
+static void set_if_known(nh_row *row, const char *column, double value)
+{
+    if (isfinite(value))
+        nh_row_set_real(row, column, value);
+}
+
+static void add_rows(nh_summary *summary, const nh_comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->cell_count; i++) {
+        const nh_cell *cell = &comparison->cells[i];
+        nh_row row = {.table = NH_TABLE_COMPARISON};
+        nh_row_set_text(&row, "baseline", comparison->sides[NH_BASELINE]->name);
+        nh_row_set_text(&row, "new", comparison->sides[NH_NEW]->name);
+        nh_row_set_text(&row, "case", cell->key.case_name);
+        nh_row_set_text(&row, "form", cell->key.form);
+        nh_row_set_int(&row, "size_bytes", cell->key.size_bytes);
+        nh_row_set_text(&row, "unit", nh_metric_unit(cell->key.metric));
+        set_if_known(&row, "baseline_value", cell->values[NH_BASELINE]);
+        set_if_known(&row, "new_value", cell->values[NH_NEW]);
+        set_if_known(&row, "ratio", cell->ratio);
+        set_if_known(&row, "low", cell->corrected.low);
+        set_if_known(&row, "high", cell->corrected.high);
+        set_if_known(&row, "low_alone", cell->alone.low);
+        set_if_known(&row, "high_alone", cell->alone.high);
+        nh_row_set_text(&row, "verdict", nh_cell_verdict_name(cell->verdict));
+        nh_row_set_text(&row, "method", nh_method_name(cell->method));
+        nh_row_set_text(&row, "algorithm_change", cell->algorithm_change.data);
+        nh_row_set_int(&row, "meaningful", summary->meaningful);
+        nh_row_set_text(&row, "backend", summary->backend);
+        nh_rows_add(&summary->tables[NH_TABLE_COMPARISON], &row);
+    }
+}
+
+/* A failed check, a hang and lost evidence come before a regression. */
+static bool can_be_overruled(const nh_summary *summary)
+{
+    return summary->exit_code == NH_EXIT_PASS || summary->exit_code == NH_EXIT_SKIPPED ||
+           summary->exit_code == NH_EXIT_REGRESSION;
+}
+
+static void add_problem(nh_summary *summary, const char *problem, int exit_code)
+{
+    if (!can_be_overruled(summary))
+        return;
+    nh_strings_add(&summary->problems, problem);
+    summary->verdict = "incomplete";
+    summary->exit_code = exit_code;
+}
+
+static void add_comparison(nh_summary *summary, const nh_side *baseline, const nh_side *latest,
+                           nh_gate_rules rules)
+{
+    nh_comparison comparison;
+    nh_error error;
+    if (!nh_compare(baseline, latest, rules, &comparison, &error)) {
+        add_problem(summary, error.message, NH_EXIT_USAGE);
+        nh_comparison_free(&comparison);
+        return;
+    }
+    *NH_APPEND(summary->comparisons, summary->comparison_count) = comparison;
+    add_rows(summary, &comparison);
+    if (comparison.exit_code == NH_EXIT_REGRESSION && can_be_overruled(summary)) {
+        summary->verdict = "fail";
+        summary->exit_code = NH_EXIT_REGRESSION;
+    } else if (comparison.problems.count && summary->exit_code == NH_EXIT_PASS) {
+        add_problem(summary, comparison.problems.items[0], NH_EXIT_FAILED);
+    }
+}
+
+void nh_gate_apply(const nh_entry *const *entries, size_t count, nh_summary *summary)
+{
+    const nh_manifest *manifest = summary->plan->manifest;
+    nh_gate_rules rules;
+    nh_error error;
+    sample_variants(entries, count, summary);
+    if (!summary->plan->native || summary->plan->setup_exit_code)
+        return;
+    if (!read_rules(manifest, &rules, &error) ||
+        (nh_manifest_get(manifest, "baseline") &&
+         !read_baseline(entries, count, &summary->baseline, &error))) {
+        add_problem(summary, error.message, NH_EXIT_USAGE);
+        return;
+    }
+    for (size_t i = 1; i < summary->variant_count; i++)
+        add_comparison(summary, &summary->variants[0], &summary->variants[i], rules);
+    for (size_t i = 0; summary->baseline.run_count && i < summary->variant_count; i++)
+        add_comparison(summary, &summary->baseline, &summary->variants[i], rules);
+}
+
+void nh_gate_free(nh_summary *summary)
+{
+    for (size_t i = 0; i < summary->comparison_count; i++)
+        nh_comparison_free(&summary->comparisons[i]);
+    for (size_t i = 0; i < summary->variant_count; i++)
+        nh_side_free(&summary->variants[i]);
+    nh_side_free(&summary->baseline);
+    free(summary->comparisons);
+    free(summary->variants);
+}

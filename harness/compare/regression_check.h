@@ -1,0 +1,12 @@
+/* The comparisons that a run makes of itself: of its variants, and against its --baseline. */
+#ifndef NH_COMPARE_REGRESSION_CHECK_H
+#define NH_COMPARE_REGRESSION_CHECK_H
+
+#include "reduce/summary.h"
+
+/* Fills the summary's variants, baseline and comparisons, and overrules a verdict that would
+ * otherwise stand as a pass. `entries` are in ledger order. */
+void nh_gate_apply(const nh_entry *const *entries, size_t count, nh_summary *summary);
+void nh_gate_free(nh_summary *summary);
+
+#endif

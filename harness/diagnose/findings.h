@@ -1,0 +1,67 @@
+/* Finds what is wrong, in time and memory that follow the number of calls. Only the few clues that
+ * are shown get their ranks spelled out. */
+#ifndef NH_DIAGNOSE_FINDINGS_H
+#define NH_DIAGNOSE_FINDINGS_H
+
+#include "diagnose/journal_set.h"
+
+/* Causes come before what may be their effects. */
+typedef enum {
+    NH_CLUE_BAD_INIT,
+    NH_CLUE_MISMATCH,
+    NH_CLUE_LOST_MISMATCH, /* among calls that the rings no longer hold */
+    NH_CLUE_OPEN_GROUP,
+    NH_CLUE_CYCLE,
+    NH_CLUE_NEVER_JOINED,
+    NH_CLUE_ABSENT,
+    NH_CLUE_UNMATCHED,
+    NH_CLUE_TEARDOWN,
+} nh_clue_kind;
+
+/* In a cycle, `slot` cannot complete before the next step's does. */
+typedef struct {
+    const nh_slot *slot;
+    bool by_absence; /* a rank has yet to make the call; otherwise it queued it behind the other */
+} nh_cycle_step;
+
+typedef struct {
+    nh_clue_kind kind;
+    nh_communicator *comm;
+    const nh_slot *slot; /* NULL if no journal holds the call */
+    uint64_t sequence;
+    const char *field;
+    nh_party *party; /* the one that an unmatched call waits for, or whose group is open */
+    nh_cycle_step *steps;
+    size_t step_count;
+    bool secondary; /* the ranks that it waits for are waiting too */
+    int64_t time_ns;
+} nh_clue;
+
+/* A call that waits for a rank that has not made its own. */
+typedef struct {
+    const nh_slot *slot;
+    nh_party *party;
+} nh_absence;
+
+typedef struct {
+    nh_clue *items;
+    size_t count;
+    nh_absence *absences;
+    size_t absence_count;
+    bool *broken; /* for each slot: it can never complete */
+    /* Processes order two communicators' calls differently, though not on one stream. */
+    bool loose_cycle;
+} nh_clues;
+
+/* In order of importance. The scene must be lined up. */
+void nh_clues_find(nh_scene *scene, nh_clues *clues);
+void nh_clues_free(nh_clues *clues);
+
+/* Whether its thread has yet to return from the call, or from the end of the call's group. */
+bool nh_call_is_unreturned(const nh_journal_file *file, const nh_call *call);
+/* Whether the rank's thread left open the group that holds its newest call. */
+bool nh_party_left_group_open(const nh_party *party);
+/* Whether a rank that has not begun its teardown holds up those that have. */
+bool nh_party_delays_teardown(const nh_party *party);
+
+#endif

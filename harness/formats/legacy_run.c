@@ -1,0 +1,223 @@
+#include "formats/legacy_run.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_TRACE_ITERATIONS 5
+
+static const char *const modes[] = {"direct", "decomposed"};
+
+/* A set of cases is due if the manifest has its key or the run has its table. */
+static const struct {
+    const char *key;
+    nh_table table;
+    const char *cases;
+} probes[] = {
+    {"world_size_native", NH_TABLE_GROUP,
+     "group/group-end-without-start,group/nested-depth-two,group/two-user-streams,"
+     "group/async-error-after-success,group/invalid-root-group-cleanup,"
+     "group/valid-op-after-group-error,group/nonblocking-init-poll,group/nonblocking-group-poll,"
+     "group/nonblocking-finalize-poll,group/completion"},
+    {"world_size_failure_matrix", NH_TABLE_FAILURE_SUMMARY,
+     "ordering/ordered_off,ordering/op_mismatch_detail,ordering/size_mismatch_detail,"
+     "ordering/op_mismatch_raw,ordering/rank_skip_raw"},
+    {"memory_bytes", NH_TABLE_CONTRACTS, /* one probe wrote both tables */
+     "decomposition/exact-sum-equivalence,decomposition/wrong-shard-order-rejected,"
+     "decomposition/wrong-reduction-op-rejected,decomposition/padding-and-trim-equivalence,"
+     "decomposition/nondivisible-without-padding-rejected"},
+    {"sizes_bytes", NH_TABLE_TIMINGS, "decomposition/timing"},
+    {"trace_iterations", NH_TABLE_KERNEL_SUMMARY, "decomposition/kernels"},
+    {"memory_bytes", NH_TABLE_MEMORY,
+     "memory/allreduce-full,memory/reduce-scatter-shard,memory/rs-ag-naive-lifetime,"
+     "memory/rs-ag-optimized-lifetime"},
+    {"nvls_multicast_attr", NH_TABLE_NVLS_CAPABILITY, "offload/capability"},
+    {"source_model_rows", NH_TABLE_OFFLOAD_SOURCE_MODEL, "offload/model"},
+    {"plugin_symbols", NH_TABLE_PLUGIN_SYMBOLS, "offload/plugin-symbols"},
+    {"plugin_runtime", NH_TABLE_PLUGIN_RUNTIME, "offload/plugin"},
+    {"negative_control_rows", NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS, "offload/control"},
+    {"offload_paths", NH_TABLE_NEGATIVE_CONTROL_PATHS, "offload/control"},
+    {"forced_algorithm_fallback", NH_TABLE_FORCED_ALGORITHM_FALLBACK, "offload/forced"},
+};
+
+void nh_recorded_plan(const nh_run_plan *plan, const nh_ledger *ledger, nh_evidence_list *list)
+{
+    nh_strings names = {0};
+    for (size_t i = 0; i < NH_COUNT(probes); i++)
+        if (nh_manifest_get(plan->manifest, probes[i].key) || ledger->has_table[probes[i].table])
+            nh_strings_split(&names, probes[i].cases, ',');
+    for (size_t i = 0; i < names.count; i++)
+        nh_evidence_for(list, names.items[i])->planned = true;
+    nh_strings_free(&names);
+}
+
+void nh_recorded_case_name(const nh_row *row, nh_text *name)
+{
+    for (size_t i = 0; i < NH_COUNT(probes); i++) {
+        if (probes[i].table == row->table && strncmp(probes[i].cases, "offload/", 8) == 0) {
+            nh_text_add(name, probes[i].cases);
+            return;
+        }
+    }
+    if (row->table == NH_TABLE_GROUP)
+        nh_text_printf(name, "group/%s",
+                       strcmp(nh_row_text(row, "kind"), "completion") == 0
+                           ? "completion"
+                           : nh_row_text(row, "variant"));
+    else if (row->table == NH_TABLE_CONTRACTS)
+        nh_text_printf(name, "decomposition/%s", nh_row_text(row, "name"));
+    else if (row->table == NH_TABLE_MEMORY)
+        nh_text_printf(name, "memory/%s", nh_row_text(row, "mode"));
+    else if (row->table == NH_TABLE_TIMINGS)
+        nh_text_add(name, "decomposition/timing");
+    else if (row->table == NH_TABLE_KERNEL_SUMMARY)
+        nh_text_add(name, "decomposition/kernels");
+    else if (row->table != NH_TABLE_ORDERING && row->table != NH_TABLE_FAILURE_SUMMARY)
+        nh_text_add(name, nh_schemas[row->table]->name);
+    else
+        nh_text_printf(name, "ordering/%s", nh_row_text(row, "label"));
+}
+
+static int64_t cycle_count(const nh_run_plan *plan, const nh_evidence *evidence)
+{
+    int64_t last = 0;
+    for (size_t i = 0; i < evidence->entry_count; i++)
+        last = NH_MAX(last, nh_row_int(&evidence->entries[i]->row, "cycle"));
+    return plan->cycles ? plan->cycles : NH_MIN(last, INT32_MAX) + 1;
+}
+
+static void report_missing(nh_evidence *evidence, const char *series, int64_t first, int64_t end)
+{
+    if (first + 1 == end)
+        nh_strings_printf(&evidence->gaps, "missing on every rank: %s, cycle=%" PRId64, series,
+                          first);
+    else if (first < end)
+        nh_strings_printf(&evidence->gaps,
+                          "missing on every rank: %s, cycles %" PRId64 " to %" PRId64, series,
+                          first, end - 1);
+}
+
+/* Completion rows have no size or mode, and so match 0 and "". */
+static void check_cycles(nh_evidence *evidence, int64_t size, const char *mode, int64_t cycles)
+{
+    nh_text series = {0};
+    if (size)
+        nh_text_printf(&series, "timings (size_bytes=%" PRId64 ", mode=%s)", size, mode);
+    else
+        nh_text_add(&series, "completion");
+    int64_t next = 0;
+    for (size_t i = 0; i < evidence->entry_count; i++) {
+        const nh_row *row = &evidence->entries[i]->row;
+        if (nh_row_int(row, "size_bytes") != size || strcmp(nh_row_text(row, "mode"), mode) != 0)
+            continue;
+        int64_t cycle = nh_row_int(row, "cycle");
+        if (cycle < next || cycle >= cycles) {
+            nh_strings_printf(&evidence->gaps, "unexpected: %s, cycle=%" PRId64, series.data,
+                              cycle);
+            continue;
+        }
+        report_missing(evidence, series.data, next, cycle);
+        next = cycle + 1;
+    }
+    report_missing(evidence, series.data, next, cycles);
+    nh_text_free(&series);
+}
+
+static void add_size(int64_t **sizes, size_t *count, int64_t size)
+{
+    for (size_t i = 0; i < *count; i++)
+        if ((*sizes)[i] == size)
+            return;
+    *NH_APPEND(*sizes, *count) = size;
+}
+
+static void check_timings(const nh_run_plan *plan, nh_evidence *evidence)
+{
+    int64_t *sizes = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < plan->size_count; i++)
+        add_size(&sizes, &count, plan->sizes[i]);
+    for (size_t i = 0; i < evidence->entry_count; i++)
+        add_size(&sizes, &count, nh_row_int(&evidence->entries[i]->row, "size_bytes"));
+    int64_t cycles = cycle_count(plan, evidence);
+    for (size_t i = 0; i < count; i++)
+        for (size_t mode = 0; mode < NH_COUNT(modes); mode++)
+            check_cycles(evidence, sizes[i], modes[mode], cycles);
+    free(sizes);
+}
+
+static bool check_kernels(const nh_run_plan *plan, int rank_count, const nh_evidence *evidence,
+                          nh_text *failure)
+{
+    int64_t iterations = plan->trace_iterations ? plan->trace_iterations : DEFAULT_TRACE_ITERATIONS;
+    for (size_t mode = 0; mode < NH_COUNT(modes); mode++) {
+        double launches = 0;
+        for (size_t i = 0; i < evidence->entry_count; i++)
+            if (strcmp(nh_row_text(&evidence->entries[i]->row, "mode"), modes[mode]) == 0)
+                launches += (double)nh_row_int(&evidence->entries[i]->row, "kernel_instances");
+        double expected = (double)iterations * rank_count * (double)(mode + 1);
+        if (launches != expected) {
+            nh_text_printf(failure, "kernel_summary has %.0f %s kernels, expected %.0f", launches,
+                           modes[mode], expected);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The manifest counts the rows, as "140" or as "3/3 PASS". */
+static void check_row_counts(const nh_run_plan *plan, nh_evidence *evidence)
+{
+    for (size_t p = 0; p < NH_COUNT(probes); p++) {
+        const char *count = nh_manifest_get(plan->manifest, probes[p].key);
+        if (!count || strcmp(probes[p].cases, evidence->name) != 0)
+            continue;
+        long expected = strtol(strchr(count, '/') ? strchr(count, '/') + 1 : count, NULL, 10);
+        long found = 0;
+        for (size_t i = 0; i < evidence->entry_count; i++)
+            found += evidence->entries[i]->row.table == probes[p].table;
+        if (found != expected)
+            nh_strings_printf(&evidence->gaps, "%s has %ld rows, and the manifest says %ld",
+                              nh_schemas[probes[p].table]->name, found, expected);
+    }
+}
+
+static bool check_offload(const nh_run_plan *plan, nh_evidence *evidence, nh_text *failure)
+{
+    static const char *const must_be_zero[] = {"wrong", "in_place_wrong", "collnet_connector",
+                                               "nvls_connected"};
+    check_row_counts(plan, evidence);
+    for (size_t i = 0; i < evidence->entry_count; i++) {
+        const nh_row *row = &evidence->entries[i]->row;
+        const char *fault =
+            nh_row_has(row, "socket_connector") && !nh_row_int(row, "socket_connector")
+                ? "socket_connector"
+                : NULL;
+        for (size_t k = 0; k < NH_COUNT(must_be_zero); k++)
+            fault = nh_row_int(row, must_be_zero[k]) ? must_be_zero[k] : fault;
+        if (fault) {
+            nh_text_printf(failure, "%s is %" PRId64 " in ", fault, nh_row_int(row, fault));
+            nh_text_add_row_key(failure, row);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_evidence *evidence,
+                       nh_text *failure)
+{
+    if (!evidence->entry_count)
+        nh_strings_add(&evidence->gaps, "missing on every rank: no row at all");
+    else if (strcmp(evidence->name, "group/completion") == 0)
+        check_cycles(evidence, 0, "", cycle_count(plan, evidence));
+    else if (strcmp(evidence->name, "decomposition/timing") == 0)
+        check_timings(plan, evidence);
+    else if (strcmp(evidence->name, "decomposition/kernels") == 0)
+        return check_kernels(plan, rank_count, evidence, failure);
+    else if (strncmp(evidence->name, "offload/", 8) == 0)
+        return check_offload(plan, evidence, failure);
+    return true;
+}

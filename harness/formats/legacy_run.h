@@ -1,0 +1,17 @@
+/* Recorded runs: those of the probes that this project replaces. They have no cases table, so
+ * what they must hold follows from their manifest and from the probes' fixed lists. */
+#ifndef NH_FORMATS_LEGACY_RUN_H
+#define NH_FORMATS_LEGACY_RUN_H
+
+#include "table/case_rows.h"
+
+/* Adds the cases that the run must hold. */
+void nh_recorded_plan(const nh_run_plan *plan, const nh_ledger *ledger, nh_evidence_list *list);
+/* The case that a row without a `case` column belongs to. */
+void nh_recorded_case_name(const nh_row *row, nh_text *name);
+/* Records the sizes, modes, cycles and kernels that no rank has a row for. Returns false, with
+ * the cause, if the kernel counts are wrong. */
+bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_evidence *evidence,
+                       nh_text *failure);
+
+#endif

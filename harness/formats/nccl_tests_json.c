@@ -1,0 +1,308 @@
+/* What the values in nccl-tests' JSON mean. */
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/rank_set.h"
+#include "formats/nccl_tests_forms.h"
+#include "formats/nccl_tests_walk.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define IS(name) (strcmp(key, name) == 0)
+
+typedef struct {
+    nh_tests_mode mode;
+    int64_t threads;
+    int64_t gpus;
+    int64_t blocking_argument;
+    bool blocking_is_next;
+    size_t argument_count;
+    bool has_results;
+    bool has_start; /* so the program wrote it, and would have ended it with a verdict */
+    bool has_verdict;
+    bool meaningless;
+} document;
+
+typedef struct {
+    const nh_tests_watcher *watcher;
+    nh_tests_file *file;
+    nh_tests_table *table; /* NULL between documents */
+    document doc;
+    nh_tests_row row;
+    bool row_ended;
+    int placement;
+    nh_tests_samples samples[NH_PLACEMENTS];
+    size_t stored[NH_PLACEMENTS]; /* in process_us */
+    size_t room[NH_PLACEMENTS];
+    size_t process_start;
+    nh_text scratch;
+} reader;
+
+static const char *read_real(const char *text, size_t length, double *value)
+{
+    if (nh_parse_real_bytes(text, length, value))
+        return *value < 0 || *value > 0x1p62 ? "is out of range" : NULL;
+    *value = NAN;
+    return !length || (length == 3 && strncasecmp(text, "nan", 3) == 0) ? NULL : "is no number";
+}
+
+/* Whole numbers come as reals too. A missing one leaves `value` alone. */
+static const char *read_int(const char *text, int64_t least, int64_t *value)
+{
+    double real;
+    if (!*text)
+        return NULL;
+    if (!nh_parse_real(text, &real) || real != floor(real))
+        return "is no whole number";
+    if (real < (double)least || real > 0x1p62)
+        return "is out of range";
+    *value = (int64_t)real;
+    return NULL;
+}
+
+static bool is_false(const char *text)
+{
+    return strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0;
+}
+
+static const char *take_top(reader *r, const char *key, const char *text)
+{
+    int64_t code = 0;
+    if (IS("version"))
+        NH_TESTS_COPY(r->table->version, text, strlen(text));
+    else if (IS("launch"))
+        NH_TESTS_COPY(r->table->launch, text, strlen(text));
+    else if (IS("nccl_version") && !read_int(text, 0, &code))
+        nh_tests_set_nccl_version(r->table, code);
+    r->doc.has_start |= IS("start_time");
+    r->table->simulated |= IS("backend") && strcasecmp(text, "sim") == 0;
+    r->doc.meaningless |= IS("timings_meaningful") && is_false(text);
+    return NULL;
+}
+
+/* Only the arguments tell which -z it was. */
+static void take_argument(reader *r, const char *text)
+{
+    static const char *const spellings[] = {"-z", "--blocking=", "--blocking"};
+    document *doc = &r->doc;
+    if (doc->argument_count++ == 0)
+        nh_tests_set_program(r->table, text);
+    if (doc->blocking_is_next)
+        nh_parse_int(text, &doc->blocking_argument);
+    doc->blocking_is_next = false;
+    for (size_t i = 0; i < NH_COUNT(spellings); i++) {
+        size_t length = strlen(spellings[i]);
+        if (strncmp(text, spellings[i], length) != 0)
+            continue;
+        doc->blocking_is_next = !text[length];
+        nh_parse_int(text + length, &doc->blocking_argument);
+    }
+}
+
+static const char *take_setting(reader *r, const char *key, const char *text)
+{
+    nh_tests_mode *mode = &r->doc.mode;
+    mode->known |= IS("graph") || IS("blocking_collectives");
+    mode->graph |= IS("graph") && *text && !is_false(text);
+    if (IS("blocking_collectives"))
+        mode->blocking = *text && !is_false(text) ? -1 : 0;
+    int64_t *count = IS("nthreads")                ? &r->doc.threads
+                     : IS("ngpus")                 ? &r->doc.gpus
+                     : IS("iterations")            ? &r->table->iterations
+                     : IS("aggregated_iterations") ? &r->table->aggregated
+                     : IS("per_iter_skip")         ? &r->table->skipped_iterations
+                                                   : NULL;
+    return count ? read_int(text, 0, count) : NULL;
+}
+
+static const char *take_call(reader *r, const char *key, const char *text)
+{
+    if (IS("type"))
+        NH_TESTS_COPY(r->row.type, text, strlen(text));
+    else if (IS("redop"))
+        NH_TESTS_COPY(r->row.redop, text, strlen(text));
+    else if (IS("timing"))
+        NH_TESTS_COPY(r->table->timing, text, strlen(text));
+    r->row_ended |= IS("actual_iterations");
+    return IS("size")   ? read_int(text, 0, &r->row.size_bytes)
+           : IS("root") ? read_int(text, -1, &r->row.root)
+                        : NULL;
+}
+
+static const char *take_figure(reader *r, const char *key, const char *text)
+{
+    nh_tests_figures *f = &r->row.figures[r->placement];
+    if (IS("nwrong"))
+        return strcasecmp(text, "N/A") == 0 ? NULL : read_int(text, 0, &f->wrong);
+    r->doc.mode.cpu_time |= IS("cpu_time");
+    double *figure = IS("time") || IS("cpu_time") ? &f->time_us
+                     : IS("alg_bw")               ? &f->algbw_GBs
+                     : IS("bus_bw")               ? &f->busbw_GBs
+                     : IS("min_us")               ? &f->min_us
+                     : IS("max_us")               ? &f->max_us
+                     : IS("avg_us")               ? &f->avg_us
+                     : IS("p99_us")               ? &f->p99_us
+                     : IS("cv_pct")               ? &f->cv_percent
+                                                  : NULL;
+    return figure ? read_real(text, strlen(text), figure) : NULL;
+}
+
+static const char *take_text(reader *r, nh_tests_place place, const char *key, const char *text)
+{
+    nh_tests_table *t = r->table;
+    if (place == NH_AT_TOP)
+        return take_top(r, key, text);
+    if (place == NH_AT_CONFIG)
+        return take_setting(r, key, text);
+    if (place == NH_AT_ROW)
+        return take_call(r, key, text);
+    if (place == NH_AT_FIGURES || place == NH_AT_PER_ITERATION)
+        return take_figure(r, key, text);
+    if (place == NH_AT_ARGS)
+        take_argument(r, text);
+    else if (place == NH_AT_DEVICE && IS("hostname"))
+        NH_TESTS_COPY(t->devices[t->device_count - 1].host, text, strlen(text));
+    else if (place == NH_AT_DEVICE && IS("device_info"))
+        NH_TESTS_COPY(t->devices[t->device_count - 1].gpu, text, strlen(text));
+    else if (place == NH_AT_BOUNDS && IS("count") && text[strspn(text, "0.")])
+        nh_tests_explain(&t->failure, "out of bounds values: %.20s", text);
+    else if (place == NH_AT_BOUNDS && IS("okay") && is_false(text))
+        nh_tests_explain(&t->failure, "its verdict is FAILED");
+    else if (place == NH_AT_BANDWIDTH && IS("okay") && is_false(text))
+        nh_tests_explain(&t->failure, "the average bus bandwidth is below the required one");
+    else if (place == NH_AT_ERRORS)
+        nh_tests_explain(&t->note, "%.500s", text);
+    return NULL;
+}
+
+static const char *on_value(void *context, nh_tests_place place, const char *key, const char *text,
+                            size_t length)
+{
+    reader *r = context;
+    int p = r->placement;
+    nh_tests_samples *s = &r->samples[p];
+    if (place == NH_AT_PROCESS) {
+        if (r->stored[p] == r->room[p]) {
+            r->room[p] = 2 * r->room[p] + 1024;
+            s->process_us = nh_realloc(s->process_us, r->room[p], sizeof(double));
+        }
+        return read_real(text, length, &s->process_us[r->stored[p]++]);
+    }
+    if (place == NH_AT_TIMES)
+        return read_real(text, length, NH_APPEND(s->times_us, s->time_count));
+    nh_text_clear(&r->scratch);
+    nh_text_append(&r->scratch, text, length);
+    return take_text(r, place, key, nh_trim(r->scratch.data));
+}
+
+static void clear_samples(reader *r, int placement)
+{
+    nh_tests_samples *s = &r->samples[placement];
+    *s = (nh_tests_samples){.times_us = s->times_us, .process_us = s->process_us};
+    r->stored[placement] = 0;
+}
+
+static const char *on_enter(void *context, nh_tests_place place, int placement)
+{
+    static const char too_many[] = "goes beyond the limit of 1048576 ranks";
+    reader *r = context;
+    if (place == NH_AT_TOP) {
+        r->table = nh_tests_add_table(r->file);
+        r->doc = (document){.threads = 1, .gpus = 1, .blocking_argument = -1};
+    } else if (place == NH_AT_DEVICE) {
+        if (r->table->device_count == NH_MAX_RANKS)
+            return too_many;
+        (void)NH_APPEND(r->table->devices, r->table->device_count);
+    } else if (place == NH_AT_ROW) {
+        r->row = nh_tests_blank_row();
+        r->row_ended = false;
+        for (int p = 0; p < NH_PLACEMENTS; p++)
+            clear_samples(r, p);
+    } else if (place == NH_AT_FIGURES || place == NH_AT_PER_ITERATION) {
+        r->placement = placement;
+        r->row.figures[placement].present = true;
+    } else if (place == NH_AT_PROCESS) {
+        r->process_start = r->stored[r->placement];
+        if (r->samples[r->placement].process_count == NH_MAX_RANKS)
+            return too_many;
+    }
+    r->doc.has_results |= place == NH_AT_RESULTS;
+    r->doc.has_verdict |= place == NH_AT_BOUNDS;
+    return NULL;
+}
+
+static void end_process(reader *r)
+{
+    nh_tests_samples *s = &r->samples[r->placement];
+    size_t count = r->stored[r->placement] - r->process_start;
+    if (s->process_count++ == 0)
+        s->iteration_count = count;
+    s->ragged |= count != s->iteration_count;
+}
+
+/* A run that fails closes its brackets, wherever it was. */
+static const char *end_row(reader *r)
+{
+    const nh_tests_figures *f = r->row.figures;
+    if (r->doc.has_start && !r->row_ended && !f[NH_IN_PLACE].present) {
+        nh_tests_explain(&r->table->cut, "the run ended within a row");
+        return NULL;
+    }
+    if (r->row.size_bytes < 0 || !(f[NH_OUT_OF_PLACE].present || f[NH_IN_PLACE].present))
+        return "is not a result of nccl-tests, with a size and out_of_place or in_place";
+    *NH_APPEND(r->table->rows, r->table->row_count) = r->row;
+    if (r->watcher)
+        r->watcher->row(r->watcher->context, r->table, r->samples);
+    return NULL;
+}
+
+static const char *end_document(reader *r)
+{
+    nh_tests_table *t = r->table;
+    document *doc = &r->doc;
+    double ranks = (double)t->device_count * (double)doc->threads * (double)doc->gpus;
+    if (ranks > NH_MAX_RANKS)
+        return "has more than the limit of 1048576 ranks";
+    if (!doc->has_results && !doc->has_start)
+        return "is not the JSON of nccl-tests: it has no results";
+    if (doc->has_start && !doc->has_verdict)
+        nh_tests_explain(&t->cut, "the run ended before its verdict (out_of_bounds)");
+    if (doc->mode.blocking && doc->blocking_argument)
+        doc->mode.blocking = doc->blocking_argument;
+    t->rank_count = (int64_t)ranks;
+    t->shared_gpu = doc->meaningless && !t->simulated;
+    nh_tests_finish_table(t, doc->mode);
+    r->table = NULL;
+    return NULL;
+}
+
+static const char *on_leave(void *context, nh_tests_place place)
+{
+    if (place == NH_AT_PROCESS)
+        end_process(context);
+    return place == NH_AT_ROW   ? end_row(context)
+           : place == NH_AT_TOP ? end_document(context)
+                                : NULL;
+}
+
+bool nh_tests_read_json(nh_input *input, const nh_tests_watcher *watcher, nh_tests_file *file,
+                        nh_error *error)
+{
+    reader r = {.watcher = watcher, .file = file};
+    nh_tests_visitor visitor = {
+        .enter = on_enter, .leave = on_leave, .value = on_value, .context = &r};
+    bool ok = nh_tests_walk(input, &visitor, error);
+    if (ok && r.table) {
+        nh_tests_explain(&r.table->cut, "the file ends in the middle of the JSON");
+        const char *fault = end_document(&r);
+        ok = !fault || nh_error_set(error, "%s is cut short, and %s", nh_input_name(input), fault);
+    }
+    for (int p = 0; p < NH_PLACEMENTS; p++) {
+        free(r.samples[p].times_us);
+        free(r.samples[p].process_us);
+    }
+    nh_text_free(&r.scratch);
+    return ok;
+}

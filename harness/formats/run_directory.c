@@ -1,0 +1,162 @@
+#include "formats/run_directory.h"
+
+#include "base/files.h"
+#include "table/csv_read.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_FILE_BYTES ((size_t)1 << 30)
+#define FAULTS_LISTED_PER_FILE 3
+#define STRAY_RANKS_KEPT 1024
+
+typedef struct {
+    nh_run_data *run;
+    const char *name; /* relative to the run directory */
+    bool top_level;
+    size_t fault_count;
+    size_t rank_file_count;
+    nh_text content;
+} loader;
+
+static bool is_input(const loader *l, nh_table table)
+{
+    nh_table_input input = nh_schemas[table]->input;
+    return l->top_level &&
+           (input == NH_INPUT_ALWAYS || (input == NH_INPUT_IF_RECORDED && !l->run->plan.native));
+}
+
+static void take_row(void *context, const nh_row *row)
+{
+    loader *l = context;
+    /* A recorded table has no `backend`; one that has it is our own output. */
+    bool derived =
+        nh_schemas[row->table]->input == NH_INPUT_IF_RECORDED && nh_row_has(row, "backend");
+    if (row->table >= NH_RANK_TABLE_COUNT && (!is_input(l, row->table) || derived))
+        return;
+    /* An entry has room for every rank up to its highest, so a garbled rank would cost megabytes a
+     * row. Noting it is enough: a rank beyond the world size stops a pass. */
+    int64_t rank_count = l->run->plan.rank_count;
+    if (rank_count && nh_row_rank(row) >= rank_count + STRAY_RANKS_KEPT) {
+        nh_rank_set_add(&l->run->ledger.ranks, nh_row_rank(row));
+        return;
+    }
+    nh_ledger_add(&l->run->ledger, row);
+    if (l->run->watch)
+        l->run->watch(l->run->watch_context, row);
+}
+
+static void take_fault(void *context, nh_csv_fault fault, size_t line, const char *cause)
+{
+    loader *l = context;
+    nh_ledger *ledger = &l->run->ledger;
+    ledger->unreadable |= fault != NH_CSV_CUT;
+    if (l->fault_count++ < FAULTS_LISTED_PER_FILE)
+        nh_strings_printf(&ledger->file_problems, "%s:%zu: %s", l->name, line, cause);
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+    return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+static bool is_input_file(const loader *l, const char *name)
+{
+    for (nh_table table = NH_RANK_TABLE_COUNT; table < NH_TABLE_COUNT; table++) {
+        size_t length = strlen(nh_schemas[table]->name);
+        if (is_input(l, table) && strncasecmp(name, nh_schemas[table]->name, length) == 0 &&
+            matches(".csv", name + length))
+            return true;
+    }
+    return false;
+}
+
+static void load_file(loader *l, const FTSENT *file)
+{
+    bool rank_file =
+        matches("rank[0-9]*.csv", file->fts_name) || matches("rank[_-][0-9]*.csv", file->fts_name);
+    l->top_level = file->fts_level == 1;
+    if (!rank_file && !is_input_file(l, file->fts_name))
+        return;
+    l->rank_file_count += rank_file;
+    l->fault_count = 0;
+
+    nh_ledger *ledger = &l->run->ledger;
+    nh_csv_sink sink = {.row = take_row, .fault = take_fault, .context = l};
+    nh_error error;
+    if (!nh_read_text_file(file->fts_path, MAX_FILE_BYTES, &l->content, &error)) {
+        nh_strings_add(&ledger->file_problems, error.message);
+        ledger->unreadable = true;
+    } else if (!nh_csv_read(l->content.data, l->content.length, &sink, &error)) {
+        bool cut = !strpbrk(l->content.data, "\r\n");
+        nh_strings_printf(&ledger->file_problems, "%s: %s%s", l->name, cut ? "cut short: " : "",
+                          error.message);
+        ledger->unreadable |= !cut;
+    }
+}
+
+/* Rank 9 before rank 10: the ledger is fastest with the ranks in order. */
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
+{
+    FTS *tree = fts_open((char *[]){(char *)directory, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    if (!tree)
+        return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
+    loader l = {.run = run};
+    nh_ledger_begin_batch(&run->ledger);
+    for (const FTSENT *file; (file = fts_read(tree));) {
+        l.name = file->fts_path + strlen(directory);
+        l.name += *l.name == '/';
+        if (file->fts_info == FTS_F || file->fts_info == FTS_SLNONE) {
+            load_file(&l, file);
+        } else if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS) {
+            nh_strings_printf(&run->ledger.file_problems, "cannot read %s: %s", file->fts_path,
+                              strerror(file->fts_errno));
+            run->ledger.unreadable = true;
+        }
+    }
+    nh_ledger_end_batch(&run->ledger);
+    fts_close(tree);
+    nh_text_free(&l.content);
+    if (!l.rank_file_count && !run->plan.native &&
+        !run->ledger.has_table[NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS])
+        return nh_error_set(error, "%s holds no rank files (rank<N>*.csv, at any depth)",
+                            directory);
+    return true;
+}
+
+static bool load_plan(const char *directory, nh_run_data *run, nh_error *error)
+{
+    char *path = nh_path_join(directory, NH_MANIFEST_FILE);
+    bool ok = access(path, F_OK) != 0 || nh_manifest_read(path, &run->manifest, error);
+    if (ok && !nh_run_plan_parse(&run->manifest, &run->plan, error))
+        ok = nh_error_set(error, "%s: %s", path, error->message);
+    free(path);
+    return ok;
+}
+
+bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error)
+{
+    struct stat info;
+    if (stat(directory, &info) != 0)
+        return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
+    if (!S_ISDIR(info.st_mode))
+        return nh_error_set(error, "%s is a file; give the run directory", directory);
+    return load_plan(directory, run, error) && load_files(directory, run, error);
+}
+
+void nh_run_data_free(nh_run_data *run)
+{
+    nh_ledger_free(&run->ledger);
+    nh_run_plan_free(&run->plan);
+    nh_manifest_free(&run->manifest);
+}

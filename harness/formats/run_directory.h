@@ -1,0 +1,22 @@
+/* Reads a run directory from disk: the only part of reduce/ that touches files. */
+#ifndef NH_FORMATS_RUN_DIRECTORY_H
+#define NH_FORMATS_RUN_DIRECTORY_H
+
+#include "table/row_index.h"
+#include "table/run_plan.h"
+
+typedef struct {
+    nh_manifest manifest;
+    nh_run_plan plan;
+    nh_ledger ledger;
+    /* If set, sees each row once it is in the ledger. */
+    void (*watch)(void *context, const nh_row *row);
+    void *watch_context;
+} nh_run_data;
+
+/* Fails only if there is nothing to report on; damaged files become problems in the ledger.
+ * `run` starts zeroed, and is freed after a failure too. */
+bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error);
+void nh_run_data_free(nh_run_data *run);
+
+#endif

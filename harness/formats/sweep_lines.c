@@ -1,0 +1,143 @@
+#include "formats/sweep_lines.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "table/launch.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Bus bandwidth is the algorithm's times shares * (n - 1) / n, or the same for no shares. */
+static const struct {
+    const char *case_name;
+    const char *program;
+    int shares;
+} sweeps[] = {
+    {"sweep/all-reduce", "all_reduce_perf", 2}, {"sweep/reduce-scatter", "reduce_scatter_perf", 1},
+    {"sweep/all-gather", "all_gather_perf", 1}, {"sweep/broadcast", "broadcast_perf", 0},
+    {"sweep/reduce", "reduce_perf", 0},         {"sweep/all-to-all", "alltoall_perf", 1},
+    {"sweep/gather", "gather_perf", 1},         {"sweep/scatter", "scatter_perf", 1},
+    {"sweep/send-recv", "sendrecv_perf", 0},
+};
+
+double nh_bus_factor(const char *case_name, int64_t rank_count)
+{
+    double ranks = (double)rank_count;
+    for (size_t i = 0; i < NH_COUNT(sweeps); i++)
+        if (nh_is_launch_of(case_name, sweeps[i].case_name))
+            return sweeps[i].shares ? sweeps[i].shares * (ranks - 1) / ranks : 1;
+    return NAN;
+}
+
+const char *nh_timing_mode(int64_t graph_launches, int64_t blocking)
+{
+    return graph_launches  ? "graph"
+           : blocking == 2 ? "one-at-a-time-unaligned"
+           : blocking      ? "one-at-a-time"
+                           : "back-to-back";
+}
+
+int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name)
+{
+    char key[64];
+    snprintf(key, sizeof(key), "sweep.%s", name);
+    const char *text = nh_manifest_get(view->plan->manifest, key);
+    int64_t value = 0;
+    return text && nh_parse_int(text, &value) && value > 0 ? value : 0;
+}
+
+bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
+                   nh_sweep_view *view)
+{
+    for (size_t i = 0; plan->native && i < NH_COUNT(sweeps); i++) {
+        if (!nh_is_launch_of(case_name, sweeps[i].case_name))
+            continue;
+        *view = (nh_sweep_view){.plan = plan,
+                                .ledger = ledger,
+                                .case_name = case_name,
+                                .program = sweeps[i].program,
+                                .bus_factor = nh_bus_factor(case_name, plan->rank_count)};
+        view->iterations =
+            nh_sweep_setting(view, "per_iter_timing") ? nh_sweep_setting(view, "iters") : 0;
+        view->skipped_iterations =
+            NH_MAX(0, NH_MIN(nh_sweep_setting(view, "per_iter_skip"), view->iterations - 1));
+        return true;
+    }
+    return false;
+}
+
+static const nh_entry *find(const nh_sweep_view *view, nh_table table, int64_t line, int placement,
+                            int64_t iteration)
+{
+    nh_row key = {.table = table};
+    nh_row_set_text(&key, "case", view->case_name);
+    nh_row_set_int(&key, "line", line);
+    nh_row_set_text(&key, "placement", placement ? "in-place" : "out-of-place");
+    nh_row_set_int(&key, "iteration", iteration);
+    const nh_entry *entry = nh_ledger_find(view->ledger, &key);
+    return entry && nh_entry_is_whole(entry, (int)view->plan->rank_count) ? entry : NULL;
+}
+
+const nh_entry *nh_sweep_entry(const nh_sweep_view *view, int64_t line, int placement)
+{
+    return find(view, NH_TABLE_SWEEP, line, placement, 0);
+}
+
+const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
+                                   int64_t iteration)
+{
+    return find(view, NH_TABLE_ITERATIONS, line, placement, iteration);
+}
+
+static double over_ranks(const nh_sweep_view *view, const nh_entry *entry)
+{
+    double sum = 0;
+    double least = entry->each[0];
+    for (size_t rank = 0; rank < entry->each_count; rank++) {
+        sum += entry->each[rank];
+        least = NH_MIN(least, entry->each[rank]);
+    }
+    const double choices[] = {entry->each[0], sum / (double)entry->each_count, least,
+                              nh_row_real(&entry->row, "time_us")};
+    return choices[nh_sweep_setting(view, "average") % 4];
+}
+
+bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *line)
+{
+    line->number = number;
+    for (int placement = 0; placement < 2; placement++) {
+        const nh_entry *entry = nh_sweep_entry(view, number, placement);
+        for (int64_t i = 0; entry && i < view->iterations; i++)
+            entry = nh_sweep_iteration(view, number, placement, i) ? entry : NULL;
+        if (!entry)
+            return false;
+        nh_sweep_result *result = &line->results[placement];
+        *result = (nh_sweep_result){
+            .row = &entry->row,
+            .time_us = over_ranks(view, entry),
+            .wrong = nh_row_has(&entry->row, "wrong") ? nh_row_int(&entry->row, "wrong") : -1};
+        if (result->time_us >= 1e-6)
+            result->algbw_GBs =
+                (double)nh_row_int(&entry->row, "size_bytes") / result->time_us / 1e3;
+        result->busbw_GBs = result->algbw_GBs * view->bus_factor;
+    }
+    return true;
+}
+
+nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement)
+{
+    size_t count = (size_t)(view->iterations - view->skipped_iterations);
+    double *times = nh_calloc(count, sizeof(double));
+    for (size_t i = 0; i < count; i++)
+        times[i] = nh_row_real(
+            &nh_sweep_iteration(view, line, placement, view->skipped_iterations + (int64_t)i)->row,
+            "duration_us");
+    nh_iteration_stats result = {.stats = nh_stats_of(times, count)};
+    result.p50 = times[count / 2];
+    result.p95 = nh_nearest_rank(times, count, 95);
+    result.p99 = nh_nearest_rank(times, count, 99);
+    free(times);
+    return result;
+}

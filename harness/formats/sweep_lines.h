@@ -1,0 +1,57 @@
+/* The lines of a sweep, with nccl-tests' formulas. */
+#ifndef NH_FORMATS_SWEEP_LINES_H
+#define NH_FORMATS_SWEEP_LINES_H
+
+#include "base/stats.h"
+#include "table/row_index.h"
+#include "table/run_plan.h"
+
+typedef struct {
+    const nh_run_plan *plan;
+    const nh_ledger *ledger;
+    const char *case_name;
+    const char *program; /* nccl-tests' name for it */
+    double bus_factor;
+    int64_t iterations; /* 0 unless each was timed */
+    int64_t skipped_iterations;
+} nh_sweep_view;
+
+typedef struct {
+    const nh_row *row;
+    double time_us; /* over the ranks as -a says */
+    double algbw_GBs;
+    double busbw_GBs;
+    int64_t wrong; /* over all ranks; -1 if unchecked */
+} nh_sweep_result;
+
+typedef struct {
+    int64_t number;
+    nh_sweep_result results[2]; /* out of place, then in place */
+} nh_sweep_line;
+
+/* Of each iteration's slowest rank, after those that -K leaves out. */
+typedef struct {
+    nh_stats stats;
+    double p50; /* these three by nearest rank, as in nccl-tests */
+    double p95;
+    double p99;
+} nh_iteration_stats;
+
+/* Returns false for a case that is no sweep, nor a launch of one. The view borrows the name. */
+bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
+                   nh_sweep_view *view);
+/* Bus bandwidth over the algorithm's; NAN for a case that is no sweep. */
+double nh_bus_factor(const char *case_name, int64_t rank_count);
+/* The name of the mode that -G and -z give. */
+const char *nh_timing_mode(int64_t graph_launches, int64_t blocking);
+/* A setting from the manifest, by its long option. */
+int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name);
+/* Returns false unless every rank has all its rows for the line, once each. */
+bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *line);
+/* NULL unless every rank has the row, once; `each` has the ranks' times. */
+const nh_entry *nh_sweep_entry(const nh_sweep_view *view, int64_t line, int placement);
+const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
+                                   int64_t iteration);
+nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement);
+
+#endif

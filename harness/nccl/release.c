@@ -1,0 +1,45 @@
+#include "nccl/release.h"
+
+#include "base/memory.h"
+
+#include <limits.h>
+
+#define NEWEST_KNOWN_MINOR 32
+
+/* The releases that have each trait: from the first, and up to but not including the second. */
+static const struct {
+    int from;
+    int until;
+} traits[] = {
+    [NH_TRAIT_ASYNC_GROUP_END] = {.from = 22300, .until = INT_MAX},
+    [NH_TRAIT_NONBLOCKING_CRASH] = {.from = 22300, .until = 22600},
+    [NH_TRAIT_REGISTRATION] = {.from = 21900, .until = INT_MAX},
+    [NH_TRAIT_FP8] = {.from = 22400, .until = INT_MAX},
+    [NH_TRAIT_WINDOWS] = {.from = 22700, .until = INT_MAX},
+    [NH_TRAIT_ALL_TO_ALL] = {.from = 22803, .until = INT_MAX},
+    [NH_TRAIT_LONE_RANK_DROPS_TAIL] = {.from = 21901, .until = 22907},
+    [NH_TRAIT_UNEVEN_DEADLOCK] = {.from = 23100, .until = INT_MAX}, /* seen in 2.31.2 */
+};
+
+bool nh_release_trait(int version, nh_trait trait)
+{
+    return (size_t)trait < NH_COUNT(traits) && version >= traits[trait].from &&
+           version < traits[trait].until;
+}
+
+void nh_text_add_release(nh_text *text, int version)
+{
+    int major_unit = version < 10000 ? 1000 : 10000; /* the code was shorter up to 2.8 */
+    nh_text_printf(text, "%d.%d.%d", version / major_unit, version % major_unit / 100,
+                   version % 100);
+}
+
+void nh_text_add_release_caveat(nh_text *text, int version)
+{
+    if (version / 100 <= 200 + NEWEST_KNOWN_MINOR)
+        return;
+    nh_text_add(text, " (NCCL ");
+    nh_text_add_release(text, version);
+    nh_text_printf(text, " is newer than this harness knows, and was judged as 2.%d)",
+                   NEWEST_KNOWN_MINOR);
+}

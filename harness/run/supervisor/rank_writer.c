@@ -1,0 +1,217 @@
+#include "run/supervisor/rank_writer.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "mpi/link.h"
+#include "run/protocol.h"
+#include "run/supervisor/rank_files.h"
+#include "run/supervisor/signals.h"
+#include "table/csv_write.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define JOURNAL_DIRECTORY "journal"
+#define NCCL_LOG_DIRECTORY "nccl-logs"
+
+static void keep_error(nh_logbook *log, const nh_error *error)
+{
+    if (!log->write_error.message[0])
+        log->write_error = *error;
+}
+
+static bool open_table(nh_logbook *log, nh_table table, nh_error *error)
+{
+    if (!log->is_open[table]) {
+        log->fds[table] = nh_rank_file_create(log->directory, log->rank, table, error);
+        log->is_open[table] = log->fds[table] >= 0;
+    }
+    return log->is_open[table];
+}
+
+static bool make_subdirectory(const char *directory, const char *name, nh_error *error)
+{
+    char *path = nh_path_join(directory, name);
+    bool ok = nh_make_directories(path, error);
+    free(path);
+    return ok;
+}
+
+void nh_logbook_open(nh_logbook *log, const char *directory)
+{
+    log->directory = nh_strdup(directory);
+    nh_text_printf(&log->journal_path, "%s/" JOURNAL_DIRECTORY "/rank%d.journal", directory,
+                   log->rank);
+    nh_error error;
+    if (make_subdirectory(directory, NH_RAW_DIRECTORY, &error) &&
+        make_subdirectory(directory, JOURNAL_DIRECTORY, &error) &&
+        open_table(log, NH_TABLE_CASES, &error))
+        log->ring = nh_ring_create(log->journal_path.data, log->rank,
+                                   strcmp(log->backend, "sim") == 0, &error);
+    if (!log->ring)
+        keep_error(log, &error);
+}
+
+static void stop_for_nccl_log(nh_logbook *log, const char *path, const char *cause)
+{
+    nh_error error;
+    nh_error_set(&error, "cannot write NCCL's log %s: %s", path, cause);
+    keep_error(log, &error);
+    nh_logbook_finish(log, NH_OUTCOME_NOT_RUN, NULL, error.message);
+}
+
+bool nh_logbook_place_nccl_log(nh_logbook *log, nh_text *path)
+{
+    nh_error error;
+    nh_text_printf(path, "%s/" NCCL_LOG_DIRECTORY "/%s", log->directory, log->case_name);
+    bool ok = nh_make_directories(path->data, &error);
+    nh_text_printf(path, "/rank%d.log", log->rank);
+    if (!ok)
+        stop_for_nccl_log(log, path->data, error.message);
+    return ok;
+}
+
+/* NCCL ignores a failed write, so the only sign of one is that ours fails too. Free space would
+ * not show a quota. */
+void nh_logbook_check_nccl_log(nh_logbook *log, const char *path)
+{
+    nh_text trial = {0};
+    nh_text_printf(&trial, "%s.trial", path);
+    int fd = open(trial.data, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    bool ok = fd >= 0 && nh_write_all(fd, "\n", 1);
+    if (fd >= 0)
+        ok = close(fd) == 0 && ok;
+    if (!ok)
+        stop_for_nccl_log(log, path, strerror(errno));
+    unlink(trial.data);
+    nh_text_free(&trial);
+}
+
+void nh_logbook_close(nh_logbook *log)
+{
+    nh_crash_arm(-1);
+    for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++)
+        if (log->is_open[table])
+            close(log->fds[table]);
+    nh_ring_close(log->ring);
+    nh_text_free(&log->journal_path);
+    nh_text_free(&log->who);
+    free(log->directory);
+}
+
+static void send_row(const nh_row *row)
+{
+    nh_text packed = {0};
+    nh_row_pack(row, &packed);
+    nh_link_send(0, NH_MSG_ROW, NULL, 0, packed.data, packed.length);
+    nh_text_free(&packed);
+}
+
+/* The file comes first: the lead keeps a copy of any file that it cannot see. */
+static void write_row(nh_logbook *log, const nh_row *row)
+{
+    nh_error error;
+    if (!open_table(log, row->table, &error) ||
+        !nh_rank_file_append(log->fds[row->table], row, &error))
+        keep_error(log, &error);
+    send_row(row);
+}
+
+void nh_logbook_add(nh_logbook *log, const nh_row *row)
+{
+    log->row_count++;
+    write_row(log, row);
+}
+
+static nh_row case_row(const nh_logbook *log, nh_outcome outcome, const char *detail)
+{
+    nh_row row = {.table = NH_TABLE_CASES};
+    nh_row_set_int(&row, "rank", log->rank);
+    nh_row_set_text(&row, "case", log->case_name);
+    nh_row_set_text(&row, "status", nh_outcome_name(outcome));
+    nh_row_set_text(&row, "detail", detail);
+    nh_row_set_text(&row, "backend", log->backend);
+    return row;
+}
+
+static nh_row crash_row(const nh_logbook *log, int cause, const char *note, nh_text *detail)
+{
+    nh_text_clear(detail);
+    nh_text_printf(detail, "%s: crashed with ", log->who.data);
+    nh_text_add_crash_cause(detail, cause);
+    nh_text_printf(detail, "%s; with --isolate the run would go on", note);
+    return case_row(log, NH_OUTCOME_CRASH, detail->data);
+}
+
+void nh_logbook_turn_to(nh_logbook *log, const char *case_name)
+{
+    log->case_name = case_name;
+    log->started_s = 0;
+    log->first_call = log->ring ? log->ring->head : 0;
+    log->row_count = 0;
+    log->seed = -1;
+    log->outcome = NH_OUTCOME_STARTED;
+}
+
+void nh_logbook_start(nh_logbook *log, const char *crash_note)
+{
+    log->started_s = nh_now_s();
+    log->ring->waits = 0;
+    nh_row row = case_row(log, NH_OUTCOME_STARTED, NULL);
+    write_row(log, &row);
+    if (!crash_note)
+        return;
+    nh_text detail = {0};
+    nh_text line = {0};
+    for (int cause = 0; cause < NH_CRASH_CAUSES; cause++) {
+        row = crash_row(log, cause, crash_note, &detail);
+        nh_text_clear(&line);
+        nh_csv_add_row(&line, &row);
+        nh_crash_prepare(cause, &line);
+    }
+    nh_crash_arm(log->fds[NH_TABLE_CASES]);
+    nh_text_free(&detail);
+    nh_text_free(&line);
+}
+
+void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits,
+                       const char *detail)
+{
+    nh_row row = case_row(log, outcome, detail);
+    if (log->started_s > 0)
+        nh_row_set_real(&row, "duration_s", round((nh_now_s() - log->started_s) * 1e3) / 1e3);
+    /* Only the first final row carries the count, which the reducer adds up. */
+    if (log->outcome == NH_OUTCOME_STARTED)
+        nh_row_set_int(&row, "rows", log->row_count);
+    if (log->seed >= 0 && outcome == NH_OUTCOME_FAIL)
+        nh_row_set_int(&row, "seed", log->seed);
+    nh_row_set_text(&row, "culprit_ranks", culprits);
+    write_row(log, &row);
+    log->outcome = outcome;
+    /* Some cases make the ranks' calls differ on purpose. */
+    if (log->ring && (outcome == NH_OUTCOME_PASS || outcome == NH_OUTCOME_SKIP))
+        nh_ring_excuse(log->ring, log->first_call);
+}
+
+void nh_logbook_finish_crashed(nh_logbook *log, int cause, const char *crash_note, bool written)
+{
+    nh_text detail = {0};
+    nh_row row = crash_row(log, cause, crash_note, &detail);
+    if (written)
+        send_row(&row);
+    else
+        write_row(log, &row);
+    log->outcome = NH_OUTCOME_CRASH;
+    nh_text_free(&detail);
+}
+
+const nh_call *nh_logbook_last_call(const nh_logbook *log)
+{
+    uint64_t head = log->ring ? log->ring->head : 0;
+    return head > log->first_call ? nh_ring_at(log->ring, head - 1) : NULL;
+}

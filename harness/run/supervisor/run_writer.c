@@ -1,0 +1,301 @@
+#include "run/supervisor/run_writer.h"
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "compare/load.h"
+#include "formats/baseline.h"
+#include "reduce/series.h"
+#include "report/nccl_tests.h"
+#include "report/report.h"
+#include "report/terminal.h"
+#include "run/supervisor/rank_files.h"
+#include "table/csv_read.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PROBLEMS_KEPT 16
+#define WARNINGS_KEPT 32
+
+static bool is_empty(const char *path)
+{
+    DIR *directory = opendir(path);
+    bool empty = directory != NULL;
+    for (const struct dirent *entry; empty && (entry = readdir(directory));)
+        empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+    if (directory)
+        closedir(directory);
+    return empty;
+}
+
+static bool make_time_stamped(nh_text *name, nh_error *error)
+{
+    char stamp[48];
+    struct tm utc;
+    strftime(stamp, sizeof(stamp), "nccl-harness-%Y%m%dT%H%M%SZ",
+             gmtime_r(&(time_t){time(NULL)}, &utc));
+    nh_text_add(name, stamp);
+    for (int attempt = 2; mkdir(name->data, 0777) != 0; attempt++) {
+        if (errno != EEXIST)
+            return nh_error_set(error, "cannot create %s here: %s. Choose a place with --out",
+                                name->data, strerror(errno));
+        nh_text_clear(name);
+        nh_text_printf(name, "%s-%d", stamp, attempt);
+    }
+    return true;
+}
+
+/* Better now than after the sweep. The file may be meant for the run directory, not yet made. */
+static bool check_json_path(const char *path, const char *out, nh_error *error)
+{
+    char *copy = nh_strdup(path);
+    const char *folder = dirname(copy);
+    size_t length = strlen(folder);
+    bool in_run =
+        out && strncmp(out, folder, length) == 0 && !out[length + strspn(out + length, "/")];
+    bool ok = in_run || access(folder, W_OK | X_OK) == 0 ||
+              nh_error_set(error, "-J %s: cannot write in %s: %s", path, folder, strerror(errno));
+    free(copy);
+    return ok;
+}
+
+bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error)
+{
+    archive->json_path = json_path;
+    archive->time_stamped = !out;
+    if (json_path && !check_json_path(json_path, out, error))
+        return false;
+    if (out)
+        nh_text_add(&archive->directory, out);
+    if (out ? !nh_make_directories(out, error) : !make_time_stamped(&archive->directory, error))
+        return false;
+    const char *directory = archive->directory.data;
+    char *raw = nh_path_join(directory, NH_RAW_DIRECTORY);
+    /* Of two jobs given the same empty directory, only one can make this. */
+    int cause = !is_empty(directory) ? EEXIST : mkdir(raw, 0777) != 0 ? errno : 0;
+    free(raw);
+    if (cause == EEXIST)
+        return nh_error_set(
+            error, "%s is not empty, and a run never overwrites another. Choose a new --out",
+            directory);
+    return !cause || nh_error_set(error, "cannot write in %s: %s", directory, strerror(cause));
+}
+
+void nh_archive_give_back(const nh_archive *archive)
+{
+    char *raw = nh_path_join(archive->directory.data, NH_RAW_DIRECTORY);
+    rmdir(raw);
+    free(raw);
+    if (archive->time_stamped)
+        rmdir(archive->directory.data);
+}
+
+bool nh_archive_write_manifest(nh_archive *archive, nh_error *error)
+{
+    nh_run_data *data = &archive->data;
+    nh_run_plan_free(&data->plan);
+    return nh_run_plan_parse(&data->manifest, &data->plan, error) &&
+           nh_manifest_write(archive->directory.data, &data->manifest, error);
+}
+
+static void take_baseline_row(void *archive, const nh_row *row)
+{
+    nh_ledger_add(&((nh_archive *)archive)->data.ledger, row);
+}
+
+static void take_baseline_fault(void *archive, nh_csv_fault fault __attribute__((unused)),
+                                size_t line __attribute__((unused)), const char *cause)
+{
+    nh_archive_add_problem(archive, cause);
+}
+
+/* The rows go by way of the file's text, so that they are what `reduce` will read. */
+static bool store_baseline(nh_archive *archive, const nh_side *baseline, nh_error *error)
+{
+    nh_text csv = {0};
+    nh_side_to_csv(baseline, &csv);
+    nh_csv_sink sink = {.row = take_baseline_row, .fault = take_baseline_fault, .context = archive};
+    bool ok = nh_replace_file(archive->directory.data, NH_BASELINE_FILE, &csv, error) &&
+              nh_csv_read(csv.data, csv.length, &sink, error);
+    nh_text_free(&csv);
+    return ok;
+}
+
+bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_error *error)
+{
+    nh_run_plan plan;
+    nh_strings variants = {0};
+    nh_side planned = {.name = nh_strdup("this run")};
+    nh_side baseline = {0};
+    bool ok = nh_run_plan_parse(&archive->data.manifest, &plan, error);
+    if (ok) {
+        nh_sampled_run *run = nh_side_add_run(&planned, planned.name);
+        run->origin = nh_strdup(archive->directory.data);
+        nh_variants_of(plan.manifest, &variants);
+        nh_sample_plan(&plan, variants.items[0], run);
+    }
+    ok = ok && nh_side_load_baseline(paths, &planned, &baseline, error) &&
+         nh_compare_in_advance(&baseline, &planned, error) &&
+         store_baseline(archive, &baseline, error);
+    if (!ok)
+        nh_error_set(error, "--baseline: %s", error->message);
+    nh_side_free(&baseline);
+    nh_side_free(&planned);
+    nh_strings_free(&variants);
+    nh_run_plan_free(&plan);
+    return ok;
+}
+
+void nh_archive_add_problem(nh_archive *archive, const char *problem)
+{
+    nh_strings *problems = &archive->data.ledger.file_problems;
+    if (problems->count < PROBLEMS_KEPT && !nh_strings_has(problems, problem))
+        nh_strings_add(problems, problem);
+}
+
+void nh_archive_add_warning(nh_archive *archive, const char *warning)
+{
+    nh_strings *given = &archive->warnings;
+    if (given->count > WARNINGS_KEPT || nh_strings_has(given, warning))
+        return;
+    nh_strings_add(given, warning);
+    if (given->count > WARNINGS_KEPT)
+        warning = "further warnings are left out";
+    nh_manifest_add(&archive->data.manifest, "warning", "%s", warning);
+    nh_print_warning(warning);
+    nh_error error;
+    if (!nh_archive_write_manifest(archive, &error))
+        nh_archive_add_problem(archive, error.message);
+}
+
+/* A rank makes its file before it sends the first row. So if this rank can make the same file,
+ * the two share no file system, and the copy here keeps the directory whole for `reduce`. */
+static void copy_if_remote(nh_archive *archive, const nh_row *row)
+{
+    int rank = (int)nh_row_int(row, "rank");
+    nh_error error;
+    int fd;
+    if (nh_rank_set_add(&archive->looked_for[row->table], rank)) {
+        fd = nh_rank_file_create(archive->directory.data, rank, row->table, &error);
+        if (fd < 0 && errno == EEXIST)
+            return;
+        nh_rank_set_add(&archive->copied[row->table], rank);
+    } else if (nh_rank_set_has(&archive->copied[row->table], rank)) {
+        fd = nh_rank_file_reopen(archive->directory.data, rank, row->table, &error);
+    } else {
+        return;
+    }
+    if (fd < 0 || !nh_rank_file_append(fd, row, &error))
+        nh_archive_add_problem(archive, error.message);
+    if (fd >= 0)
+        close(fd);
+}
+
+void nh_archive_add_row(nh_archive *archive, const nh_row *row)
+{
+    nh_ledger_add(&archive->data.ledger, row);
+    copy_if_remote(archive, row);
+}
+
+void nh_archive_show_progress(nh_archive *archive, const char *case_name)
+{
+    nh_print_sweep_lines(&archive->data.plan, &archive->data.ledger, case_name,
+                         &archive->sweep_lines_printed);
+}
+
+void nh_archive_checkpoint(nh_archive *archive, const char *case_name)
+{
+    nh_summary summary;
+    nh_summarise_running(&archive->data.plan, &archive->data.ledger, &summary);
+    nh_error error;
+    nh_report_write_json(&summary, archive->directory.data,
+                         &error); /* the last write tells of a failure */
+    if (!case_name)
+        nh_print_warnings(&summary);
+    for (size_t i = 0; case_name && i < summary.case_count; i++)
+        if (strcmp(summary.cases[i].name, case_name) == 0)
+            nh_print_case(&summary, &summary.cases[i], archive->sweep_lines_printed);
+    archive->sweep_lines_printed = 0;
+    nh_summary_free(&summary);
+}
+
+/* As in nccl-tests, a file that exists is kept, and the new one gets a number after its name. */
+static bool write_new_file(const char *path, const nh_text *content, nh_error *error)
+{
+    nh_text name = {0};
+    nh_text_add(&name, path);
+    int fd;
+    for (int number = 0;
+         (fd = open(name.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0 &&
+         errno == EEXIST;
+         number++) {
+        nh_text_clear(&name);
+        nh_text_printf(&name, "%s.%d", path, number);
+    }
+    bool ok = fd >= 0 && nh_write_all(fd, content->data, content->length);
+    if (fd >= 0)
+        ok = close(fd) == 0 && ok;
+    if (ok)
+        printf("# Writing JSON output to %s\n", name.data);
+    else
+        nh_error_set(error, "cannot write %s: %s", name.data, strerror(errno));
+    nh_text_free(&name);
+    return ok;
+}
+
+/* One file for each launch. */
+static bool write_sweep_json(const nh_archive *archive, const nh_summary *summary, nh_error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && archive->json_path && i < summary->case_count; i++) {
+        nh_sweep_view view;
+        if (!nh_sweep_open(summary->plan, summary->ledger, summary->cases[i].name, &view))
+            continue;
+        nh_text json = {0};
+        nh_sweep_to_json(&view, &summary->cases[i], &json);
+        ok = write_new_file(archive->json_path, &json, error);
+        nh_text_free(&json);
+    }
+    return ok;
+}
+
+int nh_archive_finish(nh_archive *archive)
+{
+    const char *directory = archive->directory.data;
+    nh_summary summary;
+    nh_error error;
+    nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
+    bool written = nh_report_write_all(&summary, directory, false, &error) &&
+                   write_sweep_json(archive, &summary, &error);
+    if (!written) {
+        nh_archive_add_problem(archive, error.message);
+        nh_summary_free(&summary);
+        nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
+        written = nh_report_write_all(&summary, directory, false, &error);
+        if (!written)
+            nh_report_write_json(&summary, directory, &error);
+    }
+    nh_print_ending(&summary, written ? directory : NULL);
+    int exit_code = summary.exit_code;
+    nh_summary_free(&summary);
+    return exit_code;
+}
+
+void nh_archive_free(nh_archive *archive)
+{
+    nh_run_data_free(&archive->data);
+    nh_text_free(&archive->directory);
+    nh_strings_free(&archive->warnings);
+    for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++) {
+        nh_rank_set_free(&archive->looked_for[table]);
+        nh_rank_set_free(&archive->copied[table]);
+    }
+}

@@ -1,0 +1,87 @@
+#include "table/case_rows.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+nh_evidence *nh_evidence_for(nh_evidence_list *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->cases[i].name, name) == 0)
+            return &list->cases[i];
+    nh_evidence *evidence = NH_APPEND(list->cases, list->count);
+    evidence->name = nh_strdup(name);
+    return evidence;
+}
+
+void nh_text_add_row_key(nh_text *text, const nh_row *row)
+{
+    nh_text_printf(text, "%s row", nh_schemas[row->table]->name);
+    const char *separator = " (";
+    const nh_column *column = nh_schemas[row->table]->columns;
+    for (const nh_value *value = row->values; column->name; column++, value++) {
+        if (!(column->flags & NH_COLUMN_KEY) || !value->present ||
+            strcmp(column->name, "case") == 0)
+            continue;
+        nh_text_printf(text, "%s%s=", separator, column->name);
+        if (column->type == NH_TYPE_TEXT)
+            nh_text_add(text, value->text);
+        else
+            nh_text_printf(text, "%" PRId64, value->integer);
+        separator = ", ";
+    }
+    nh_text_add(text, ")");
+}
+
+void nh_evidence_add_gap(nh_evidence *evidence, const char *what, const nh_rank_set *ranks)
+{
+    if (!ranks->count)
+        return;
+    nh_text names = {0};
+    nh_text_add_ranks(&names, ranks);
+    nh_strings_printf(&evidence->gaps, "%s on %s", what, names.data);
+    nh_text_free(&names);
+    nh_rank_set_add_all(&evidence->gap_ranks, ranks);
+}
+
+static void add_row_gap(nh_evidence *evidence, const char *adjective, const nh_row *row,
+                        const nh_rank_set *ranks)
+{
+    if (!ranks->count)
+        return;
+    nh_text what = {0};
+    nh_text_printf(&what, "%s ", adjective);
+    nh_text_add_row_key(&what, row);
+    if (row->table < NH_RANK_TABLE_COUNT)
+        nh_evidence_add_gap(evidence, what.data, ranks);
+    else
+        nh_strings_add(&evidence->gaps, what.data);
+    nh_text_free(&what);
+}
+
+void nh_evidence_check_entry(nh_evidence *evidence, const nh_entry *entry, int rank_count,
+                             bool need_all)
+{
+    if (nh_entry_is_whole(entry, rank_count))
+        return;
+    nh_rank_set missing = {0};
+    if (need_all && entry->row.table < NH_RANK_TABLE_COUNT && !nh_schemas[entry->row.table]->sparse)
+        nh_rank_set_add_missing(&missing, &entry->seen, rank_count);
+    add_row_gap(evidence, "missing", &entry->row, &missing);
+    add_row_gap(evidence, "duplicate", &entry->row, &entry->repeated);
+    nh_rank_set_free(&missing);
+}
+
+void nh_evidence_free(nh_evidence_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        free(list->cases[i].name);
+        free(list->cases[i].entries);
+        nh_strings_free(&list->cases[i].gaps);
+        nh_rank_set_free(&list->cases[i].gap_ranks);
+    }
+    free(list->cases);
+    *list = (nh_evidence_list){0};
+}
