@@ -35,7 +35,7 @@ nh_status traffic_measure(nh_case *c, traffic *t);
 
 /* offload_hardware.c */
 
-/* On all ranks, once there is a communicator: what the GPUs and the logs show of the gates,
+/* On all ranks, once there is a communicator: what the GPUs and the logs show of the preconditions,
  * under settings that allow offload. */
 nh_status survey(nh_case *c, machine *m);
 nh_status offload_capability(nh_case *c);

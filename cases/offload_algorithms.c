@@ -97,7 +97,7 @@ nh_status offload_forced(nh_case *c)
 
     int expected_code;
     forced_outcome predicted = predict_forced(&m, asked, &expected_code);
-    const char *gate = algorithm_gate(&m, asked);
+    const char *unmet = algorithm_unmet(&m, asked);
     int ran = algorithm_named(a.chosen.algorithm);
     forced_outcome outcome = a.code != ncclSuccess ? REFUSED
                              : ran == (int)asked   ? RAN_AS_ASKED
@@ -110,28 +110,28 @@ nh_status offload_forced(nh_case *c)
         NH_INT("fallback", outcome == FELL_BACK), NH_INT("wrong", a.wrong),
         NH_TEXT("outcome", forced_outcome_names[outcome]),
         NH_TEXT("predicted", forced_outcome_names[predicted]),
-        NH_TEXT("shut_gate", gate ? gate : ""), NH_INT("correct", as_predicted && !a.wrong)));
+        NH_TEXT("shut_gate", unmet ? unmet : ""), NH_INT("correct", as_predicted && !a.wrong)));
     NH_ASSERT(c, !a.wrong, "AllReduce by %s: %zu elements wrong", a.chosen.algorithm, a.wrong);
     if (!as_predicted)
         return nh_fail_blameless(
             c, "observed '%s' (%s, algorithm '%s'), but predicted '%s' (%s), since %s",
             forced_outcome_names[outcome], nh_result_name(a.code), a.chosen.algorithm,
             forced_outcome_names[predicted], nh_result_name((ncclResult_t)expected_code),
-            gate ? gate : "every gate is open");
+            unmet ? unmet : "every gate is open");
     nh_note(c, "%s%s%s%s%s", forced_outcome_names[outcome], outcome == FELL_BACK ? " to " : "",
-            outcome == FELL_BACK ? a.chosen.algorithm : "", gate ? ", since " : "",
-            gate ? gate : "");
+            outcome == FELL_BACK ? a.chosen.algorithm : "", unmet ? ", since " : "",
+            unmet ? unmet : "");
     return NH_OK;
 }
 
 /* Ring is timed only to stand beside an offload algorithm. */
 static nh_status skip_if_blocked(nh_case *c, const machine *m, algorithm asked)
 {
-    const char *gate = algorithm_gate(m, asked);
-    if (gate)
-        return nh_skip(c, "HARDWARE_BLOCKED: %s", gate);
+    const char *unmet = algorithm_unmet(m, asked);
+    if (unmet)
+        return nh_skip(c, "HARDWARE_BLOCKED: %s", unmet);
     for (algorithm other = COLLNET_DIRECT; other < ALGORITHM_COUNT; other++)
-        if (!algorithm_gate(m, other))
+        if (!algorithm_unmet(m, other))
             return NH_OK;
     return nh_skip(c, "HARDWARE_BLOCKED: no offload algorithm can run, to be timed against Ring");
 }

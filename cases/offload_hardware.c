@@ -63,7 +63,7 @@ static nh_status on_all(nh_case *c, bool own, bool *all)
 }
 
 /* NCCL does not log whether a CollNet side starts or has devices, but only then does it try to
- * connect. So those gates count as open if any rank has a connector. */
+ * connect. So those preconditions count as met if any rank has a connector. */
 static nh_status survey_collnet(nh_case *c, const nh_path *path, machine *m)
 {
     bool no_connector;
@@ -158,16 +158,16 @@ nh_status offload_model(nh_case *c)
     NH_TRY(survey(c, &m));
     NH_TRY(nh_path_read(c, &path));
     NH_ASSERT(c, path->nvls_channels >= 0, "NCCL's log does not count its NVLS channels");
-    const char *gate = nvls_gate(&m);
-    if (gate && path->nvls_channels)
+    const char *unmet = nvls_unmet(&m);
+    if (unmet && path->nvls_channels)
         return nh_fail_blameless(c, "NCCL has %d NVLS channels, although %s", path->nvls_channels,
-                                 gate);
-    if (!gate && !path->nvls_channels)
+                                 unmet);
+    if (!unmet && !path->nvls_channels)
         return nh_fail_blameless(
             c,
             "every gate of NVLS is open, but NCCL has no NVLS channel; check the fabric manager");
-    nh_note(c, "NVLS: %s", gate ? gate : "ready");
-    gate = collnet_gate(&m);
-    nh_note(c, "CollNet: %s", gate ? gate : "ready");
+    nh_note(c, "NVLS: %s", unmet ? unmet : "ready");
+    unmet = collnet_unmet(&m);
+    nh_note(c, "CollNet: %s", unmet ? unmet : "ready");
     return NH_OK;
 }

@@ -44,7 +44,7 @@ typedef struct {
     nh_watch_result result;
     ncclResult_t code;
     size_t wrong;
-} sight;
+} rank_result;
 
 static ncclResult_t all_reduce(const trial *t, int which, int comm)
 {
@@ -124,7 +124,7 @@ static nh_status warm_up(nh_case *c, trial *t)
     return prepare_buffers(c, t, 4);
 }
 
-static nh_status record(nh_case *c, nh_status status, sight seen, double start_us,
+static nh_status record(nh_case *c, nh_status status, rank_result seen, double start_us,
                         const char *outcome, const char *signature)
 {
     const scenario *s = nh_param(c);
@@ -169,7 +169,7 @@ static nh_status ordered(nh_case *c)
     NH_TRY(warm_up(c, &t));
     nh_guard(c, s->guard);
     double start_us = nh_host_us();
-    sight seen = {0};
+    rank_result seen = {0};
     nh_status status = run_in_order(c, &t, &seen.code);
     return record(c, status, seen, start_us, status == NH_OK ? "success" : "failure", "");
 }
@@ -209,7 +209,7 @@ static nh_status guarded(nh_case *c)
     NH_TRY(warm_up(c, &t));
     nh_guard(c, true);
     double start_us = nh_host_us();
-    sight seen = {.code = call_under_test(&t)};
+    rank_result seen = {.code = call_under_test(&t)};
     bool rejected = nh_last_finding(c) || (t.deviant && t.fault == SKIP);
     char signature[512] = "";
     nh_status status = check_rejection(c, &t, seen.code, signature);
@@ -221,14 +221,14 @@ typedef struct {
     const char *outcome;
     int counts[NH_WATCH_BLOCKED + 1];
     int wrong;
-} tally;
+} result_counts;
 
-static nh_status tally_sights(nh_case *c, const trial *t, sight seen, tally *all)
+static nh_status count_results(nh_case *c, const trial *t, rank_result seen, result_counts *all)
 {
     unsigned char own = (unsigned char)(seen.result << 1 | (seen.wrong > 0));
     unsigned char each[t->rank_count];
     NH_TRY(nh_gather(c, &own, 1, each));
-    *all = (tally){0};
+    *all = (result_counts){0};
     for (int rank = 0; nh_rank(c) == 0 && rank < t->rank_count - (t->fault == SKIP); rank++) {
         all->counts[each[rank] >> 1]++;
         all->wrong += each[rank] & 1;
@@ -246,7 +246,8 @@ static nh_status tally_sights(nh_case *c, const trial *t, sight seen, tally *all
     return NH_OK;
 }
 
-static nh_status check_outcome(nh_case *c, const trial *t, sight seen, const tally *all)
+static nh_status check_outcome(nh_case *c, const trial *t, rank_result seen,
+                               const result_counts *all)
 {
     if (t->fault == SKIP && !t->deviant)
         NH_ASSERT(
@@ -263,7 +264,7 @@ static nh_status unguarded(nh_case *c)
     trial t;
     NH_TRY(warm_up(c, &t));
     double start_us = nh_host_us();
-    sight seen = {0};
+    rank_result seen = {0};
     NH_TRY(nh_watch(c, call_under_test, &t, sizeof(t), t.stream,
                     nh_quick(c) ? QUICK_WATCHDOG_S : WATCHDOG_S, &seen.result, &seen.code));
     if (seen.result == NH_WATCH_COMPLETED && !(t.deviant && t.fault == SKIP)) {
@@ -272,8 +273,8 @@ static nh_status unguarded(nh_case *c)
             t.deviant ? nh_input_of(round, 0) : nh_reduction_of(round, ncclSum, t.rank_count);
         NH_TRY(nh_count_wrong(c, t.sums[0].out, asked, t.stream, &seen.wrong));
     }
-    tally all;
-    NH_TRY(tally_sights(c, &t, seen, &all));
+    result_counts all;
+    NH_TRY(count_results(c, &t, seen, &all));
     NH_TRY(nh_diagnose(c));
     nh_status status = check_outcome(c, &t, seen, &all);
     return record(c, status, seen, start_us, all.outcome,

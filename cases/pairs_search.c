@@ -112,7 +112,7 @@ static bool has_yardstick(const search *s, const trial *of, int host)
     return false;
 }
 
-static record *tally(const search *s)
+static record *count_up(const search *s)
 {
     record *records = calloc((size_t)s->host_count, sizeof(record));
     const trial *end = s->trials + s->trial_count;
@@ -234,7 +234,7 @@ static void plan_pairs(planner *p)
 
 bool search_plan(const search *s, trial *next, size_t *count)
 {
-    planner p = {.s = s, .records = tally(s), .next = next};
+    planner p = {.s = s, .records = count_up(s), .next = next};
     if (!p.records)
         return false;
     for (int h = 0; h < s->host_count; h++)
@@ -273,7 +273,7 @@ static void explain(const search *s, const record *records, const trial *t, host
 
 bool search_conclude(const search *s, host_finding *findings)
 {
-    record *records = tally(s);
+    record *records = count_up(s);
     if (!records)
         return false;
     for (int h = 0; h < s->host_count; h++)

@@ -62,7 +62,7 @@ static void add_abis(writer *w)
     add_abi(w, "collnet_abi", "none", 0, "0");
 }
 
-/* `change` is an expression on `m`, which starts with every gate open. */
+/* `change` is an expression on `m`, which starts with every precondition met. */
 #define SCENARIO(adder, name, expected, change)                                                    \
     do {                                                                                           \
         machine m = all_open(w->release);                                                          \
@@ -72,13 +72,13 @@ static void add_abis(writer *w)
 
 static void collnet(writer *w, const char *name, const char *expected, machine m)
 {
-    snprintf(add(w, "collnet_final", name, expected), SIZE, "%d", !collnet_gate(&m));
+    snprintf(add(w, "collnet_final", name, expected), SIZE, "%d", !collnet_unmet(&m));
 }
 
 static void nvls(writer *w, const char *name, const char *expected, machine m)
 {
-    snprintf(add(w, "nvls_support_channels", name, expected), SIZE, "%d/%d", !nvls_support_gate(&m),
-             !nvls_gate(&m));
+    snprintf(add(w, "nvls_support_channels", name, expected), SIZE, "%d/%d",
+             !nvls_support_unmet(&m), !nvls_unmet(&m));
 }
 
 /* The algorithms that can run on one node or on two. */
@@ -89,7 +89,7 @@ static void eligible(writer *w, const char *name, const char *expected, machine 
     machine alone = m;
     alone.nodes = 1;
     for (size_t i = 0; i < ALGORITHM_COUNT; i++)
-        if (!algorithm_gate(&m, order[i]) || !algorithm_gate(&alone, order[i]))
+        if (!algorithm_unmet(&m, order[i]) || !algorithm_unmet(&alone, order[i]))
             snprintf(list + strlen(list), SIZE - strlen(list), "%s%s", *list ? ";" : "",
                      algorithm_names[order[i]]);
 }

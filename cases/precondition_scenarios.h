@@ -1,4 +1,4 @@
-/* Made-up machines, each with one gate shut, and what NCCL's source does on them. */
+/* Made-up machines, each with one precondition unmet, and what NCCL's source does on them. */
 #ifndef NH_CASES_PRECONDITION_SCENARIOS_H
 #define NH_CASES_PRECONDITION_SCENARIOS_H
 

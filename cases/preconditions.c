@@ -45,7 +45,7 @@ int chosen_abi(int release, uint32_t exported)
     return 0;
 }
 
-const char *collnet_gate(const machine *m)
+const char *collnet_unmet(const machine *m)
 {
     if (!m->plugin_network)
         return "the network in use is not a plugin's";
@@ -62,7 +62,7 @@ const char *collnet_gate(const machine *m)
     return m->collnet_setup ? NULL : "the plugin could not connect its CollNet devices";
 }
 
-const char *nvls_support_gate(const machine *m)
+const char *nvls_support_unmet(const machine *m)
 {
     if (!m->nvls_enable)
         return "NCCL_NVLS_ENABLE is 0";
@@ -78,22 +78,22 @@ const char *nvls_support_gate(const machine *m)
     return m->nvls_enable == 1 || m->multicast ? NULL : "a GPU does not support multicast";
 }
 
-const char *nvls_gate(const machine *m)
+const char *nvls_unmet(const machine *m)
 {
-    const char *gate = nvls_support_gate(m);
-    if (gate)
-        return gate;
+    const char *unmet = nvls_support_unmet(m);
+    if (unmet)
+        return unmet;
     if (!m->nvswitch)
         return no_nvswitch;
     return m->compute_capability < 90 ? "the compute capability is below 9.0" : NULL;
 }
 
-const char *algorithm_gate(const machine *m, algorithm a)
+const char *algorithm_unmet(const machine *m, algorithm a)
 {
-    const char *gate = a >= NVLS ? nvls_gate(m) : a >= COLLNET_DIRECT ? collnet_gate(m) : NULL;
+    const char *unmet = a >= NVLS ? nvls_unmet(m) : a >= COLLNET_DIRECT ? collnet_unmet(m) : NULL;
     bool crowded = m->most_local_ranks > MOST_COLLNET_RANKS;
-    if (gate)
-        return gate;
+    if (unmet)
+        return unmet;
     if (a >= NVLS && m->nodes > 1 && m->one_nvls_head && m->release >= 22803)
         return "NVLS between nodes needs two NICs on each";
     switch (a) {
@@ -102,7 +102,7 @@ const char *algorithm_gate(const machine *m, algorithm a)
     case COLLNET_CHAIN:
         return crowded && m->release >= 22800 ? too_many_ranks : NULL;
     case NVLS:
-        return m->nodes > 1 && collnet_gate(m) ? "NVLS between nodes needs CollNet" : NULL;
+        return m->nodes > 1 && collnet_unmet(m) ? "NVLS between nodes needs CollNet" : NULL;
     case NVLS_TREE:
         return m->nodes == 1 ? "NVLSTree needs more than one node" : NULL;
     default:
@@ -113,10 +113,10 @@ const char *algorithm_gate(const machine *m, algorithm a)
 forced_outcome predict_forced(const machine *m, algorithm a, int *code)
 {
     *code = 0;
-    if (!algorithm_gate(m, a))
+    if (!algorithm_unmet(m, a))
         return RAN_AS_ASKED;
     /* 2.18 falls back only if it has itself switched off everything that was asked for. */
-    bool left_on = !collnet_gate(m) || a == (m->nodes > 1 ? NVLS_TREE : NVLS);
+    bool left_on = !collnet_unmet(m) || a == (m->nodes > 1 ? NVLS_TREE : NVLS);
     *code = m->release >= 22400             ? INVALID_USAGE
             : m->release < 21900 && left_on ? INTERNAL_ERROR
                                             : 0;

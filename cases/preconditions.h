@@ -1,4 +1,4 @@
-/* The gates that NCCL puts before its plugins, CollNet and NVLS, as pure functions of a release
+/* The preconditions that NCCL has for its plugins, CollNet and NVLS, as pure functions of a release
  * (as ncclGetVersion gives it). A release after 2.32 is taken as 2.32. */
 #ifndef NH_CASES_PRECONDITIONS_H
 #define NH_CASES_PRECONDITIONS_H
@@ -58,14 +58,14 @@ typedef struct {
     bool one_nvls_head; /* the NVLS graph has fewer than two channels */
 } machine;
 
-/* Each of these names the first gate that is shut, or gives NULL if all are open. */
+/* Each of these names the first precondition that is not met, or gives NULL. */
 
-const char *collnet_gate(const machine *m);
+const char *collnet_unmet(const machine *m);
 /* Whether NCCL looks for NVLS channels at all, and logs that multicast is available. */
-const char *nvls_support_gate(const machine *m);
-const char *nvls_gate(const machine *m);
+const char *nvls_support_unmet(const machine *m);
+const char *nvls_unmet(const machine *m);
 /* For an AllReduce that sums floats. */
-const char *algorithm_gate(const machine *m, algorithm a);
+const char *algorithm_unmet(const machine *m, algorithm a);
 
 typedef enum { RAN_AS_ASKED, FELL_BACK, REFUSED } forced_outcome;
 

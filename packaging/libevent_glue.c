@@ -1,10 +1,10 @@
-/* scripts/bundle links this with libevent's static archive. Debian 12's shared libevent takes two
- * functions from glibc 2.36, and would alone keep a bundle off Ubuntu 22.04 and RHEL 9. */
+/* scripts/bundle links this with libevent's static run writer. Debian 12's shared libevent takes
+ * two functions from glibc 2.36, and would alone keep a bundle off Ubuntu 22.04 and RHEL 9. */
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/random.h>
 
-/* The archive is not position-independent in its use of stderr, which the linker redirects here.
+/* The run writer is not position-independent in its use of stderr, which the linker redirects here.
  * NOLINTBEGIN(bugprone-reserved-identifier) */
 FILE *__wrap_stderr;
 extern FILE *__real_stderr;

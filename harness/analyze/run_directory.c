@@ -17,17 +17,17 @@
 
 #define REASONS_LISTED 5
 
-/* What the ledger merges away. */
+/* What the row index merges away. */
 typedef struct {
     nh_rank_sample *ranks;
     size_t count;
-} kept_entry;
+} kept_merged;
 
 typedef struct {
     nh_analysis *analysis;
     nh_run_data run;
     nh_summary summary;
-    kept_entry *kept; /* by the entry's arrival */
+    kept_merged *kept; /* by the merged row's arrival */
     size_t kept_count;
     nh_arrivals arrivals; /* of the last table */
 } source;
@@ -38,14 +38,14 @@ static void keep_row(void *context, const nh_row *row)
     if (row->table != NH_TABLE_TIMINGS && row->table != NH_TABLE_SWEEP &&
         row->table != NH_TABLE_ITERATIONS)
         return;
-    size_t arrival = nh_ledger_find(&s->run.ledger, row)->arrival;
+    size_t arrival = nh_row_index_find(&s->run.row_index, row)->arrival;
     size_t rank = (size_t)nh_row_int(row, "rank");
     while (s->kept_count <= arrival)
         (void)NH_APPEND(s->kept, s->kept_count);
-    kept_entry *entry = &s->kept[arrival];
-    while (entry->count <= rank)
-        (void)NH_APPEND(entry->ranks, entry->count);
-    entry->ranks[rank] = (nh_rank_sample){
+    kept_merged *merged = &s->kept[arrival];
+    while (merged->count <= rank)
+        (void)NH_APPEND(merged->ranks, merged->count);
+    merged->ranks[rank] = (nh_rank_sample){
         .duration_us = nh_row_real(row, row->table == NH_TABLE_SWEEP ? "time_us" : "duration_us"),
         .entry_us = nh_row_has(row, "entry_us") ? nh_row_real(row, "entry_us") : NAN,
         .error_us = nh_row_real(row, "clock_error_us"),
@@ -87,9 +87,9 @@ static void end_table(source *s)
                        &s->analysis->tables[s->analysis->table_count - 1]);
 }
 
-/* From whole entries, an iteration each, for the row that `table` is about to get. */
+/* From whole merged rows, an iteration each, for the row that `table` is about to get. */
 static nh_tests_samples take_samples(source *s, const nh_tests_table *table, int placement,
-                                     const nh_entry *const *entries, size_t count)
+                                     const nh_merged_row *const *merged_rows, size_t count)
 {
     size_t ranks = (size_t)s->summary.rank_count;
     nh_tests_samples samples = {.times_us = nh_calloc(count, sizeof(double)),
@@ -98,7 +98,7 @@ static nh_tests_samples take_samples(source *s, const nh_tests_table *table, int
                                 .process_count = ranks,
                                 .iteration_count = count};
     for (size_t i = 0; i < count; i++) {
-        const nh_rank_sample *each = s->kept[entries[i]->arrival].ranks;
+        const nh_rank_sample *each = s->kept[merged_rows[i]->arrival].ranks;
         for (size_t rank = 0; rank < ranks; rank++) {
             samples.process_us[rank * count + i] = each[rank].duration_us;
             samples.times_us[i] = NH_MAX(samples.times_us[i], each[rank].duration_us);
@@ -128,14 +128,14 @@ static nh_tests_samples take_sweep_samples(source *s, const nh_sweep_view *view,
                                            int placement)
 {
     size_t count = (size_t)NH_MAX(view->iterations, 1);
-    const nh_entry **entries = nh_calloc(count, sizeof(nh_entry *));
+    const nh_merged_row **merged_rows = nh_calloc(count, sizeof(nh_merged_row *));
     for (size_t i = 0; i < count; i++)
-        entries[i] = view->iterations
-                         ? nh_sweep_iteration(view, line->number, placement, (int64_t)i)
-                         : nh_ledger_find(view->ledger, line->results[placement].row);
-    nh_tests_samples samples = take_samples(s, table, placement, entries, count);
+        merged_rows[i] = view->iterations
+                             ? nh_sweep_iteration(view, line->number, placement, (int64_t)i)
+                             : nh_row_index_find(view->row_index, line->results[placement].row);
+    nh_tests_samples samples = take_samples(s, table, placement, merged_rows, count);
     samples.time_count = (size_t)view->iterations;
-    free(entries);
+    free(merged_rows);
     return samples;
 }
 
@@ -180,7 +180,7 @@ static void add_sweep(source *s, const nh_sweep_view *view)
 }
 
 /* The cycles of one size and mode. The time is their median, as in timing_summary. */
-static void add_timing_row(source *s, nh_tests_table *table, const nh_entry *const *cycles,
+static void add_timing_row(source *s, nh_tests_table *table, const nh_merged_row *const *cycles,
                            size_t count)
 {
     nh_tests_samples samples[NH_PLACEMENTS] = {take_samples(s, table, 0, cycles, count)};
@@ -209,11 +209,11 @@ static int compare_series(const nh_row *a, const nh_row *b)
     return order ? order : strcmp(nh_row_text(a, "mode"), nh_row_text(b, "mode"));
 }
 
-/* `timings` are whole and in ledger order. Recorded rows name no case. */
-static void add_timings(source *s, const char *case_name, const nh_entry *const *timings,
+/* `timings` are whole and in row index order. Recorded rows name no case. */
+static void add_timings(source *s, const char *case_name, const nh_merged_row *const *timings,
                         size_t count)
 {
-    const nh_entry **own = nh_calloc(count, sizeof(nh_entry *));
+    const nh_merged_row **own = nh_calloc(count, sizeof(nh_merged_row *));
     size_t own_count = 0;
     for (size_t i = 0; i < count; i++)
         if (strcmp(nh_row_text(&timings[i]->row, "case"), case_name) == 0)
@@ -232,16 +232,16 @@ static void add_timings(source *s, const char *case_name, const nh_entry *const 
 
 static void add_tables(source *s)
 {
-    const nh_entry **timings = nh_ledger_sorted(&s->run.ledger);
+    const nh_merged_row **timings = nh_row_index_sorted(&s->run.row_index);
     size_t count = 0;
-    for (size_t i = 0; i < s->run.ledger.entry_count; i++)
+    for (size_t i = 0; i < s->run.row_index.merged_count; i++)
         if (timings[i]->row.table == NH_TABLE_TIMINGS &&
-            nh_entry_is_whole(timings[i], s->summary.rank_count))
+            nh_merged_row_is_whole(timings[i], s->summary.rank_count))
             timings[count++] = timings[i];
     add_timings(s, "", timings, count);
     for (size_t i = 0; i < s->summary.case_count; i++) {
         nh_sweep_view view;
-        if (nh_sweep_open(&s->run.plan, &s->run.ledger, s->summary.cases[i].name, &view))
+        if (nh_sweep_open(&s->run.plan, &s->run.row_index, s->summary.cases[i].name, &view))
             add_sweep(s, &view);
         else
             add_timings(s, s->summary.cases[i].name, timings, count);
@@ -276,7 +276,7 @@ bool nh_analyze_run_directory(const char *directory, nh_analysis *analysis, nh_e
     source s = {.analysis = analysis, .run = {.watch = keep_row, .watch_context = &s}};
     bool ok = nh_run_data_load(directory, &s.run, error);
     if (ok) {
-        nh_summarise(&s.run.plan, &s.run.ledger, &s.summary);
+        nh_summarise(&s.run.plan, &s.run.row_index, &s.summary);
         take_verdict(&s.summary, analysis);
         add_tables(&s);
         nh_summary_free(&s.summary);

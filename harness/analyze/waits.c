@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Amounts are counted by their power of two. */
-#define OCTAVES 24
+#define LOG2_BUCKETS 24
 /* With this many waits for other processes, waiting is a habit of the whole system. */
 #define HABIT 3
 
@@ -15,14 +15,14 @@ typedef struct {
     int process;
     double wait_us;
     size_t waiters;
-    int octave; /* of their time over the typical one */
+    int log2_bucket; /* of their time over the typical one */
 } episode;
 
 typedef struct {
     size_t calm_cells;
-    size_t lone_spikes[OCTAVES]; /* among those, by time over the typical one */
-    size_t hiccups[OCTAVES];     /* iterations that held up many, with nobody to blame; by us */
-    size_t waits;                /* iterations with episodes */
+    size_t lone_spikes[LOG2_BUCKETS]; /* among those, by time over the typical one */
+    size_t hiccups[LOG2_BUCKETS]; /* iterations that held up many, with nobody to blame; by us */
+    size_t waits;                 /* iterations with episodes */
 } noise;
 
 struct nh_waits {
@@ -31,9 +31,9 @@ struct nh_waits {
     noise noise;
 };
 
-static int octave_of(double amount, double unit)
+static int log2_bucket_of(double amount, double unit)
 {
-    return unit > 0 ? NH_MIN(NH_MAX(ilogb(amount / unit), 0), OCTAVES - 1) : 0;
+    return unit > 0 ? NH_MIN(NH_MAX(ilogb(amount / unit), 0), LOG2_BUCKETS - 1) : 0;
 }
 
 /* Those that wait for one process end together, so times must fall into two tight groups. */
@@ -52,11 +52,11 @@ static bool find_episodes(const nh_durations *d, size_t i, struct nh_waits *wait
         return false;
     for (size_t p = 0; p < processes; p++)
         if (excess[p] <= -wait_us * 3 / 4)
-            *NH_APPEND(waits->episodes, waits->count) =
-                (episode){.process = (int)p,
-                          .wait_us = -excess[p],
-                          .waiters = waiters,
-                          .octave = octave_of(d->median_us[i] - wait_us / 4, d->typical_us)};
+            *NH_APPEND(waits->episodes, waits->count) = (episode){
+                .process = (int)p,
+                .wait_us = -excess[p],
+                .waiters = waiters,
+                .log2_bucket = log2_bucket_of(d->median_us[i] - wait_us / 4, d->typical_us)};
     waits->noise.waits++;
     return true;
 }
@@ -72,11 +72,11 @@ static void count_noise(const nh_durations *d, size_t i, double rise_us, bool ca
             continue;
         raised++;
         longest_us = NH_MAX(longest_us, time_us);
-        n->lone_spikes[octave_of(time_us, d->typical_us)] += calm;
+        n->lone_spikes[log2_bucket_of(time_us, d->typical_us)] += calm;
     }
     n->calm_cells += calm ? processes : 0;
     if (raised >= NH_MAX(2, processes / 2) && raised < processes)
-        n->hiccups[octave_of(longest_us - d->typical_us, 1)]++;
+        n->hiccups[log2_bucket_of(longest_us - d->typical_us, 1)]++;
 }
 
 struct nh_waits *nh_find_waits(const nh_durations *d, size_t first, double floor_us)
@@ -92,7 +92,7 @@ struct nh_waits *nh_find_waits(const nh_durations *d, size_t first, double floor
 }
 
 typedef struct {
-    noise noise;     /* each octave counts what reaches it */
+    noise noise;     /* each bucket counts what reaches it */
     size_t *awaited; /* episodes, by process */
     size_t row_count;
 } background;
@@ -107,16 +107,16 @@ static background background_of(const nh_table_analysis *table)
             continue;
         b.noise.calm_cells += waits->noise.calm_cells;
         b.noise.waits += waits->noise.waits;
-        for (int octave = 0; octave < OCTAVES; octave++) {
-            b.noise.lone_spikes[octave] += waits->noise.lone_spikes[octave];
-            b.noise.hiccups[octave] += waits->noise.hiccups[octave];
+        for (int log2_bucket = 0; log2_bucket < LOG2_BUCKETS; log2_bucket++) {
+            b.noise.lone_spikes[log2_bucket] += waits->noise.lone_spikes[log2_bucket];
+            b.noise.hiccups[log2_bucket] += waits->noise.hiccups[log2_bucket];
         }
         for (size_t i = 0; i < waits->count; i++)
             b.awaited[waits->episodes[i].process]++;
     }
-    for (int octave = OCTAVES - 1; octave > 0; octave--) {
-        b.noise.lone_spikes[octave - 1] += b.noise.lone_spikes[octave];
-        b.noise.hiccups[octave - 1] += b.noise.hiccups[octave];
+    for (int log2_bucket = LOG2_BUCKETS - 1; log2_bucket > 0; log2_bucket--) {
+        b.noise.lone_spikes[log2_bucket - 1] += b.noise.lone_spikes[log2_bucket];
+        b.noise.hiccups[log2_bucket - 1] += b.noise.hiccups[log2_bucket];
     }
     return b;
 }
@@ -136,7 +136,8 @@ static double log_coincidence(const episode *own, size_t count, const nh_row_ana
     double likeliest = -INFINITY;
     double log_chance = 0;
     for (size_t i = 0; i < count; i++) {
-        double share = ((double)n->lone_spikes[own[i].octave] + 0.25) / ((double)n->calm_cells + 1);
+        double share =
+            ((double)n->lone_spikes[own[i].log2_bucket] + 0.25) / ((double)n->calm_cells + 1);
         likeliest =
             fmax(likeliest, nh_log_chance(row->process_count - 1, own[i].waiters, log(share)));
         log_chance =
@@ -151,7 +152,7 @@ static bool stands_out(const nh_suspect *suspect, size_t processes, const backgr
     size_t own = b->awaited[suspect->process];
     size_t others = b->noise.waits - own;
     size_t jitter =
-        b->noise.hiccups[octave_of(suspect->by_us / 2, 1)] + (others >= HABIT ? others : 0);
+        b->noise.hiccups[log2_bucket_of(suspect->by_us / 2, 1)] + (others >= HABIT ? others : 0);
     return !jitter ||
            nh_is_significant(nh_log_chance(own + jitter, own, -log((double)processes)), processes);
 }

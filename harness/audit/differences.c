@@ -1,4 +1,4 @@
-/* Ranks and hosts that differ from the rest. On each topic, processes fall into camps by the set
+/* Ranks and hosts that differ from the rest. On each topic, processes fall into groups by the set
  * of values that they logged. One that logged none takes no side: NCCL prints much only on use. */
 #include "audit/findings.h"
 
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CAMPS = 8 };
+enum { MAX_RANK_GROUPS = 8 };
 
 typedef struct {
     const nh_log_fact *fact;
@@ -27,7 +27,7 @@ typedef struct {
     uint64_t signature;
     int member;
     nh_rank_set processes;
-} camp;
+} rank_group;
 
 static void add_side(topic *t, const nh_log_fact *fact, const char *label)
 {
@@ -62,45 +62,46 @@ static void spread_over_hosts(topic *t, const nh_nccl_log *log)
 
 static int by_signature(const void *a, const void *b)
 {
-    return NH_COMPARE(((const camp *)a)->signature, ((const camp *)b)->signature);
+    return NH_COMPARE(((const rank_group *)a)->signature, ((const rank_group *)b)->signature);
 }
 
 static int largest_first(const void *a, const void *b)
 {
-    const camp *x = a;
-    const camp *y = b;
+    const rank_group *x = a;
+    const rank_group *y = b;
     int order = NH_COMPARE(y->processes.count, x->processes.count);
     return order ? order : NH_COMPARE(x->member, y->member);
 }
 
-static size_t form_camps(const topic *t, camp *camps, size_t process_count)
+static size_t form_rank_groups(const topic *t, rank_group *rank_groups, size_t process_count)
 {
     for (size_t i = 0; i < t->count; i++)
         NH_EACH_RANK (index, &t->sides[i].holders) {
-            camps[index].signature = nh_hash(camps[index].signature ^ NH_HASH_START, &i, sizeof(i));
-            camps[index].member = index;
+            rank_groups[index].signature =
+                nh_hash(rank_groups[index].signature ^ NH_HASH_START, &i, sizeof(i));
+            rank_groups[index].member = index;
         }
-    nh_sort(camps, process_count, sizeof(*camps), by_signature);
+    nh_sort(rank_groups, process_count, sizeof(*rank_groups), by_signature);
     size_t count = 0;
     for (size_t i = 0; i < process_count; i++) {
-        camp one = camps[i];
+        rank_group one = rank_groups[i];
         if (!one.signature)
             continue;
-        if (!count || camps[count - 1].signature != one.signature)
-            camps[count++] = one;
-        camps[count - 1].member = NH_MIN(camps[count - 1].member, one.member);
-        nh_rank_set_add(&camps[count - 1].processes, one.member);
+        if (!count || rank_groups[count - 1].signature != one.signature)
+            rank_groups[count++] = one;
+        rank_groups[count - 1].member = NH_MIN(rank_groups[count - 1].member, one.member);
+        nh_rank_set_add(&rank_groups[count - 1].processes, one.member);
     }
-    nh_sort(camps, count, sizeof(*camps), largest_first);
+    nh_sort(rank_groups, count, sizeof(*rank_groups), largest_first);
     return count;
 }
 
-static bool holds(const camp *c, const side *s)
+static bool holds(const rank_group *c, const side *s)
 {
     return nh_rank_set_has(&s->holders, c->member);
 }
 
-static void add_labels(nh_text *text, const topic *t, const camp *c)
+static void add_labels(nh_text *text, const topic *t, const rank_group *c)
 {
     const char *separator = "";
     for (size_t i = 0; i < t->count; i++)
@@ -110,8 +111,9 @@ static void add_labels(nh_text *text, const topic *t, const camp *c)
         }
 }
 
-/* The line of a value that sets the camp apart, or else of one that it lacks. */
-static const nh_log_proof *telling_proof(const topic *t, const camp *odd, const camp *rest)
+/* The line of a value that sets the group apart, or else of one that it lacks. */
+static const nh_log_proof *telling_proof(const topic *t, const rank_group *odd,
+                                         const rank_group *rest)
 {
     const nh_log_proof *proof = NULL;
     for (const side *s = t->sides; s < t->sides + t->count; s++)
@@ -120,7 +122,8 @@ static const nh_log_proof *telling_proof(const topic *t, const camp *odd, const 
     return proof;
 }
 
-static void report(nh_log_findings *findings, const topic *t, const camp *odd, const camp *rest)
+static void report(nh_log_findings *findings, const topic *t, const rank_group *odd,
+                   const rank_group *rest)
 {
     nh_log_finding *finding = NH_APPEND(findings->items, findings->count);
     *finding = (nh_log_finding){.id = "differs", .proof = telling_proof(t, odd, rest)};
@@ -132,18 +135,18 @@ static void report(nh_log_findings *findings, const topic *t, const camp *odd, c
     add_labels(&finding->message, t, rest);
 }
 
-static void report_camps(nh_log_findings *findings, const topic *t, size_t process_count)
+static void report_rank_groups(nh_log_findings *findings, const topic *t, size_t process_count)
 {
-    camp *camps = nh_calloc(process_count, sizeof(*camps));
-    size_t count = form_camps(t, camps, process_count);
+    rank_group *rank_groups = nh_calloc(process_count, sizeof(*rank_groups));
+    size_t count = form_rank_groups(t, rank_groups, process_count);
     /* Without a majority, neither side is the odd one. */
-    if (count > 1 && camps[0].processes.count == camps[1].processes.count)
-        report(findings, t, &camps[0], &camps[1]);
-    for (size_t i = 1; i < NH_MIN(count, MAX_CAMPS); i++)
-        report(findings, t, &camps[i], &camps[0]);
+    if (count > 1 && rank_groups[0].processes.count == rank_groups[1].processes.count)
+        report(findings, t, &rank_groups[0], &rank_groups[1]);
+    for (size_t i = 1; i < NH_MIN(count, MAX_RANK_GROUPS); i++)
+        report(findings, t, &rank_groups[i], &rank_groups[0]);
     for (size_t i = 0; i < count; i++)
-        nh_rank_set_free(&camps[i].processes);
-    free(camps);
+        nh_rank_set_free(&rank_groups[i].processes);
+    free(rank_groups);
 }
 
 /* Frees the topic. */
@@ -154,7 +157,7 @@ static void compare(nh_log_findings *findings, const nh_nccl_log *log, topic *t)
             nh_rank_set_add_all(&t->sides[i].holders, &t->sides[i].fact->processes);
         if (t->by_host)
             spread_over_hosts(t, log);
-        report_camps(findings, t, log->process_count);
+        report_rank_groups(findings, t, log->process_count);
         for (size_t i = 0; i < t->count; i++)
             nh_rank_set_free(&t->sides[i].holders);
     }

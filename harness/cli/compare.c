@@ -85,19 +85,19 @@ int nh_command_compare(int argc, char **argv)
         return NH_EXIT_PASS;
     compare_options options = {.margin_percent = -1};
     nh_strings operands = {0};
-    nh_strings paths[NH_SIDES]; /* parts of `operands` */
-    nh_side baseline = {0};
-    nh_side latest = {0};
+    nh_strings paths[NH_RUN_SETS]; /* parts of `operands` */
+    nh_run_set baseline = {0};
+    nh_run_set latest = {0};
     nh_comparison comparison = {0};
     nh_error error;
     bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, &error) &&
               split_operands(&operands, paths, &error) &&
-              nh_side_load(&paths[NH_NEW], &latest, &error) &&
-              nh_side_load_baseline(&paths[NH_BASELINE], &latest, &baseline, &error);
+              nh_run_set_load(&paths[NH_NEW], &latest, &error) &&
+              nh_run_set_load_baseline(&paths[NH_BASELINE], &latest, &baseline, &error);
     bool given = options.margin_percent >= 0;
-    nh_gate_rules rules = {.margin_percent =
-                               given ? options.margin_percent : NH_DEFAULT_MARGIN_PERCENT,
-                           .margin_given = given};
+    nh_compare_rules rules = {.margin_percent =
+                                  given ? options.margin_percent : NH_DEFAULT_MARGIN_PERCENT,
+                              .margin_given = given};
     ok = ok && nh_compare(&baseline, &latest, rules, &comparison, &error);
     if (ok)
         print(&comparison, options.json);
@@ -105,8 +105,8 @@ int nh_command_compare(int argc, char **argv)
         nh_complain("%s", error.message);
     int exit_code = ok ? comparison.exit_code : NH_EXIT_USAGE;
     nh_comparison_free(&comparison);
-    nh_side_free(&baseline);
-    nh_side_free(&latest);
+    nh_run_set_free(&baseline);
+    nh_run_set_free(&latest);
     nh_strings_free(&operands);
     return exit_code;
 }

@@ -38,7 +38,7 @@ static const nh_syntax syntax = {
 static bool copy_baseline(const nh_summary *summary, const char *out, nh_error *error)
 {
     nh_text csv = {0};
-    nh_side_to_csv(&summary->baseline, &csv);
+    nh_run_set_to_csv(&summary->baseline, &csv);
     bool ok = nh_replace_file(out, NH_BASELINE_FILE, &csv, error);
     nh_text_free(&csv);
     return ok;
@@ -48,9 +48,10 @@ static int report(const nh_run_data *run, const reduce_options *options)
 {
     const char *out = options->out ? options->out : options->run_dir;
     nh_summary summary;
-    nh_summarise(&run->plan, &run->ledger, &summary);
+    nh_summarise(&run->plan, &run->row_index, &summary);
     bool in_place = nh_same_file(out, options->run_dir);
-    bool keep_inputs = !run->ledger.has_table[NH_TABLE_ORDERING] && !run->plan.native && in_place;
+    bool keep_inputs =
+        !run->row_index.has_table[NH_TABLE_ORDERING] && !run->plan.native && in_place;
     nh_error error;
     bool written =
         nh_make_directories(out, &error) &&

@@ -10,7 +10,7 @@
 typedef struct {
     const nh_sample *sample;
     const nh_sampled_run *run;
-    int side;
+    int set;
 } placed_sample;
 
 static int in_cell_order(const void *a, const void *b)
@@ -19,7 +19,7 @@ static int in_cell_order(const void *a, const void *b)
     const placed_sample *y = b;
     int order = nh_cell_key_order(&x->sample->key, &y->sample->key);
     if (!order)
-        order = x->side != y->side ? NH_COMPARE(x->side, y->side) : NH_COMPARE(x->run, y->run);
+        order = x->set != y->set ? NH_COMPARE(x->set, y->set) : NH_COMPARE(x->run, y->run);
     if (!order)
         order = NH_COMPARE(x->sample->launch, y->sample->launch);
     return order ? order : NH_COMPARE(x->sample->value, y->sample->value);
@@ -28,12 +28,12 @@ static int in_cell_order(const void *a, const void *b)
 static placed_sample *gather(const nh_comparison *comparison, size_t *count)
 {
     placed_sample *all = NULL;
-    for (int side = 0; side < NH_SIDES; side++) {
-        for (size_t r = 0; r < comparison->sides[side]->run_count; r++) {
-            const nh_sampled_run *run = &comparison->sides[side]->runs[r];
-            for (size_t i = 0; comparison->used[side][r] && i < run->sample_count; i++)
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        for (size_t r = 0; r < comparison->sets[set]->run_count; r++) {
+            const nh_sampled_run *run = &comparison->sets[set]->runs[r];
+            for (size_t i = 0; comparison->used[set][r] && i < run->sample_count; i++)
                 if (!run->samples[i].unproven)
-                    *NH_APPEND(all, *count) = (placed_sample){&run->samples[i], run, side};
+                    *NH_APPEND(all, *count) = (placed_sample){&run->samples[i], run, set};
         }
     }
     nh_sort(all, *count, sizeof(*all), in_cell_order);
@@ -53,30 +53,30 @@ static void fold_cycles(const placed_sample *first, size_t count, nh_launch_valu
 {
     for (size_t start = 0, end; start < count; start = end) {
         const placed_sample *head = &first[start];
-        for (end = start + 1; end < count && first[end].side == head->side &&
+        for (end = start + 1; end < count && first[end].set == head->set &&
                               first[end].run == head->run &&
                               first[end].sample->launch == head->sample->launch;)
             end++;
         size_t cycles = end - start;
         double median = (head[(cycles - 1) / 2].sample->value + head[cycles / 2].sample->value) / 2;
-        *NH_APPEND(launches[head->side].items, launches[head->side].count) =
+        *NH_APPEND(launches[head->set].items, launches[head->set].count) =
             (nh_launch_value){.run = head->run, .number = head->sample->launch, .value = median};
     }
 }
 
 static void note_algorithm(const placed_sample *first, size_t count, nh_cell *cell)
 {
-    nh_strings seen[NH_SIDES] = {0};
-    nh_text names[NH_SIDES] = {0};
+    nh_strings seen[NH_RUN_SETS] = {0};
+    nh_text names[NH_RUN_SETS] = {0};
     for (const placed_sample *each = first; each < first + count; each++)
         if (*each->sample->algorithm)
-            nh_strings_add(&seen[each->side], each->sample->algorithm);
-    for (int side = 0; side < NH_SIDES; side++) {
-        nh_strings_sort(&seen[side]);
-        for (size_t i = 0; i < seen[side].count; i++)
-            if (!i || strcmp(seen[side].items[i], seen[side].items[i - 1]) != 0)
-                nh_text_printf(&names[side], "%s%s", i ? " or " : "", seen[side].items[i]);
-        nh_strings_free(&seen[side]);
+            nh_strings_add(&seen[each->set], each->sample->algorithm);
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        nh_strings_sort(&seen[set]);
+        for (size_t i = 0; i < seen[set].count; i++)
+            if (!i || strcmp(seen[set].items[i], seen[set].items[i - 1]) != 0)
+                nh_text_printf(&names[set], "%s%s", i ? " or " : "", seen[set].items[i]);
+        nh_strings_free(&seen[set]);
     }
     if (names[0].length && names[1].length && strcmp(names[0].data, names[1].data) != 0)
         nh_text_printf(&cell->algorithm_change, "%s -> %s", names[0].data, names[1].data);
@@ -88,12 +88,12 @@ static void add_cell(nh_comparison *comparison, const placed_sample *first, size
                      size_t timed_cells)
 {
     const nh_cell_key *key = &first->sample->key;
-    bool in_baseline = first->side == NH_BASELINE;
-    bool in_new = first[count - 1].side == NH_NEW;
+    bool in_baseline = first->set == NH_BASELINE;
+    bool in_new = first[count - 1].set == NH_NEW;
     /* A case that did not pass is reported once, not at each of its sizes. */
     if (!in_new && nh_compared_status(comparison, NH_NEW, key->case_name) != NH_OUTCOME_PASS)
         return;
-    nh_launch_values launches[NH_SIDES] = {0};
+    nh_launch_values launches[NH_RUN_SETS] = {0};
     fold_cycles(first, count, launches);
     nh_cell *cell = NH_APPEND(comparison->cells, comparison->cell_count);
     *cell = (nh_cell){.key = *key,
@@ -101,16 +101,16 @@ static void add_cell(nh_comparison *comparison, const placed_sample *first, size
                       .ratio = NAN,
                       .corrected = {NAN, NAN},
                       .alone = {NAN, NAN}};
-    for (int side = 0; side < NH_SIDES; side++) {
-        cell->counts[side] = launches[side].count;
-        cell->values[side] = nh_typical_value(key->metric, &launches[side]);
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        cell->counts[set] = launches[set].count;
+        cell->values[set] = nh_typical_value(key->metric, &launches[set]);
     }
     if (in_baseline && in_new)
         nh_judge_cell(launches, comparison->rules, timed_cells, cell);
     note_algorithm(first, count, cell);
     comparison->verdict_counts[cell->verdict]++;
-    for (int side = 0; side < NH_SIDES; side++)
-        free(launches[side].items);
+    for (int set = 0; set < NH_RUN_SETS; set++)
+        free(launches[set].items);
 }
 
 void nh_cells_judge(nh_comparison *comparison)
@@ -121,7 +121,7 @@ void nh_cells_judge(nh_comparison *comparison)
     for (size_t at = 0, length; at < count; at += length) {
         length = cell_length(all + at, count - at);
         timed_cells += all[at].sample->key.metric == NH_METRIC_TIME_US &&
-                       all[at].side != all[at + length - 1].side;
+                       all[at].set != all[at + length - 1].set;
     }
     for (size_t at = 0, length; at < count; at += length) {
         length = cell_length(all + at, count - at);

@@ -31,8 +31,8 @@ const char *nh_metric_unit(nh_metric metric)
 /* One bad night must not spoil a history. A baseline with nothing better is used, as a problem. */
 static void choose_runs(nh_comparison *comparison)
 {
-    const nh_side *baseline = comparison->sides[NH_BASELINE];
-    const nh_side *latest = comparison->sides[NH_NEW];
+    const nh_run_set *baseline = comparison->sets[NH_BASELINE];
+    const nh_run_set *latest = comparison->sets[NH_NEW];
     nh_text why = {0};
     bool any_sound = false;
     for (size_t r = 0; r < baseline->run_count; r++)
@@ -54,13 +54,13 @@ static void choose_runs(nh_comparison *comparison)
     nh_text_free(&why);
 }
 
-static bool begin(const nh_side *baseline, const nh_side *latest, nh_comparison *comparison,
+static bool begin(const nh_run_set *baseline, const nh_run_set *latest, nh_comparison *comparison,
                   nh_error *error)
 {
-    *comparison = (nh_comparison){.sides = {baseline, latest}};
-    for (int side = 0; side < NH_SIDES; side++) {
-        const nh_side *runs = comparison->sides[side];
-        comparison->used[side] = nh_calloc(runs->run_count, sizeof(bool));
+    *comparison = (nh_comparison){.sets = {baseline, latest}};
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        const nh_run_set *runs = comparison->sets[set];
+        comparison->used[set] = nh_calloc(runs->run_count, sizeof(bool));
         for (size_t i = 0; i < runs->warnings.count; i++)
             nh_strings_add(&comparison->warnings, runs->warnings.items[i]);
     }
@@ -68,14 +68,14 @@ static bool begin(const nh_side *baseline, const nh_side *latest, nh_comparison 
     return nh_facts_agree(comparison, error);
 }
 
-nh_outcome nh_compared_status(const nh_comparison *comparison, int side, const char *case_name)
+nh_outcome nh_compared_status(const nh_comparison *comparison, int set, const char *case_name)
 {
     nh_outcome worst = NH_OUTCOME_STARTED;
-    for (size_t r = 0; r < comparison->sides[side]->run_count; r++) {
-        if (!comparison->used[side][r])
+    for (size_t r = 0; r < comparison->sets[set]->run_count; r++) {
+        if (!comparison->used[set][r])
             continue;
-        nh_outcome status = nh_sampled_status(&comparison->sides[side]->runs[r], case_name);
-        if (side == NH_BASELINE && status == NH_OUTCOME_PASS)
+        nh_outcome status = nh_sampled_status(&comparison->sets[set]->runs[r], case_name);
+        if (set == NH_BASELINE && status == NH_OUTCOME_PASS)
             return status;
         worst = nh_worse_status(worst, status);
     }
@@ -87,7 +87,7 @@ static const char *status_word(nh_outcome status)
     return status == NH_OUTCOME_STARTED ? "absent" : nh_outcome_name(status);
 }
 
-static bool could_have_run(const nh_side *latest, const char *case_name)
+static bool could_have_run(const nh_run_set *latest, const char *case_name)
 {
     bool sweeps_only = true;
     for (size_t r = 0; r < latest->run_count; r++)
@@ -98,7 +98,7 @@ static bool could_have_run(const nh_side *latest, const char *case_name)
 
 static bool was_left_out(const nh_comparison *comparison, const char *case_name)
 {
-    const nh_side *baseline = comparison->sides[NH_BASELINE];
+    const nh_run_set *baseline = comparison->sets[NH_BASELINE];
     for (size_t r = 0; r < baseline->run_count; r++)
         if (nh_sampled_status(&baseline->runs[r], case_name) != NH_OUTCOME_STARTED)
             return true;
@@ -115,11 +115,11 @@ static void judge_case(nh_comparison *comparison, const char *name)
         change.finding = change.regressed ? "newly failing" : "failing";
     } else if (after != NH_OUTCOME_PASS && before == NH_OUTCOME_PASS) {
         change.regressed =
-            after == NH_OUTCOME_NOT_RUN || could_have_run(comparison->sides[NH_NEW], name);
+            after == NH_OUTCOME_NOT_RUN || could_have_run(comparison->sets[NH_NEW], name);
         change.finding = change.regressed ? "missing" : NULL;
     } else if (after == NH_OUTCOME_NOT_RUN) {
         nh_strings_printf(&comparison->problems, "%s did not run to its end in %s", name,
-                          comparison->sides[NH_NEW]->name);
+                          comparison->sets[NH_NEW]->name);
     } else if (after == NH_OUTCOME_PASS && before >= NH_OUTCOME_FAIL) {
         change.finding = "fixed";
     } else if (after == NH_OUTCOME_PASS && before == NH_OUTCOME_STARTED &&
@@ -136,14 +136,14 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Returns how many cases both sides have. */
+/* Returns how many cases both run sets have. */
 static size_t judge_cases(nh_comparison *comparison)
 {
     const char **names = NULL;
     size_t count = 0;
     size_t shared = 0;
-    for (int side = 0; side < NH_SIDES; side++) {
-        const nh_side *runs = comparison->sides[side];
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        const nh_run_set *runs = comparison->sets[set];
         for (const nh_sampled_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
             for (size_t i = 0; i < run->case_count; i++)
                 *NH_APPEND(names, count) = run->cases[i].name;
@@ -211,7 +211,7 @@ static void decide(nh_comparison *comparison)
     }
 }
 
-bool nh_compare(const nh_side *baseline, const nh_side *latest, nh_gate_rules rules,
+bool nh_compare(const nh_run_set *baseline, const nh_run_set *latest, nh_compare_rules rules,
                 nh_comparison *comparison, nh_error *error)
 {
     if (!begin(baseline, latest, comparison, error))
@@ -230,7 +230,7 @@ bool nh_compare(const nh_side *baseline, const nh_side *latest, nh_gate_rules ru
     return true;
 }
 
-bool nh_compare_in_advance(const nh_side *baseline, const nh_side *latest, nh_error *error)
+bool nh_compare_in_advance(const nh_run_set *baseline, const nh_run_set *latest, nh_error *error)
 {
     nh_comparison comparison;
     bool ok = begin(baseline, latest, &comparison, error);
@@ -248,11 +248,11 @@ void nh_comparison_free(nh_comparison *comparison)
         nh_text_free(&comparison->cells[i].algorithm_change);
     for (size_t i = 0; i < comparison->change_count; i++) {
         free(comparison->changes[i].key);
-        for (int side = 0; side < NH_SIDES; side++)
-            nh_text_free(&comparison->changes[i].values[side]);
+        for (int set = 0; set < NH_RUN_SETS; set++)
+            nh_text_free(&comparison->changes[i].values[set]);
     }
-    for (int side = 0; side < NH_SIDES; side++)
-        free(comparison->used[side]);
+    for (int set = 0; set < NH_RUN_SETS; set++)
+        free(comparison->used[set]);
     free(comparison->cells);
     free(comparison->changes);
     free(comparison->cases);

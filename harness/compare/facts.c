@@ -43,14 +43,14 @@ static bool is_unset_if_absent(const nh_sampled_run *run, const char *key)
            nh_manifest_get(&run->facts, "harness_version");
 }
 
-/* Returns whether any run of the side gives the key. */
-static bool collect(const nh_comparison *comparison, int side, const char *key, found_values *found)
+/* Returns whether any run of the run set gives the key. */
+static bool collect(const nh_comparison *comparison, int set, const char *key, found_values *found)
 {
     bool known = false;
-    for (size_t r = 0; r < comparison->sides[side]->run_count; r++) {
-        const nh_sampled_run *run = &comparison->sides[side]->runs[r];
+    for (size_t r = 0; r < comparison->sets[set]->run_count; r++) {
+        const nh_sampled_run *run = &comparison->sets[set]->runs[r];
         bool present = false;
-        if (!comparison->used[side][r])
+        if (!comparison->used[set][r])
             continue;
         for (size_t i = 0; i < run->facts.keys.count; i++) {
             if (strcmp(run->facts.keys.items[i], key) != 0)
@@ -71,11 +71,11 @@ bool nh_facts_agree(nh_comparison *comparison, nh_error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < NH_COUNT(fixed); i++) {
         found_values found = {0};
-        for (int side = 0; side < NH_SIDES; side++)
-            if (!collect(comparison, side, fixed[i].key, &found) && fixed[i].warn_if_unknown)
+        for (int set = 0; set < NH_RUN_SETS; set++)
+            if (!collect(comparison, set, fixed[i].key, &found) && fixed[i].warn_if_unknown)
                 nh_strings_printf(&comparison->warnings,
                                   "%s does not give its %s, so that could not be checked",
-                                  comparison->sides[side]->name, fixed[i].label);
+                                  comparison->sets[set]->name, fixed[i].label);
         if (found.values.count > 1)
             ok = nh_error_set(error,
                               "not comparable: the %s differs. %s is '%s' in %s, and '%s' in %s",
@@ -89,8 +89,8 @@ bool nh_facts_agree(nh_comparison *comparison, nh_error *error)
 bool nh_facts_hold(const nh_comparison *comparison, const char *key, const char *value)
 {
     found_values found = {0};
-    for (int side = 0; side < NH_SIDES; side++)
-        collect(comparison, side, key, &found);
+    for (int set = 0; set < NH_RUN_SETS; set++)
+        collect(comparison, set, key, &found);
     bool holds = found.values.count && strcmp(found.values.items[0], value) == 0;
     nh_strings_free(&found.values);
     return holds;
@@ -107,28 +107,28 @@ static void describe(nh_strings *values, nh_text *text)
 
 static void add_if_changed(nh_comparison *comparison, const char *key)
 {
-    found_values found[NH_SIDES] = {0};
+    found_values found[NH_RUN_SETS] = {0};
     nh_change change = {0};
     bool known = true;
-    for (int side = 0; side < NH_SIDES; side++) {
-        known &= collect(comparison, side, key, &found[side]);
-        describe(&found[side].values, &change.values[side]);
-        nh_strings_free(&found[side].values);
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        known &= collect(comparison, set, key, &found[set]);
+        describe(&found[set].values, &change.values[set]);
+        nh_strings_free(&found[set].values);
     }
     if (known && strcmp(change.values[NH_BASELINE].data, change.values[NH_NEW].data) != 0) {
         change.key = nh_strdup(key);
         *NH_APPEND(comparison->changes, comparison->change_count) = change;
         return;
     }
-    for (int side = 0; side < NH_SIDES; side++)
-        nh_text_free(&change.values[side]);
+    for (int set = 0; set < NH_RUN_SETS; set++)
+        nh_text_free(&change.values[set]);
 }
 
 void nh_facts_list_changes(nh_comparison *comparison)
 {
     found_values keys = {0};
-    for (int side = 0; side < NH_SIDES; side++) {
-        const nh_side *runs = comparison->sides[side];
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        const nh_run_set *runs = comparison->sets[set];
         for (const nh_sampled_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
             for (size_t i = 0; i < run->facts.keys.count; i++)
                 add_distinct(&keys, run->facts.keys.items[i], NULL);

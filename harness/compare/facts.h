@@ -4,7 +4,7 @@
 
 #include "compare/compare.h"
 
-/* Fails at the first field that differs, and warns of one that a side does not give. */
+/* Fails at the first field that differs, and warns of one that a run set does not give. */
 bool nh_facts_agree(nh_comparison *comparison, nh_error *error);
 void nh_facts_list_changes(nh_comparison *comparison);
 bool nh_facts_hold(const nh_comparison *comparison, const char *key, const char *value);

@@ -17,11 +17,11 @@ typedef struct {
     nh_moments runs;        /* of each run's mean */
     double squares_in_runs; /* of launches about their run's mean */
     double mean_share;      /* of 1 / launches, over the runs */
-} side_moments;
+} set_moments;
 
-static side_moments moments_of(const nh_launch_values *launches)
+static set_moments moments_of(const nh_launch_values *launches)
 {
-    side_moments all = {0};
+    set_moments all = {0};
     nh_moments run = {0};
     for (size_t i = 0; i < launches->count; i++) {
         nh_moments_add(&all.launches, log(launches->items[i].value));
@@ -82,19 +82,19 @@ static bool estimate_paired(const nh_launch_values *launches, nh_cell *cell, nh_
 }
 
 /* The mean of a run with fewer launches than the history's is noisier than theirs are. */
-static double extra_variance(const side_moments *history, const side_moments *single)
+static double extra_variance(const set_moments *history, const set_moments *single)
 {
-    size_t freedom = history->launches.count - history->runs.count;
-    if (single->runs.count > 1 || !freedom)
+    size_t degrees_of_freedom = history->launches.count - history->runs.count;
+    if (single->runs.count > 1 || !degrees_of_freedom)
         return 0;
-    return history->squares_in_runs / (double)freedom *
+    return history->squares_in_runs / (double)degrees_of_freedom *
            fmax(0, single->mean_share - history->mean_share);
 }
 
 static nh_estimate estimate_apart(const nh_launch_values *launches, nh_cell *cell)
 {
-    side_moments before = moments_of(&launches[NH_BASELINE]);
-    side_moments after = moments_of(&launches[NH_NEW]);
+    set_moments before = moments_of(&launches[NH_BASELINE]);
+    set_moments after = moments_of(&launches[NH_NEW]);
     cell->by_runs = before.runs.count + after.runs.count >= NH_RUNS_TO_SAMPLE_RUNS;
     const nh_moments *b = cell->by_runs ? &before.runs : &before.launches;
     const nh_moments *a = cell->by_runs ? &after.runs : &after.launches;
@@ -120,7 +120,7 @@ static nh_bounds bounds_at(const nh_estimate *estimate, double tail)
 
 /* Any one cell can raise the alarm, so that claim is corrected for their number. That nothing
  * changed needs every cell to say so, and takes no correction. */
-static void judge_time(const nh_launch_values *launches, nh_gate_rules rules, size_t timed_cells,
+static void judge_time(const nh_launch_values *launches, nh_compare_rules rules, size_t timed_cells,
                        nh_cell *cell)
 {
     nh_estimate estimate;
@@ -157,13 +157,13 @@ static nh_bounds extremes(const nh_launch_values *launches)
     return range;
 }
 
-static bool exceeds(double mib, double other_mib, nh_gate_rules rules)
+static bool exceeds(double mib, double other_mib, nh_compare_rules rules)
 {
     return mib - other_mib > fmax(MEMORY_STEP_MIB, fabs(other_mib) * rules.margin_percent / 100);
 }
 
 /* Memory comes in steps, may be zero, and mostly repeats exactly, so Student has nothing to say. */
-static void judge_memory(const nh_launch_values *launches, nh_gate_rules rules, nh_cell *cell)
+static void judge_memory(const nh_launch_values *launches, nh_compare_rules rules, nh_cell *cell)
 {
     nh_bounds before = extremes(&launches[NH_BASELINE]);
     nh_bounds after = extremes(&launches[NH_NEW]);
@@ -184,7 +184,7 @@ static void judge_memory(const nh_launch_values *launches, nh_gate_rules rules, 
     cell->in_doubt &= cell->verdict == NH_CELL_INCONCLUSIVE;
 }
 
-void nh_judge_cell(const nh_launch_values launches[NH_SIDES], nh_gate_rules rules,
+void nh_judge_cell(const nh_launch_values launches[NH_RUN_SETS], nh_compare_rules rules,
                    size_t timed_cells, nh_cell *cell)
 {
     if (cell->key.metric == NH_METRIC_TIME_US)

@@ -14,10 +14,10 @@
 #include <sys/stat.h>
 
 typedef struct {
-    nh_side *side;
-    const nh_side *latest; /* NULL unless this is a baseline */
-    const char *variant;   /* NULL unless the path names one */
-    bool regressed;        /* the run last read did, against its own --baseline */
+    nh_run_set *set;
+    const nh_run_set *latest; /* NULL unless this is a baseline */
+    const char *variant;      /* NULL unless the path names one */
+    bool regressed;           /* the run last read did, against its own --baseline */
     nh_error *error;
 } loader;
 
@@ -34,11 +34,11 @@ static bool is_run_directory(const char *path)
     return exists(path, NH_MANIFEST_FILE) || exists(path, "raw/");
 }
 
-static const nh_sampled_run *find_run(const nh_side *side, const char *path)
+static const nh_sampled_run *find_run(const nh_run_set *set, const char *path)
 {
-    for (size_t i = 0; side && i < side->run_count; i++)
-        if (nh_same_file(side->runs[i].origin, path))
-            return &side->runs[i];
+    for (size_t i = 0; set && i < set->run_count; i++)
+        if (nh_same_file(set->runs[i].origin, path))
+            return &set->runs[i];
     return NULL;
 }
 
@@ -47,7 +47,7 @@ static bool is_another_variant(const nh_sampled_run *run, const char *variant)
     return run->variant && variant && strcmp(run->variant, variant) != 0;
 }
 
-static bool is_latest(const nh_side *latest, const char *path, const char *variant)
+static bool is_latest(const nh_run_set *latest, const char *path, const char *variant)
 {
     const nh_sampled_run *run = find_run(latest, path);
     return run && !is_another_variant(run, variant);
@@ -79,15 +79,15 @@ static bool find_variant(const loader *l, const char *path, const nh_manifest *m
 
 static void take_variant(loader *l, const char *path, nh_summary *summary, size_t index)
 {
-    nh_side *from = &summary->variants[index];
+    nh_run_set *from = &summary->variants[index];
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *own = &summary->comparisons[i];
-        l->regressed |= own->sides[NH_BASELINE] == &summary->baseline &&
-                        own->sides[NH_NEW] == from && own->exit_code == NH_EXIT_REGRESSION;
+        l->regressed |= own->sets[NH_BASELINE] == &summary->baseline && own->sets[NH_NEW] == from &&
+                        own->exit_code == NH_EXIT_REGRESSION;
     }
     nh_text name = {0};
     nh_text_printf(&name, "%s%s%s", path, l->variant ? "@" : "", l->variant ? l->variant : "");
-    nh_sampled_run *run = nh_side_add_run(l->side, name.data);
+    nh_sampled_run *run = nh_run_set_add_run(l->set, name.data);
     nh_text_free(&name);
     nh_sampled_run taken = from->runs[0];
     from->runs[0] = (nh_sampled_run){.name = taken.name, .origin = taken.origin};
@@ -105,7 +105,7 @@ static bool load_run(loader *l, const char *path)
         nh_run_data_load(path, &data, l->error) && find_variant(l, path, &data.manifest, &index);
     if (ok) {
         nh_summary summary;
-        nh_summarise(&data.plan, &data.ledger, &summary);
+        nh_summarise(&data.plan, &data.row_index, &summary);
         take_variant(l, path, &summary, index);
         nh_summary_free(&summary);
     }
@@ -117,7 +117,7 @@ static bool load_run(loader *l, const char *path)
 static bool load_one(loader *l, const char *path)
 {
     l->regressed = false;
-    const nh_sampled_run *known = find_run(l->side, path);
+    const nh_sampled_run *known = find_run(l->set, path);
     if (known)
         return !is_another_variant(known, l->variant) ||
                nh_error_set(l->error, "one side names two variants of %s; compare them one by one",
@@ -126,7 +126,7 @@ static bool load_one(loader *l, const char *path)
         return load_run(l, path);
     if (l->variant)
         return nh_error_set(l->error, "%s is a file, and only a run directory has variants", path);
-    return nh_side_add_nccl_tests(l->side, path, l->error);
+    return nh_run_set_add_nccl_tests(l->set, path, l->error);
 }
 
 /* "TIMESTAMP/path", so that they sort by age. */
@@ -169,23 +169,22 @@ static bool list_folder(const loader *l, const char *folder, nh_strings *runs, n
  * folder was begun to accept one, and the oldest stays. */
 static bool load_history(loader *l, const char *folder, const nh_strings *runs)
 {
-    size_t first = l->side->run_count;
+    size_t first = l->set->run_count;
     size_t left = runs->count;
-    while (left && l->side->run_count - first < NH_HISTORY_RUNS) {
+    while (left && l->set->run_count - first < NH_HISTORY_RUNS) {
         const char *path = strchr(runs->items[--left], '/') + 1;
         if (!load_one(l, path)) {
-            if (!left && l->side->run_count == first)
+            if (!left && l->set->run_count == first)
                 return false;
-            nh_strings_printf(&l->side->warnings, "left out of the baseline: %s",
-                              l->error->message);
-        } else if (l->regressed && (left || l->side->run_count > first + 1)) {
-            nh_strings_printf(&l->side->warnings,
+            nh_strings_printf(&l->set->warnings, "left out of the baseline: %s", l->error->message);
+        } else if (l->regressed && (left || l->set->run_count > first + 1)) {
+            nh_strings_printf(&l->set->warnings,
                               "%s regressed against its own baseline, and is left out", path);
-            nh_side_remove_run(l->side, l->side->run_count - 1);
+            nh_run_set_remove_run(l->set, l->set->run_count - 1);
         }
     }
     if (left)
-        nh_strings_printf(&l->side->warnings, "the %zu oldest runs in %s are left out", left,
+        nh_strings_printf(&l->set->warnings, "the %zu oldest runs in %s are left out", left,
                           folder);
     return true;
 }
@@ -242,29 +241,29 @@ static bool load_operand(loader *l, const char *operand)
     return ok;
 }
 
-bool nh_side_load_baseline(const nh_strings *paths, const nh_side *latest, nh_side *side,
-                           nh_error *error)
+bool nh_run_set_load_baseline(const nh_strings *paths, const nh_run_set *latest, nh_run_set *set,
+                              nh_error *error)
 {
-    loader l = {.side = side, .latest = latest, .error = error};
+    loader l = {.set = set, .latest = latest, .error = error};
     nh_text name = {0};
     nh_text_add(&name, paths->items[0]);
     if (paths->count > 1)
         nh_text_printf(&name, " and %zu more", paths->count - 1);
-    side->name = name.data;
+    set->name = name.data;
     bool ok = true;
     for (size_t i = 0; ok && i < paths->count; i++)
         ok = load_operand(&l, paths->items[i]);
     /* A glob for the baseline may have caught the new run, which would then vouch for itself. */
-    for (size_t i = side->run_count; ok && i-- && side->run_count > 1;)
-        if (is_latest(latest, side->runs[i].origin, side->runs[i].variant))
-            nh_side_remove_run(side, i);
-    if (ok && side->run_count && is_latest(latest, side->runs[0].origin, side->runs[0].variant))
-        nh_strings_printf(&side->warnings, "%s is on both sides, and so is compared with itself",
-                          side->runs[0].name);
+    for (size_t i = set->run_count; ok && i-- && set->run_count > 1;)
+        if (is_latest(latest, set->runs[i].origin, set->runs[i].variant))
+            nh_run_set_remove_run(set, i);
+    if (ok && set->run_count && is_latest(latest, set->runs[0].origin, set->runs[0].variant))
+        nh_strings_printf(&set->warnings, "%s is on both sides, and so is compared with itself",
+                          set->runs[0].name);
     return ok;
 }
 
-bool nh_side_load(const nh_strings *paths, nh_side *side, nh_error *error)
+bool nh_run_set_load(const nh_strings *paths, nh_run_set *set, nh_error *error)
 {
-    return nh_side_load_baseline(paths, NULL, side, error);
+    return nh_run_set_load_baseline(paths, NULL, set, error);
 }

@@ -1,4 +1,4 @@
-/* Reads one side of a comparison from disk. */
+/* Reads one run set of a comparison from disk. */
 #ifndef NH_COMPARE_LOAD_H
 #define NH_COMPARE_LOAD_H
 
@@ -8,11 +8,11 @@
 #define NH_HISTORY_RUNS 20
 
 /* Each path is a run directory, a file of nccl-tests, or a folder of those; PATH@VARIANT picks a
- * variant of A/B runs. Free the side after a failure too. */
-bool nh_side_load(const nh_strings *paths, nh_side *side, nh_error *error);
+ * variant of A/B runs. Free the run set after a failure too. */
+bool nh_run_set_load(const nh_strings *paths, nh_run_set *set, nh_error *error);
 /* The same, but a folder is a history: it leaves out the runs in `latest`, which may lie in the
  * same folder, and those that regressed against their own baseline. */
-bool nh_side_load_baseline(const nh_strings *paths, const nh_side *latest, nh_side *side,
-                           nh_error *error);
+bool nh_run_set_load_baseline(const nh_strings *paths, const nh_run_set *latest, nh_run_set *set,
+                              nh_error *error);
 
 #endif

@@ -10,46 +10,48 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_rules(const nh_manifest *manifest, nh_gate_rules *rules, nh_error *error)
+static bool read_rules(const nh_manifest *manifest, nh_compare_rules *rules, nh_error *error)
 {
     const char *margin = nh_manifest_get(manifest, "margin_percent");
-    *rules = (nh_gate_rules){.margin_percent = NH_DEFAULT_MARGIN_PERCENT, .margin_given = margin};
+    *rules =
+        (nh_compare_rules){.margin_percent = NH_DEFAULT_MARGIN_PERCENT, .margin_given = margin};
     if (!margin || (nh_parse_real(margin, &rules->margin_percent) && rules->margin_percent >= 0))
         return true;
     return nh_error_set(error, "margin_percent is '%.60s', which is no percentage", margin);
 }
 
-static void sample_variants(const nh_entry *const *entries, size_t count, nh_summary *summary)
+static void sample_variants(const nh_merged_row *const *merged_rows, size_t count,
+                            nh_summary *summary)
 {
     nh_strings names = {0};
     nh_variants_of(summary->plan->manifest, &names);
     for (size_t i = 0; i < names.count; i++) {
-        nh_side *side = NH_APPEND(summary->variants, summary->variant_count);
-        side->name = nh_strdup(names.count > 1 ? names.items[i] : "this run");
-        nh_sampled_run *run = nh_side_add_run(side, side->name);
+        nh_run_set *set = NH_APPEND(summary->variants, summary->variant_count);
+        set->name = nh_strdup(names.count > 1 ? names.items[i] : "this run");
+        nh_sampled_run *run = nh_run_set_add_run(set, set->name);
         run->origin = nh_strdup("this run");
-        nh_sample_run(summary, entries, count, names.items[i], run);
+        nh_sample_run(summary, merged_rows, count, names.items[i], run);
     }
     nh_strings_free(&names);
 }
 
-static bool read_baseline(const nh_entry *const *entries, size_t count, nh_side *baseline,
-                          nh_error *error)
+static bool read_baseline(const nh_merged_row *const *merged_rows, size_t count,
+                          nh_run_set *baseline, nh_error *error)
 {
     const nh_row **rows = NULL;
     size_t row_count = 0;
     bool repeated = false;
     for (size_t i = 0; i < count; i++) {
-        if (entries[i]->row.table != NH_TABLE_BASELINE)
+        if (merged_rows[i]->row.table != NH_TABLE_BASELINE)
             continue;
-        *NH_APPEND(rows, row_count) = &entries[i]->row;
-        repeated |= entries[i]->repeated.count > 0;
+        *NH_APPEND(rows, row_count) = &merged_rows[i]->row;
+        repeated |= merged_rows[i]->repeated.count > 0;
     }
     bool ok = repeated ? nh_error_set(error, NH_BASELINE_FILE " repeats an entry")
-                       : nh_side_from_rows(rows, row_count, baseline, error);
+                       : nh_run_set_from_rows(rows, row_count, baseline, error);
     free(rows);
     if (!ok)
-        nh_side_free(baseline);
+        nh_run_set_free(baseline);
     return ok;
 }
 
@@ -64,8 +66,8 @@ static void add_rows(nh_summary *summary, const nh_comparison *comparison)
     for (size_t i = 0; i < comparison->cell_count; i++) {
         const nh_cell *cell = &comparison->cells[i];
         nh_row row = {.table = NH_TABLE_COMPARISON};
-        nh_row_set_text(&row, "baseline", comparison->sides[NH_BASELINE]->name);
-        nh_row_set_text(&row, "new", comparison->sides[NH_NEW]->name);
+        nh_row_set_text(&row, "baseline", comparison->sets[NH_BASELINE]->name);
+        nh_row_set_text(&row, "new", comparison->sets[NH_NEW]->name);
         nh_row_set_text(&row, "case", cell->key.case_name);
         nh_row_set_text(&row, "form", cell->key.form);
         nh_row_set_int(&row, "size_bytes", cell->key.size_bytes);
@@ -102,8 +104,8 @@ static void add_problem(nh_summary *summary, const char *problem, int exit_code)
     summary->exit_code = exit_code;
 }
 
-static void add_comparison(nh_summary *summary, const nh_side *baseline, const nh_side *latest,
-                           nh_gate_rules rules)
+static void add_comparison(nh_summary *summary, const nh_run_set *baseline,
+                           const nh_run_set *latest, nh_compare_rules rules)
 {
     nh_comparison comparison;
     nh_error error;
@@ -122,17 +124,17 @@ static void add_comparison(nh_summary *summary, const nh_side *baseline, const n
     }
 }
 
-void nh_gate_apply(const nh_entry *const *entries, size_t count, nh_summary *summary)
+void nh_regression_check(const nh_merged_row *const *merged_rows, size_t count, nh_summary *summary)
 {
     const nh_manifest *manifest = summary->plan->manifest;
-    nh_gate_rules rules;
+    nh_compare_rules rules;
     nh_error error;
-    sample_variants(entries, count, summary);
+    sample_variants(merged_rows, count, summary);
     if (!summary->plan->native || summary->plan->setup_exit_code)
         return;
     if (!read_rules(manifest, &rules, &error) ||
         (nh_manifest_get(manifest, "baseline") &&
-         !read_baseline(entries, count, &summary->baseline, &error))) {
+         !read_baseline(merged_rows, count, &summary->baseline, &error))) {
         add_problem(summary, error.message, NH_EXIT_USAGE);
         return;
     }
@@ -142,13 +144,13 @@ void nh_gate_apply(const nh_entry *const *entries, size_t count, nh_summary *sum
         add_comparison(summary, &summary->baseline, &summary->variants[i], rules);
 }
 
-void nh_gate_free(nh_summary *summary)
+void nh_regression_check_free(nh_summary *summary)
 {
     for (size_t i = 0; i < summary->comparison_count; i++)
         nh_comparison_free(&summary->comparisons[i]);
     for (size_t i = 0; i < summary->variant_count; i++)
-        nh_side_free(&summary->variants[i]);
-    nh_side_free(&summary->baseline);
+        nh_run_set_free(&summary->variants[i]);
+    nh_run_set_free(&summary->baseline);
     free(summary->comparisons);
     free(summary->variants);
 }

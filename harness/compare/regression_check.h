@@ -5,8 +5,9 @@
 #include "reduce/summary.h"
 
 /* Fills the summary's variants, baseline and comparisons, and overrules a verdict that would
- * otherwise stand as a pass. `entries` are in ledger order. */
-void nh_gate_apply(const nh_entry *const *entries, size_t count, nh_summary *summary);
-void nh_gate_free(nh_summary *summary);
+ * otherwise stand as a pass. `merged_rows` are in row index order. */
+void nh_regression_check(const nh_merged_row *const *merged_rows, size_t count,
+                         nh_summary *summary);
+void nh_regression_check_free(nh_summary *summary);
 
 #endif

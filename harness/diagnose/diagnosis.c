@@ -7,20 +7,22 @@
 
 static void note_gaps(nh_diagnosis *d)
 {
-    const nh_scene *scene = &d->scene;
+    const nh_journal_set *journals = &d->journals;
     size_t wrapped = 0;
     size_t strays = 0;
     size_t partial = 0;
     size_t unsound = 0;
-    for (const nh_journal_file *f = scene->files; f < scene->files + scene->file_count; f++) {
+    for (const nh_journal_file *f = journals->files; f < journals->files + journals->file_count;
+         f++) {
         wrapped += f->history.wrapped;
         for (const nh_call *call = f->history.calls; call < f->history.calls + f->history.count;
              call++)
             strays += nh_call_is_operation(call) && nh_call_stands(call) && !call->comm;
     }
-    for (const nh_communicator *c = scene->comms; c < scene->comms + scene->comm_count; c++) {
+    for (const nh_communicator *c = journals->comms; c < journals->comms + journals->comm_count;
+         c++) {
         bool matters = c->ready && !c->excused && !c->finished;
-        partial += matters && c->party_count < (size_t)c->size;
+        partial += matters && c->comm_rank_count < (size_t)c->size;
         unsound += matters && !c->sound;
     }
     if (wrapped)
@@ -42,19 +44,20 @@ static void note_gaps(nh_diagnosis *d)
         nh_strings_printf(
             &d->notes, "calls not compared, since no journalled call made their communicator: %zu",
             strays);
-    if (scene->blank_count)
-        nh_strings_printf(&d->notes, "journals that are still blank: %zu", scene->blank_count);
+    if (journals->blank_count)
+        nh_strings_printf(&d->notes, "journals that are still blank: %zu", journals->blank_count);
 }
 
 static void note_failures(nh_diagnosis *d)
 {
-    const nh_scene *scene = &d->scene;
+    const nh_journal_set *journals = &d->journals;
     const nh_call *first = NULL;
     size_t count = 0;
-    for (const nh_history *h = scene->histories; h < scene->histories + scene->file_count; h++) {
+    for (const nh_history *h = journals->histories; h < journals->histories + journals->file_count;
+         h++) {
         for (const nh_call *call = h->calls; call < h->calls + h->count; call++) {
             const nh_communicator *comm =
-                nh_call_failed(call) ? nh_scene_comm(scene, call->comm) : NULL;
+                nh_call_failed(call) ? nh_journal_set_comm(journals, call->comm) : NULL;
             if (!comm || comm->excused)
                 continue;
             count++;
@@ -72,10 +75,11 @@ static void note_failures(nh_diagnosis *d)
 
 static void note_jobs(nh_diagnosis *d)
 {
-    const nh_scene *scene = &d->scene;
-    bool *seen = nh_calloc(scene->job_count, sizeof(bool));
+    const nh_journal_set *journals = &d->journals;
+    bool *seen = nh_calloc(journals->job_count, sizeof(bool));
     size_t jobs = 0;
-    for (const nh_communicator *c = scene->comms; c < scene->comms + scene->comm_count; c++) {
+    for (const nh_communicator *c = journals->comms; c < journals->comms + journals->comm_count;
+         c++) {
         jobs += c->ready && c->size > 1 && !seen[c->job];
         seen[c->job] |= c->ready && c->size > 1;
     }
@@ -88,69 +92,72 @@ static void note_jobs(nh_diagnosis *d)
 }
 
 /* The widest communicator that is still in use. */
-static const nh_communicator *unfinished(const nh_scene *scene)
+static const nh_communicator *unfinished(const nh_journal_set *journals)
 {
     const nh_communicator *widest = NULL;
-    for (const nh_communicator *c = scene->comms; c < scene->comms + scene->comm_count; c++)
-        if (!c->finished && !c->excused && (!widest || c->party_count > widest->party_count))
+    for (const nh_communicator *c = journals->comms; c < journals->comms + journals->comm_count;
+         c++)
+        if (!c->finished && !c->excused &&
+            (!widest || c->comm_rank_count > widest->comm_rank_count))
             widest = c;
     return widest;
 }
 
-static void conclude(nh_diagnosis *d, const nh_clues *clues)
+static void conclude(nh_diagnosis *d, const nh_journal_findings *findings)
 {
-    const nh_scene *scene = &d->scene;
+    const nh_journal_set *journals = &d->journals;
     bool running = false;
     bool alive = false;
     int64_t newest_ns = 0;
-    for (size_t i = 0; i < scene->job_count; i++) {
-        running |= scene->jobs[i].running;
-        alive |= scene->jobs[i].alive;
-        newest_ns = NH_MAX(newest_ns, scene->jobs[i].newest_ns);
+    for (size_t i = 0; i < journals->job_count; i++) {
+        running |= journals->jobs[i].running;
+        alive |= journals->jobs[i].alive;
+        newest_ns = NH_MAX(newest_ns, journals->jobs[i].newest_ns);
     }
-    for (size_t i = 0; i < scene->file_count; i++)
-        d->simulated |= scene->files[i].simulated;
+    for (size_t i = 0; i < journals->file_count; i++)
+        d->simulated |= journals->files[i].simulated;
     d->silent_s = newest_ns ? nh_seconds_since(newest_ns) : 0;
-    const nh_communicator *open = unfinished(scene);
-    d->verdict = clues->count                 ? NH_DIAGNOSIS_FINDING
-                 : running                    ? NH_DIAGNOSIS_RUNNING
-                 : open || !scene->comm_count ? NH_DIAGNOSIS_AGREE
-                                              : NH_DIAGNOSIS_FINISHED;
+    const nh_communicator *open = unfinished(journals);
+    d->verdict = findings->count                 ? NH_DIAGNOSIS_FINDING
+                 : running                       ? NH_DIAGNOSIS_RUNNING
+                 : open || !journals->comm_count ? NH_DIAGNOSIS_AGREE
+                                                 : NH_DIAGNOSIS_FINISHED;
     if (d->verdict == NH_DIAGNOSIS_AGREE && open)
-        nh_account_of_positions(open, &d->positions);
-    if (clues->loose_cycle)
+        nh_report_positions(open, &d->positions);
+    if (findings->loose_cycle)
         nh_strings_add(&d->notes,
                        "ranks issue calls in different orders, on different streams. That hangs "
                        "when their kernels cannot run side by side, so it may be the cause");
-    if (clues->count && alive && !running)
+    if (findings->count && alive && !running)
         nh_strings_add(&d->notes, "the job is still there. If a rank may just be slow, ask again");
 }
 
 bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *d, nh_error *error)
 {
     *d = (nh_diagnosis){0};
-    if (!nh_scene_watch(directory, wait_s, &d->scene, error))
+    if (!nh_journal_set_watch(directory, wait_s, &d->journals, error))
         return false;
-    nh_scene_line_up(&d->scene);
-    nh_clues clues;
-    nh_clues_find(&d->scene, &clues);
-    for (size_t i = 0; i < NH_MIN(clues.count, NH_MAX_FINDINGS); i++)
-        nh_account_of_clue(&d->scene, &clues.items[i], NH_APPEND(d->findings, d->finding_count));
-    d->omitted_count = clues.count - d->finding_count;
-    conclude(d, &clues);
+    nh_journal_set_line_up(&d->journals);
+    nh_journal_findings findings;
+    nh_findings_find(&d->journals, &findings);
+    for (size_t i = 0; i < NH_MIN(findings.count, NH_MAX_FINDINGS); i++)
+        nh_report_finding(&d->journals, &findings.items[i],
+                          NH_APPEND(d->findings, d->finding_count));
+    d->omitted_count = findings.count - d->finding_count;
+    conclude(d, &findings);
     note_gaps(d);
     note_failures(d);
     note_jobs(d);
-    nh_clues_free(&clues);
+    nh_findings_free(&findings);
     return true;
 }
 
 void nh_diagnosis_free(nh_diagnosis *d)
 {
     for (size_t i = 0; i < d->finding_count; i++)
-        nh_account_free(&d->findings[i]);
+        nh_finding_report_free(&d->findings[i]);
     free(d->findings);
-    nh_account_free(&d->positions);
+    nh_finding_report_free(&d->positions);
     nh_strings_free(&d->notes);
-    nh_scene_free(&d->scene);
+    nh_journal_set_free(&d->journals);
 }

@@ -14,18 +14,18 @@ typedef enum {
 } nh_diagnosis_verdict;
 
 typedef struct {
-    nh_scene scene;
+    nh_journal_set journals;
     nh_diagnosis_verdict verdict;
     bool simulated;
     double silent_s; /* since the newest call */
-    nh_account *findings;
+    nh_finding_report *findings;
     size_t finding_count;
     size_t omitted_count;
-    nh_account positions; /* with no sides unless the verdict is that all agree */
+    nh_finding_report positions; /* with no rank groups unless the verdict is that all agree */
     nh_strings notes;
 } nh_diagnosis;
 
-/* See nh_scene_watch for `wait_s`. Free the diagnosis after a failure too. */
+/* See nh_journal_set_watch for `wait_s`. Free the diagnosis after a failure too. */
 bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *diagnosis,
                        nh_error *error);
 void nh_diagnosis_free(nh_diagnosis *diagnosis);

@@ -6,209 +6,220 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void name_ranks(nh_account *account, nh_role role)
+static void name_ranks(nh_finding_report *report, nh_role role)
 {
     nh_rank_set ranks = {0};
-    nh_sides_gather(account, role, &ranks);
-    nh_text_add_ranks(&account->text, &ranks);
+    nh_rank_groups_gather(report, role, &ranks);
+    nh_text_add_ranks(&report->text, &ranks);
     nh_rank_set_free(&ranks);
 }
 
-static void name_slot(nh_account *account, const nh_call *call)
+static void name_slot(nh_finding_report *report, const nh_call *call)
 {
-    account->has_sequence = true;
+    report->has_sequence = true;
     if (!nh_call_is_transfer(call)) {
-        nh_text_printf(&account->text, "collective %" PRIu64, account->sequence);
+        nh_text_printf(&report->text, "collective %" PRIu64, report->sequence);
         return;
     }
     bool sending = call->function == NH_FN_SEND;
-    nh_text_printf(&account->text, "message %" PRIu64 " from rank %d to rank %d", account->sequence,
+    nh_text_printf(&report->text, "message %" PRIu64 " from rank %d to rank %d", report->sequence,
                    sending ? call->comm_rank : call->root, sending ? call->root : call->comm_rank);
 }
 
-static void tell_mismatch(nh_account *account, const nh_clue *clue)
+static void tell_mismatch(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    if (clue->field)
-        nh_text_printf(&account->text, "the %s differs at ", clue->field);
+    if (finding->field)
+        nh_text_printf(&report->text, "the %s differs at ", finding->field);
     else
-        nh_text_add(&account->text, "the calls differed before ");
-    name_slot(account, clue->slot->records->call);
-    if (clue->field) {
-        nh_sides_place_callers(account, clue->slot);
+        nh_text_add(&report->text, "the calls differed before ");
+    name_slot(report, finding->slot->records->call);
+    if (finding->field) {
+        nh_rank_groups_place_callers(report, finding->slot);
         return;
     }
-    nh_text_add(&account->text, ", but the rings have wrapped since; the ranks of one side agree");
-    for (size_t i = 0; i < clue->slot->count; i++) {
-        const nh_call_record *r = &clue->slot->records[i];
-        const nh_party *party = nh_party_at(account->comm, r->call->comm_rank);
-        size_t side = 0;
-        while (side < account->side_count && account->sides[side].call->digest != r->call->digest)
-            side++;
-        if (party && side == account->side_count && side < NH_MAX_SIDES)
-            nh_sides_add(account, NH_ROLE_CALLED, party, r->call);
-        if (party)
-            nh_sides_join(&account->sides[NH_MIN(side, NH_MAX_SIDES - 1)], party);
+    nh_text_add(&report->text, ", but the rings have wrapped since; the ranks of one side agree");
+    for (size_t i = 0; i < finding->slot->count; i++) {
+        const nh_call_record *r = &finding->slot->records[i];
+        const nh_comm_rank *comm_rank = nh_comm_rank_at(report->comm, r->call->comm_rank);
+        size_t rank_group = 0;
+        while (rank_group < report->rank_group_count &&
+               report->rank_groups[rank_group].call->digest != r->call->digest)
+            rank_group++;
+        if (comm_rank && rank_group == report->rank_group_count && rank_group < NH_MAX_RANK_GROUPS)
+            nh_rank_groups_add(report, NH_ROLE_CALLED, comm_rank, r->call);
+        if (comm_rank)
+            nh_rank_groups_join(&report->rank_groups[NH_MIN(rank_group, NH_MAX_RANK_GROUPS - 1)],
+                                comm_rank);
     }
 }
 
-static void tell_absence(nh_account *account, const nh_clue *clue)
+static void tell_absence(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    const nh_communicator *comm = clue->comm;
-    const nh_call *call = clue->slot->records->call;
+    const nh_communicator *comm = finding->comm;
+    const nh_call *call = finding->slot->records->call;
     nh_rank_set callers = {0};
-    if (call->sequence == clue->sequence)
-        nh_sides_place_callers(account, clue->slot);
-    nh_sides_gather(account, NH_ROLE_CALLED, &callers);
+    if (call->sequence == finding->sequence)
+        nh_rank_groups_place_callers(report, finding->slot);
+    nh_rank_groups_gather(report, NH_ROLE_CALLED, &callers);
     const nh_thread *caller = NULL;
     bool one_thread = false;
-    if (account->side_count && nh_call_is_unreturned(account->sides->file, call) && !call->group)
-        caller = nh_thread_of(account->sides->file, call);
-    for (const nh_party *p = comm->parties; p < comm->parties + comm->party_count; p++) {
-        if (p->facts->collectives <= clue->sequence) {
-            nh_sides_place_by_thread(account, NH_ROLE_ABSENT, p);
-            one_thread |= caller && caller == nh_party_thread(p);
+    if (report->rank_group_count && nh_call_is_unreturned(report->rank_groups->file, call) &&
+        !call->group)
+        caller = nh_thread_of(report->rank_groups->file, call);
+    for (const nh_comm_rank *p = comm->comm_ranks; p < comm->comm_ranks + comm->comm_rank_count;
+         p++) {
+        if (p->facts->collectives <= finding->sequence) {
+            nh_rank_groups_place_by_thread(report, NH_ROLE_ABSENT, p);
+            one_thread |= caller && caller == nh_comm_rank_thread(p);
         } else if (!nh_rank_set_has(&callers, p->rank)) {
-            nh_sides_place(account, NH_ROLE_AHEAD, NH_STATE_NONE, p, p->latest);
+            nh_rank_groups_place(report, NH_ROLE_AHEAD, NH_STATE_NONE, p, p->latest);
         }
     }
     nh_rank_set_free(&callers);
-    name_ranks(account, NH_ROLE_ABSENT);
-    nh_text_add(&account->text, " never arrived at ");
-    name_slot(account, call);
-    if (call->sequence != clue->sequence)
-        nh_text_add(&account->text,
-                    "; the rings ahead have wrapped, so an earlier call may differ");
+    name_ranks(report, NH_ROLE_ABSENT);
+    nh_text_add(&report->text, " never arrived at ");
+    name_slot(report, call);
+    if (call->sequence != finding->sequence)
+        nh_text_add(&report->text, "; the rings ahead have wrapped, so an earlier call may differ");
     if (one_thread)
-        nh_text_add(&account->text, "; a thread that drives several ranks must group their calls");
+        nh_text_add(&report->text, "; a thread that drives several ranks must group their calls");
 }
 
-static void tell_unmatched(nh_account *account, const nh_clue *clue)
+static void tell_unmatched(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    const nh_call *call = clue->slot->records->call;
-    const nh_party *caller = nh_party_at(clue->comm, clue->slot->records->call->comm_rank);
+    const nh_call *call = finding->slot->records->call;
+    const nh_comm_rank *caller =
+        nh_comm_rank_at(finding->comm, finding->slot->records->call->comm_rank);
     if (caller)
-        nh_sides_place(account, call->sequence == clue->sequence ? NH_ROLE_CALLED : NH_ROLE_AHEAD,
-                       NH_STATE_NONE, caller, call);
-    nh_sides_place_by_thread(account, NH_ROLE_ABSENT, clue->party);
-    account->field = call->function == NH_FN_SEND ? "send" : "receive";
-    nh_text_printf(&account->text, "unmatched %s: rank %d never %s ", account->field,
-                   clue->party->rank, call->function == NH_FN_SEND ? "received" : "sent");
-    name_slot(account, call);
-    if (clue->party->waiting_routes > 1)
-        nh_text_printf(&account->text, "; in all, %zu sends and receives wait for that rank",
-                       clue->party->waiting_routes);
+        nh_rank_groups_place(report,
+                             call->sequence == finding->sequence ? NH_ROLE_CALLED : NH_ROLE_AHEAD,
+                             NH_STATE_NONE, caller, call);
+    nh_rank_groups_place_by_thread(report, NH_ROLE_ABSENT, finding->comm_rank);
+    report->field = call->function == NH_FN_SEND ? "send" : "receive";
+    nh_text_printf(&report->text, "unmatched %s: rank %d never %s ", report->field,
+                   finding->comm_rank->rank, call->function == NH_FN_SEND ? "received" : "sent");
+    name_slot(report, call);
+    if (finding->comm_rank->waiting_routes > 1)
+        nh_text_printf(&report->text, "; in all, %zu sends and receives wait for that rank",
+                       finding->comm_rank->waiting_routes);
 }
 
-static void tell_never_joined(nh_account *account, const nh_clue *clue)
+static void tell_never_joined(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    const nh_communicator *comm = clue->comm;
-    for (const nh_party *p = comm->parties; p < comm->parties + comm->party_count; p++)
-        nh_sides_place(account, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->made);
+    const nh_communicator *comm = finding->comm;
+    for (const nh_comm_rank *p = comm->comm_ranks; p < comm->comm_ranks + comm->comm_rank_count;
+         p++)
+        nh_rank_groups_place(report, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->made);
     nh_rank_set joined = {0};
-    nh_sides_gather(account, NH_ROLE_CALLED, &joined);
-    nh_account_side *missing = NH_APPEND(account->sides, account->side_count);
-    *missing = (nh_account_side){.role = NH_ROLE_ABSENT, .comm = comm->identity};
+    nh_rank_groups_gather(report, NH_ROLE_CALLED, &joined);
+    nh_rank_group *missing = NH_APPEND(report->rank_groups, report->rank_group_count);
+    *missing = (nh_rank_group){.role = NH_ROLE_ABSENT, .comm = comm->identity};
     nh_rank_set_add_missing(&missing->ranks, &joined, comm->size);
     nh_rank_set_free(&joined);
-    name_ranks(account, NH_ROLE_ABSENT);
-    nh_text_add(&account->text, " never joined: no journal has an init with this id and rank");
-    const nh_party *first = comm->parties;
-    if (first->facts->made.state == NH_CALL_ENTERED && comm->party_count == 1)
-        nh_text_add(&account->text, "; do the ranks share one id, and does each have a thread?");
+    name_ranks(report, NH_ROLE_ABSENT);
+    nh_text_add(&report->text, " never joined: no journal has an init with this id and rank");
+    const nh_comm_rank *first = comm->comm_ranks;
+    if (first->facts->made.state == NH_CALL_ENTERED && comm->comm_rank_count == 1)
+        nh_text_add(&report->text, "; do the ranks share one id, and does each have a thread?");
 }
 
-static void tell_bad_init(nh_account *account, const nh_clue *clue)
+static void tell_bad_init(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    const nh_communicator *comm = clue->comm;
-    const nh_party *end = comm->parties + comm->party_count;
-    bool by_size = strcmp(clue->field, "size") == 0;
-    nh_text_add(&account->text,
+    const nh_communicator *comm = finding->comm;
+    const nh_comm_rank *end = comm->comm_ranks + comm->comm_rank_count;
+    bool by_size = strcmp(finding->field, "size") == 0;
+    nh_text_add(&report->text,
                 by_size ? "the size differs at the init" : "a rank is claimed twice at the init");
-    for (const nh_party *p = comm->parties; p < end; p++) {
-        if (!by_size && !(p > comm->parties && p[-1].rank == p->rank) &&
+    for (const nh_comm_rank *p = comm->comm_ranks; p < end; p++) {
+        if (!by_size && !(p > comm->comm_ranks && p[-1].rank == p->rank) &&
             !(p + 1 < end && p[1].rank == p->rank))
             continue;
-        size_t side = by_size ? 0 : account->side_count;
-        while (side < account->side_count && account->sides[side].call->comm_size != p->facts->size)
-            side++;
-        if (side == account->side_count && side < NH_MAX_SIDES)
-            nh_sides_add(account, NH_ROLE_CALLED, p, &p->facts->made);
-        nh_sides_join(&account->sides[NH_MIN(side, NH_MAX_SIDES - 1)], p);
+        size_t rank_group = by_size ? 0 : report->rank_group_count;
+        while (rank_group < report->rank_group_count &&
+               report->rank_groups[rank_group].call->comm_size != p->facts->size)
+            rank_group++;
+        if (rank_group == report->rank_group_count && rank_group < NH_MAX_RANK_GROUPS)
+            nh_rank_groups_add(report, NH_ROLE_CALLED, p, &p->facts->made);
+        nh_rank_groups_join(&report->rank_groups[NH_MIN(rank_group, NH_MAX_RANK_GROUPS - 1)], p);
     }
 }
 
-static void tell_open_group(nh_account *account, const nh_clue *clue)
+static void tell_open_group(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    const nh_communicator *comm = clue->comm;
-    for (const nh_party *p = comm->parties; p < comm->parties + comm->party_count; p++)
-        if (nh_party_left_group_open(p))
-            nh_sides_place(account, NH_ROLE_CALLED, NH_STATE_NONE, p, p->latest);
-    name_ranks(account, NH_ROLE_CALLED);
-    nh_text_add(&account->text, " never closed a group, so its calls were not launched");
+    const nh_communicator *comm = finding->comm;
+    for (const nh_comm_rank *p = comm->comm_ranks; p < comm->comm_ranks + comm->comm_rank_count;
+         p++)
+        if (nh_comm_rank_left_group_open(p))
+            nh_rank_groups_place(report, NH_ROLE_CALLED, NH_STATE_NONE, p, p->latest);
+    name_ranks(report, NH_ROLE_CALLED);
+    nh_text_add(&report->text, " never closed a group, so its calls were not launched");
 }
 
-static void tell_teardown(nh_account *account, const nh_clue *clue)
+static void tell_teardown(nh_finding_report *report, const nh_journal_finding *finding)
 {
-    const nh_communicator *comm = clue->comm;
-    for (const nh_party *p = comm->parties; p < comm->parties + comm->party_count; p++) {
+    const nh_communicator *comm = finding->comm;
+    for (const nh_comm_rank *p = comm->comm_ranks; p < comm->comm_ranks + comm->comm_rank_count;
+         p++) {
         if (nh_call_is_unreturned(p->file, &p->facts->teardown))
-            nh_sides_place(account, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->teardown);
-        else if (nh_party_delays_teardown(p))
-            nh_sides_place_by_thread(account, NH_ROLE_ABSENT, p);
+            nh_rank_groups_place(report, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->teardown);
+        else if (nh_comm_rank_delays_teardown(p))
+            nh_rank_groups_place_by_thread(report, NH_ROLE_ABSENT, p);
     }
-    name_ranks(account, NH_ROLE_ABSENT);
-    nh_text_add(&account->text, " never arrived at the teardown");
+    name_ranks(report, NH_ROLE_ABSENT);
+    nh_text_add(&report->text, " never arrived at the teardown");
 }
 
 static int by_lowest_rank(const void *a, const void *b)
 {
-    return NH_COMPARE(nh_rank_set_next(&((const nh_account_side *)a)->ranks, 0),
-                      nh_rank_set_next(&((const nh_account_side *)b)->ranks, 0));
+    return NH_COMPARE(nh_rank_set_next(&((const nh_rank_group *)a)->ranks, 0),
+                      nh_rank_set_next(&((const nh_rank_group *)b)->ranks, 0));
 }
 
-void nh_account_of_clue(const nh_scene *scene, const nh_clue *clue, nh_account *account)
+void nh_report_finding(const nh_journal_set *journals, const nh_journal_finding *finding,
+                       nh_finding_report *report)
 {
     static const struct {
         const char *kind;
-        void (*tell)(nh_account *, const nh_clue *);
+        void (*tell)(nh_finding_report *, const nh_journal_finding *);
     } kinds[] = {
-        [NH_CLUE_BAD_INIT] = {"mismatch", tell_bad_init},
-        [NH_CLUE_MISMATCH] = {"mismatch", tell_mismatch},
-        [NH_CLUE_LOST_MISMATCH] = {"mismatch", tell_mismatch},
-        [NH_CLUE_OPEN_GROUP] = {"open-group", tell_open_group},
-        [NH_CLUE_CYCLE] = {"cycle", NULL},
-        [NH_CLUE_NEVER_JOINED] = {"never-joined", tell_never_joined},
-        [NH_CLUE_ABSENT] = {"never-arrived", tell_absence},
-        [NH_CLUE_UNMATCHED] = {"unmatched", tell_unmatched},
-        [NH_CLUE_TEARDOWN] = {"never-arrived", tell_teardown},
+        [NH_FINDING_BAD_INIT] = {"mismatch", tell_bad_init},
+        [NH_FINDING_MISMATCH] = {"mismatch", tell_mismatch},
+        [NH_FINDING_LOST_MISMATCH] = {"mismatch", tell_mismatch},
+        [NH_FINDING_OPEN_GROUP] = {"open-group", tell_open_group},
+        [NH_FINDING_CYCLE] = {"cycle", NULL},
+        [NH_FINDING_NEVER_JOINED] = {"never-joined", tell_never_joined},
+        [NH_FINDING_ABSENT] = {"never-arrived", tell_absence},
+        [NH_FINDING_UNMATCHED] = {"unmatched", tell_unmatched},
+        [NH_FINDING_TEARDOWN] = {"never-arrived", tell_teardown},
     };
-    *account = (nh_account){.kind = kinds[clue->kind].kind,
-                            .field = clue->field,
-                            .comm = clue->comm,
-                            .sequence = clue->sequence,
-                            .secondary = clue->secondary};
-    if (clue->kind == NH_CLUE_CYCLE)
-        nh_account_tell_cycle(account, scene, clue);
+    *report = (nh_finding_report){.kind = kinds[finding->kind].kind,
+                                  .field = finding->field,
+                                  .comm = finding->comm,
+                                  .sequence = finding->sequence,
+                                  .secondary = finding->secondary};
+    if (finding->kind == NH_FINDING_CYCLE)
+        nh_report_cycle(report, journals, finding);
     else
-        kinds[clue->kind].tell(account, clue);
-    if (kinds[clue->kind].tell == tell_mismatch) /* which goes by the names of the files */
-        nh_sort(account->sides, account->side_count, sizeof(nh_account_side), by_lowest_rank);
+        kinds[finding->kind].tell(report, finding);
+    if (kinds[finding->kind].tell == tell_mismatch) /* which goes by the names of the files */
+        nh_sort(report->rank_groups, report->rank_group_count, sizeof(nh_rank_group),
+                by_lowest_rank);
 }
 
-void nh_account_of_positions(const nh_communicator *comm, nh_account *account)
+void nh_report_positions(const nh_communicator *comm, nh_finding_report *report)
 {
-    *account = (nh_account){.kind = "positions", .comm = comm};
-    nh_text_add(&account->text, "where the ranks are");
-    for (size_t i = 0; i < comm->party_count; i++)
-        nh_sides_place_by_thread(account, NH_ROLE_STANDING, &comm->parties[i]);
+    *report = (nh_finding_report){.kind = "positions", .comm = comm};
+    nh_text_add(&report->text, "where the ranks are");
+    for (size_t i = 0; i < comm->comm_rank_count; i++)
+        nh_rank_groups_place_by_thread(report, NH_ROLE_STANDING, &comm->comm_ranks[i]);
 }
 
-void nh_account_free(nh_account *account)
+void nh_finding_report_free(nh_finding_report *report)
 {
-    for (size_t i = 0; i < account->side_count; i++) {
-        nh_rank_set_free(&account->sides[i].ranks);
-        nh_rank_set_free(&account->sides[i].job_ranks);
+    for (size_t i = 0; i < report->rank_group_count; i++) {
+        nh_rank_set_free(&report->rank_groups[i].ranks);
+        nh_rank_set_free(&report->rank_groups[i].job_ranks);
     }
-    free(account->sides);
-    nh_text_free(&account->text);
+    free(report->rank_groups);
+    nh_text_free(&report->text);
 }

@@ -1,4 +1,4 @@
-/* A clue spelled out: which ranks stand on each side of it, and where in the program. */
+/* A finding spelled out: which ranks stand on each rank group of it, and where in the program. */
 #ifndef NH_DIAGNOSE_FINDING_REPORT_H
 #define NH_DIAGNOSE_FINDING_REPORT_H
 
@@ -33,15 +33,15 @@ typedef struct {
     uint64_t comm;
     nh_rank_set ranks;
     nh_rank_set job_ranks;
-    const nh_journal_file *file; /* of the first rank, whose calls stand for the side's */
+    const nh_journal_file *file; /* of the first rank, whose calls stand for the rank group's */
     const nh_call *call;
     const nh_journal_file *call_file;
     const nh_call *before;
     const nh_journal_file *processes[NH_PROCESSES_NAMED];
     size_t process_count; /* those named */
     bool more_processes;
-    bool mixed; /* it also takes ranks that fit no side */
-} nh_account_side;
+    bool mixed; /* it also takes ranks that fit no rank group */
+} nh_rank_group;
 
 typedef struct {
     const char *kind;
@@ -51,14 +51,15 @@ typedef struct {
     bool has_sequence;
     bool secondary;
     nh_text text;
-    nh_account_side *sides;
-    size_t side_count;
-} nh_account;
+    nh_rank_group *rank_groups;
+    size_t rank_group_count;
+} nh_finding_report;
 
-void nh_account_of_clue(const nh_scene *scene, const nh_clue *clue, nh_account *account);
+void nh_report_finding(const nh_journal_set *journals, const nh_journal_finding *finding,
+                       nh_finding_report *report);
 /* Where the threads of the communicator's ranks are, when nothing is found. */
-void nh_account_of_positions(const nh_communicator *comm, nh_account *account);
-void nh_account_free(nh_account *account);
+void nh_report_positions(const nh_communicator *comm, nh_finding_report *report);
+void nh_finding_report_free(nh_finding_report *report);
 
 /* The short form of an identity. */
 #define NH_COMM_FORMAT "%08x"

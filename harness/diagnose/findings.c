@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 typedef struct {
-    nh_scene *scene;
-    nh_clues *clues;
+    nh_journal_set *journals;
+    nh_journal_findings *findings;
     nh_communicator *comm;
     bool stopped; /* in a running job a call that is missing may just be late */
 } search;
@@ -17,26 +17,26 @@ static const nh_call *call_of(const nh_slot *slot)
     return slot->records->call;
 }
 
-static nh_clue *add(search *s, nh_clue_kind kind, const nh_slot *slot)
+static nh_journal_finding *add(search *s, nh_finding_kind kind, const nh_slot *slot)
 {
-    const nh_call *call = slot ? call_of(slot) : &s->comm->parties->facts->made;
-    nh_clue *clue = NH_APPEND(s->clues->items, s->clues->count);
-    *clue = (nh_clue){.kind = kind,
-                      .comm = s->comm,
-                      .slot = slot,
-                      .sequence = slot ? call->sequence : 0,
-                      .time_ns = call->time_ns};
-    return clue;
+    const nh_call *call = slot ? call_of(slot) : &s->comm->comm_ranks->facts->made;
+    nh_journal_finding *finding = NH_APPEND(s->findings->items, s->findings->count);
+    *finding = (nh_journal_finding){.kind = kind,
+                                    .comm = s->comm,
+                                    .slot = slot,
+                                    .sequence = slot ? call->sequence : 0,
+                                    .time_ns = call->time_ns};
+    return finding;
 }
 
 static void mark_broken(search *s, const nh_slot *slot)
 {
-    s->clues->broken[slot - s->scene->slots] = true;
+    s->findings->broken[slot - s->journals->slots] = true;
 }
 
-static void add_absence(search *s, const nh_slot *slot, nh_party *party)
+static void add_absence(search *s, const nh_slot *slot, nh_comm_rank *comm_rank)
 {
-    *NH_APPEND(s->clues->absences, s->clues->absence_count) = (nh_absence){slot, party};
+    *NH_APPEND(s->findings->absences, s->findings->absence_count) = (nh_absence){slot, comm_rank};
     mark_broken(s, slot);
 }
 
@@ -52,10 +52,10 @@ static bool have_one_past(const nh_slot *slot)
 static bool find_mismatch(search *s, const nh_slot *slots, size_t count)
 {
     for (const nh_slot *slot = slots; slot < slots + count; slot++) {
-        const char *field = nh_slot_difference(*slot, s->scene->histories);
+        const char *field = nh_slot_difference(*slot, s->journals->histories);
         bool lost = !have_one_past(slot);
         if (field || lost) {
-            add(s, lost ? NH_CLUE_LOST_MISMATCH : NH_CLUE_MISMATCH, slot)->field =
+            add(s, lost ? NH_FINDING_LOST_MISMATCH : NH_FINDING_MISMATCH, slot)->field =
                 lost ? NULL : field;
             mark_broken(s, slot);
             return true;
@@ -85,22 +85,23 @@ static void check_collectives(search *s, const nh_slot *slots, size_t count)
         return;
     nh_communicator *comm = s->comm;
     uint64_t fewest = UINT64_MAX;
-    for (nh_party *party = comm->parties; party < comm->parties + comm->party_count; party++) {
-        const nh_slot *next = slot_from(slots, count, party->facts->collectives);
+    for (nh_comm_rank *comm_rank = comm->comm_ranks;
+         comm_rank < comm->comm_ranks + comm->comm_rank_count; comm_rank++) {
+        const nh_slot *next = slot_from(slots, count, comm_rank->facts->collectives);
         if (next) {
-            add_absence(s, next, party);
-            fewest = NH_MIN(fewest, party->facts->collectives);
+            add_absence(s, next, comm_rank);
+            fewest = NH_MIN(fewest, comm_rank->facts->collectives);
         }
     }
     if (fewest != UINT64_MAX)
-        add(s, NH_CLUE_ABSENT, slot_from(slots, count, fewest))->sequence = fewest;
+        add(s, NH_FINDING_ABSENT, slot_from(slots, count, fewest))->sequence = fewest;
 }
 
-static bool counts_every_route(const nh_party *party)
+static bool counts_every_route(const nh_comm_rank *comm_rank)
 {
-    return !party->file->history.wrapped ||
-           (!(party->facts->flags & NH_COMM_UNCOUNTED) &&
-            party->file->route_head - party->facts->first_route <= NH_RING_ROUTES);
+    return !comm_rank->file->history.wrapped ||
+           (!(comm_rank->facts->flags & NH_COMM_UNCOUNTED) &&
+            comm_rank->file->route_head - comm_rank->facts->first_route <= NH_RING_ROUTES);
 }
 
 static void check_route(search *s, const nh_slot *slots, size_t count)
@@ -112,16 +113,16 @@ static void check_route(search *s, const nh_slot *slots, size_t count)
     for (const nh_slot *slot = slots; slot < last; slot++)
         if (slot->count > 1 || call_of(slot)->function != call_of(last)->function)
             matched = call_of(slot)->sequence + 1;
-    nh_party *peer = nh_party_at(s->comm, call_of(last)->root);
+    nh_comm_rank *peer = nh_comm_rank_at(s->comm, call_of(last)->root);
     if (!peer || (!matched && !counts_every_route(peer)))
         return;
     const nh_slot *first = slot_from(slots, count, matched);
     add_absence(s, first, peer);
     if (peer->waiting_routes++)
         return;
-    nh_clue *clue = add(s, NH_CLUE_UNMATCHED, first);
-    clue->sequence = matched;
-    clue->party = peer;
+    nh_journal_finding *finding = add(s, NH_FINDING_UNMATCHED, first);
+    finding->sequence = matched;
+    finding->comm_rank = peer;
 }
 
 static bool in_one_group(const nh_call *a, const nh_call *b)
@@ -136,25 +137,25 @@ bool nh_call_is_unreturned(const nh_journal_file *file, const nh_call *call)
            (thread->last->stamp == call->stamp || in_one_group(thread->last, call));
 }
 
-bool nh_party_left_group_open(const nh_party *party)
+bool nh_comm_rank_left_group_open(const nh_comm_rank *comm_rank)
 {
-    const nh_thread *thread = party->latest ? nh_party_thread(party) : NULL;
+    const nh_thread *thread = comm_rank->latest ? nh_comm_rank_thread(comm_rank) : NULL;
     /* A call from before the ring says nothing of what its thread did next. */
     return thread && thread->last->depth && thread->last->state == NH_CALL_RETURNED &&
-           thread->last->stamp + NH_RING_CAPACITY > party->file->head &&
-           in_one_group(thread->last, party->latest);
+           thread->last->stamp + NH_RING_CAPACITY > comm_rank->file->head &&
+           in_one_group(thread->last, comm_rank->latest);
 }
 
-bool nh_party_delays_teardown(const nh_party *party)
+bool nh_comm_rank_delays_teardown(const nh_comm_rank *comm_rank)
 {
-    return !party->facts->teardown.stamp && party->file->fate != NH_FATE_EXITED;
+    return !comm_rank->facts->teardown.stamp && comm_rank->file->process_state != NH_PROCESS_EXITED;
 }
 
 static void check_open_groups(search *s)
 {
-    for (size_t i = 0; i < s->comm->party_count; i++) {
-        if (nh_party_left_group_open(&s->comm->parties[i])) {
-            add(s, NH_CLUE_OPEN_GROUP, NULL)->party = &s->comm->parties[i];
+    for (size_t i = 0; i < s->comm->comm_rank_count; i++) {
+        if (nh_comm_rank_left_group_open(&s->comm->comm_ranks[i])) {
+            add(s, NH_FINDING_OPEN_GROUP, NULL)->comm_rank = &s->comm->comm_ranks[i];
             return;
         }
     }
@@ -165,31 +166,31 @@ static void check_teardown(search *s)
 {
     bool waited_for = false;
     bool delayed = false;
-    for (size_t i = 0; i < s->comm->party_count; i++) {
-        const nh_party *party = &s->comm->parties[i];
-        waited_for |= nh_call_is_unreturned(party->file, &party->facts->teardown);
-        delayed |= nh_party_delays_teardown(party);
+    for (size_t i = 0; i < s->comm->comm_rank_count; i++) {
+        const nh_comm_rank *comm_rank = &s->comm->comm_ranks[i];
+        waited_for |= nh_call_is_unreturned(comm_rank->file, &comm_rank->facts->teardown);
+        delayed |= nh_comm_rank_delays_teardown(comm_rank);
     }
     if (waited_for && delayed)
-        add(s, NH_CLUE_TEARDOWN, NULL);
+        add(s, NH_FINDING_TEARDOWN, NULL);
 }
 
 static void check_init(search *s)
 {
     const nh_communicator *comm = s->comm;
     bool sizes_differ = false;
-    for (size_t i = 0; i < comm->party_count; i++)
-        sizes_differ |= comm->parties[i].facts->size != comm->size;
+    for (size_t i = 0; i < comm->comm_rank_count; i++)
+        sizes_differ |= comm->comm_ranks[i].facts->size != comm->size;
     if (!comm->sound)
-        add(s, NH_CLUE_BAD_INIT, NULL)->field = sizes_differ ? "size" : "rank";
-    else if (s->stopped && comm->party_count < (size_t)comm->size)
-        add(s, NH_CLUE_NEVER_JOINED, NULL);
+        add(s, NH_FINDING_BAD_INIT, NULL)->field = sizes_differ ? "size" : "rank";
+    else if (s->stopped && comm->comm_rank_count < (size_t)comm->size)
+        add(s, NH_FINDING_NEVER_JOINED, NULL);
 }
 
 static void check_communicator(search *s)
 {
     const nh_communicator *comm = s->comm;
-    size_t before = s->clues->count;
+    size_t before = s->findings->count;
     if (!comm->ready)
         check_init(s);
     if (!comm->sound)
@@ -202,25 +203,25 @@ static void check_communicator(search *s)
     }
     if (s->stopped)
         check_open_groups(s);
-    if (s->stopped && s->clues->count == before)
+    if (s->stopped && s->findings->count == before)
         check_teardown(s);
 }
 
-static bool is_held_up(const nh_party *party)
+static bool is_held_up(const nh_comm_rank *comm_rank)
 {
-    const nh_thread *thread = nh_party_thread(party);
+    const nh_thread *thread = nh_comm_rank_thread(comm_rank);
     return thread && thread->held_up;
 }
 
-static bool is_secondary(const nh_clue *clue)
+static bool is_secondary(const nh_journal_finding *finding)
 {
-    if (clue->kind == NH_CLUE_UNMATCHED)
-        return is_held_up(clue->party);
-    if (clue->kind != NH_CLUE_ABSENT)
-        return clue->kind == NH_CLUE_TEARDOWN;
-    for (size_t i = 0; i < clue->comm->party_count; i++) {
-        const nh_party *party = &clue->comm->parties[i];
-        if (party->facts->collectives == clue->sequence && !is_held_up(party))
+    if (finding->kind == NH_FINDING_UNMATCHED)
+        return is_held_up(finding->comm_rank);
+    if (finding->kind != NH_FINDING_ABSENT)
+        return finding->kind == NH_FINDING_TEARDOWN;
+    for (size_t i = 0; i < finding->comm->comm_rank_count; i++) {
+        const nh_comm_rank *comm_rank = &finding->comm->comm_ranks[i];
+        if (comm_rank->facts->collectives == finding->sequence && !is_held_up(comm_rank))
             return false;
     }
     return true;
@@ -228,8 +229,8 @@ static bool is_secondary(const nh_clue *clue)
 
 static int by_importance(const void *first, const void *second)
 {
-    const nh_clue *a = first;
-    const nh_clue *b = second;
+    const nh_journal_finding *a = first;
+    const nh_journal_finding *b = second;
     return a->secondary != b->secondary ? NH_COMPARE(a->secondary, b->secondary)
            : a->kind != b->kind         ? NH_COMPARE(a->kind, b->kind)
            : a->time_ns != b->time_ns   ? NH_COMPARE(a->time_ns, b->time_ns)
@@ -238,44 +239,47 @@ static int by_importance(const void *first, const void *second)
 }
 
 /* A cycle accounts for the absences that it is made of. */
-static void drop_explained(const nh_scene *scene, nh_clues *clues)
+static void drop_explained(const nh_journal_set *journals, nh_journal_findings *findings)
 {
-    bool *in_cycle = nh_calloc(scene->slot_count, sizeof(bool));
-    for (const nh_clue *clue = clues->items; clue < clues->items + clues->count; clue++)
-        for (size_t i = 0; i < clue->step_count; i++)
-            in_cycle[clue->steps[i].slot - scene->slots] = true;
+    bool *in_cycle = nh_calloc(journals->slot_count, sizeof(bool));
+    for (const nh_journal_finding *finding = findings->items;
+         finding < findings->items + findings->count; finding++)
+        for (size_t i = 0; i < finding->step_count; i++)
+            in_cycle[finding->steps[i].slot - journals->slots] = true;
     size_t kept = 0;
-    for (const nh_clue *clue = clues->items; clue < clues->items + clues->count; clue++)
-        if (!clue->secondary || !clue->slot || !in_cycle[clue->slot - scene->slots])
-            clues->items[kept++] = *clue;
-    clues->count = kept;
+    for (const nh_journal_finding *finding = findings->items;
+         finding < findings->items + findings->count; finding++)
+        if (!finding->secondary || !finding->slot || !in_cycle[finding->slot - journals->slots])
+            findings->items[kept++] = *finding;
+    findings->count = kept;
     free(in_cycle);
 }
 
-void nh_clues_find(nh_scene *scene, nh_clues *clues)
+void nh_findings_find(nh_journal_set *journals, nh_journal_findings *findings)
 {
-    *clues = (nh_clues){.broken = nh_calloc(scene->slot_count, sizeof(bool))};
-    for (nh_communicator *comm = scene->comms; comm < scene->comms + scene->comm_count; comm++) {
-        search s = {scene, clues, comm, .stopped = !scene->jobs[comm->job].running};
+    *findings = (nh_journal_findings){.broken = nh_calloc(journals->slot_count, sizeof(bool))};
+    for (nh_communicator *comm = journals->comms; comm < journals->comms + journals->comm_count;
+         comm++) {
+        search s = {journals, findings, comm, .stopped = !journals->jobs[comm->job].running};
         if (!comm->excused)
             check_communicator(&s);
     }
-    nh_waits_trace(scene, clues);
-    for (size_t i = 0; i < clues->count; i++)
-        clues->items[i].secondary = is_secondary(&clues->items[i]);
-    drop_explained(scene, clues);
-    nh_sort(clues->items, clues->count, sizeof(nh_clue), by_importance);
-    if (clues->count && clues->items[0].secondary) /* no other clue is their cause */
-        for (size_t i = 0; i < clues->count; i++)
-            clues->items[i].secondary = false;
+    nh_waits_trace(journals, findings);
+    for (size_t i = 0; i < findings->count; i++)
+        findings->items[i].secondary = is_secondary(&findings->items[i]);
+    drop_explained(journals, findings);
+    nh_sort(findings->items, findings->count, sizeof(nh_journal_finding), by_importance);
+    if (findings->count && findings->items[0].secondary) /* no other finding is their cause */
+        for (size_t i = 0; i < findings->count; i++)
+            findings->items[i].secondary = false;
 }
 
-void nh_clues_free(nh_clues *clues)
+void nh_findings_free(nh_journal_findings *findings)
 {
-    for (size_t i = 0; i < clues->count; i++)
-        free(clues->items[i].steps);
-    free(clues->items);
-    free(clues->absences);
-    free(clues->broken);
-    *clues = (nh_clues){0};
+    for (size_t i = 0; i < findings->count; i++)
+        free(findings->items[i].steps);
+    free(findings->items);
+    free(findings->absences);
+    free(findings->broken);
+    *findings = (nh_journal_findings){0};
 }

@@ -154,7 +154,7 @@ static void take_writer(nh_journal_file *file, const nh_ring *ring)
 {
     file->writer = ring->writer;
     file->writer.host[sizeof(file->writer.host) - 1] = '\0';
-    file->fate = nh_writer_fate(&file->writer);
+    file->process_state = nh_writer_process_state(&file->writer);
 }
 
 static void take(const char *path, const nh_ring *ring, nh_ring *spare, nh_journal_file *file)
@@ -195,7 +195,8 @@ bool nh_journal_file_load(const char *path, nh_journal_file *file, nh_error *err
 void nh_journal_file_refresh(nh_journal_file *file)
 {
     static nh_ring ring; /* only its header is ever touched */
-    if (nh_fate_is_final(file->fate) || read_start(file->path, &ring, HEADER_BYTES) != sizeof(ring))
+    if (nh_process_state_is_final(file->process_state) ||
+        read_start(file->path, &ring, HEADER_BYTES) != sizeof(ring))
         return;
     file->moved |= ring.head != file->head;
     take_writer(file, &ring);

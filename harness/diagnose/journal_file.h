@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     char *path;
     nh_writer writer;
-    nh_fate fate;
+    nh_process_state process_state;
     int launcher_rank;
     bool simulated;
     uint64_t head;
@@ -40,16 +40,16 @@ typedef struct {
 bool nh_journal_files_list(const char *directory, nh_strings *paths, nh_error *error);
 /* A file that its process has not set up yet gives one with no path. */
 bool nh_journal_file_load(const char *path, nh_journal_file *file, nh_error *error);
-/* Reads the header again, for `moved` and `fate`. */
+/* Reads the header again, for `moved` and `process_state`. */
 void nh_journal_file_refresh(nh_journal_file *file);
 void nh_journal_file_free(nh_journal_file *file);
 
 /* The thread that made one of the file's calls. */
 nh_thread *nh_thread_of(const nh_journal_file *file, const nh_call *call);
 
-static inline bool nh_fate_is_final(nh_fate fate)
+static inline bool nh_process_state_is_final(nh_process_state process_state)
 {
-    return fate == NH_FATE_EXITED || fate == NH_FATE_GONE;
+    return process_state == NH_PROCESS_EXITED || process_state == NH_PROCESS_GONE;
 }
 
 #endif

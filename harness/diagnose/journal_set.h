@@ -12,13 +12,13 @@ typedef struct {
     int job_rank;          /* the launcher's, or else in the communicator's oldest ancestor */
     const nh_call *latest; /* its newest call on the communicator; NULL if there is none */
     size_t waiting_routes; /* of sends and receives that wait for it */
-} nh_party;
+} nh_comm_rank;
 
 typedef struct {
     uint64_t identity;
     int size;
-    nh_party *parties; /* by rank */
-    size_t party_count;
+    nh_comm_rank *comm_ranks; /* by rank */
+    size_t comm_rank_count;
     nh_slot *slots; /* the collectives in order, then each route's transfers in order */
     size_t slot_count;
     size_t job;
@@ -36,36 +36,37 @@ typedef struct {
     bool elsewhere; /* on another machine */
     int64_t newest_ns;
     int64_t longest_pause_ns;
-} nh_scene_job;
+} nh_journal_job;
 
 typedef struct {
     nh_journal_file *files;
     nh_history *histories; /* one for each file */
     size_t file_count;
     size_t blank_count; /* files that their processes had not set up yet */
-    nh_party *parties;
-    size_t party_count;
+    nh_comm_rank *comm_ranks;
+    size_t comm_rank_count;
     nh_communicator *comms; /* by identity */
     size_t comm_count;
     nh_call_record *records;
     size_t record_count;
     nh_slot *slots;
     size_t slot_count;
-    nh_scene_job *jobs;
+    nh_journal_job *jobs;
     size_t job_count;
-} nh_scene;
+} nh_journal_set;
 
-/* Reads the files, and finds the communicators and the jobs. Free the scene after a failure too. */
-bool nh_scene_load(const char *directory, nh_scene *scene, nh_error *error);
+/* Reads the files, and finds the communicators and the jobs. Free the journal set after a failure
+ * too. */
+bool nh_journal_set_load(const char *directory, nh_journal_set *journals, nh_error *error);
 /* Works out the jobs' states, and which communicators are finished, from the files'. */
-void nh_scene_update(nh_scene *scene);
+void nh_journal_set_update(nh_journal_set *journals);
 /* Fills the slots. */
-void nh_scene_line_up(nh_scene *scene);
-void nh_scene_free(nh_scene *scene);
+void nh_journal_set_line_up(nh_journal_set *journals);
+void nh_journal_set_free(nh_journal_set *journals);
 
 /* These give NULL for what no journal tells of. */
-nh_communicator *nh_scene_comm(const nh_scene *scene, uint64_t identity);
-nh_party *nh_party_at(const nh_communicator *comm, int rank);
-nh_thread *nh_party_thread(const nh_party *party);
+nh_communicator *nh_journal_set_comm(const nh_journal_set *journals, uint64_t identity);
+nh_comm_rank *nh_comm_rank_at(const nh_communicator *comm, int rank);
+nh_thread *nh_comm_rank_thread(const nh_comm_rank *comm_rank);
 
 #endif

@@ -29,8 +29,8 @@ typedef struct {
 } queue;
 
 typedef struct {
-    nh_scene *scene;
-    nh_clues *clues;
+    nh_journal_set *journals;
+    nh_journal_findings *findings;
     queue *queues; /* for each file */
     nh_graph graph;
     size_t first_launch;
@@ -42,13 +42,13 @@ static void collect_calls(tracer *t, const nh_communicator *comm)
 {
     for (const nh_slot *slot = comm->slots; slot < comm->slots + comm->slot_count; slot++) {
         for (const nh_call_record *r = slot->records; r < slot->records + slot->count; r++) {
-            const nh_party *party = nh_party_at(comm, r->call->comm_rank);
+            const nh_comm_rank *comm_rank = nh_comm_rank_at(comm, r->call->comm_rank);
             queue *q = &t->queues[r->owner];
-            if (party)
+            if (comm_rank)
                 *NH_APPEND(q->items, q->count) =
                     (queued){.call = r->call,
-                             .device = party->facts->device,
-                             .slot = (uint32_t)(slot - t->scene->slots)};
+                             .device = comm_rank->facts->device,
+                             .slot = (uint32_t)(slot - t->journals->slots)};
         }
     }
 }
@@ -56,7 +56,7 @@ static void collect_calls(tracer *t, const nh_communicator *comm)
 static bool holds_its_lane(const tracer *t, const queued *item)
 {
     return item->call->function != NH_FN_SEND || item->call->count > BUFFERED_SEND_COUNT ||
-           t->clues->broken[item->slot];
+           t->findings->broken[item->slot];
 }
 
 static void choose_lane(queued *item, lane_kind kind)
@@ -120,16 +120,17 @@ static void add_threads(tracer *t, const nh_journal_file *file, queue *q)
 /* A thread that made the call for one of its ranks and not for another waits for nobody else. */
 static void add_absences(tracer *t)
 {
-    const nh_clues *clues = t->clues;
-    bool *marked = nh_calloc(t->scene->slot_count, sizeof(bool));
-    for (const nh_absence *a = clues->absences; a < clues->absences + clues->absence_count; a++) {
-        size_t slot = (size_t)(a->slot - t->scene->slots);
+    const nh_journal_findings *findings = t->findings;
+    bool *marked = nh_calloc(t->journals->slot_count, sizeof(bool));
+    for (const nh_absence *a = findings->absences; a < findings->absences + findings->absence_count;
+         a++) {
+        size_t slot = (size_t)(a->slot - t->journals->slots);
         for (size_t i = 0; !marked[slot] && i < a->slot->count; i++) {
             const nh_call_record *r = &a->slot->records[i];
-            nh_thread_of(&t->scene->files[r->owner], r->call)->mark = slot + 1;
+            nh_thread_of(&t->journals->files[r->owner], r->call)->mark = slot + 1;
         }
         marked[slot] = true;
-        const nh_thread *thread = nh_party_thread(a->party);
+        const nh_thread *thread = nh_comm_rank_thread(a->comm_rank);
         if (thread && thread->mark != slot + 1)
             nh_graph_wait(&t->graph, slot, thread->node);
     }
@@ -152,49 +153,51 @@ static void take_cycle(void *context, const uint32_t *nodes, size_t count)
 {
     tracer *t = context;
     size_t first = 0;
-    while (nodes[first] >= t->scene->slot_count)
+    while (nodes[first] >= t->journals->slot_count)
         first++;
-    const nh_slot *slot = &t->scene->slots[nodes[first]];
-    nh_communicator *comm = nh_scene_comm(t->scene, slot->records->call->comm);
+    const nh_slot *slot = &t->journals->slots[nodes[first]];
+    nh_communicator *comm = nh_journal_set_comm(t->journals, slot->records->call->comm);
     if (t->has_cycle[comm->job] || t->cycles_read == MAX_CYCLES_READ)
         return;
     t->cycles_read++;
-    nh_clue clue = {.kind = NH_CLUE_CYCLE, .comm = comm, .time_ns = slot->records->call->time_ns};
+    nh_journal_finding finding = {
+        .kind = NH_FINDING_CYCLE, .comm = comm, .time_ns = slot->records->call->time_ns};
     for (size_t i = first; i < count; i++)
-        if (nodes[i] < t->scene->slot_count)
-            *NH_APPEND(clue.steps, clue.step_count) =
-                (nh_cycle_step){.slot = &t->scene->slots[nodes[i]],
+        if (nodes[i] < t->journals->slot_count)
+            *NH_APPEND(finding.steps, finding.step_count) =
+                (nh_cycle_step){.slot = &t->journals->slots[nodes[i]],
                                 .by_absence = nodes[(i + 1) % count] < t->first_launch};
-    t->has_cycle[comm->job] = is_worth_telling(clue.steps, clue.step_count);
+    t->has_cycle[comm->job] = is_worth_telling(finding.steps, finding.step_count);
     if (t->has_cycle[comm->job])
-        *NH_APPEND(t->clues->items, t->clues->count) = clue;
+        *NH_APPEND(t->findings->items, t->findings->count) = finding;
     else
-        free(clue.steps);
+        free(finding.steps);
 }
 
 static void note_loose_cycle(void *context, const uint32_t *nodes, size_t count)
 {
     (void)nodes;
     (void)count;
-    ((tracer *)context)->clues->loose_cycle = true;
+    ((tracer *)context)->findings->loose_cycle = true;
 }
 
 static void trace_streams(tracer *t)
 {
-    nh_scene *scene = t->scene;
-    t->graph = (nh_graph){.node_count = scene->slot_count};
-    for (size_t i = 0; i < scene->file_count; i++)
-        add_threads(t, &scene->files[i], &t->queues[i]);
+    nh_journal_set *journals = t->journals;
+    t->graph = (nh_graph){.node_count = journals->slot_count};
+    for (size_t i = 0; i < journals->file_count; i++)
+        add_threads(t, &journals->files[i], &t->queues[i]);
     t->first_launch = t->graph.node_count;
-    for (size_t i = 0; i < scene->file_count; i++) {
+    for (size_t i = 0; i < journals->file_count; i++) {
         add_lanes(t, &t->queues[i], BY_STREAM);
         add_lanes(t, &t->queues[i], BY_COMMUNICATOR);
     }
     add_absences(t);
     bool *stuck = nh_calloc(t->graph.node_count, sizeof(bool));
-    memcpy(stuck, t->clues->broken, scene->slot_count * sizeof(bool));
+    memcpy(stuck, t->findings->broken, journals->slot_count * sizeof(bool));
     nh_graph_search(&t->graph, stuck, take_cycle, t);
-    for (nh_journal_file *file = scene->files; file < scene->files + scene->file_count; file++)
+    for (nh_journal_file *file = journals->files; file < journals->files + journals->file_count;
+         file++)
         for (size_t i = 0; i < file->thread_count; i++)
             file->threads[i].held_up = stuck[file->threads[i].node];
     free(stuck);
@@ -203,8 +206,8 @@ static void trace_streams(tracer *t)
 
 static void trace_devices(tracer *t)
 {
-    t->graph = (nh_graph){.node_count = t->scene->slot_count};
-    for (size_t i = 0; i < t->scene->file_count; i++)
+    t->graph = (nh_graph){.node_count = t->journals->slot_count};
+    for (size_t i = 0; i < t->journals->file_count; i++)
         add_lanes(t, &t->queues[i], BY_DEVICE);
     bool *stuck = nh_calloc(t->graph.node_count, sizeof(bool));
     nh_graph_search(&t->graph, stuck, note_loose_cycle, t);
@@ -212,19 +215,20 @@ static void trace_devices(tracer *t)
     nh_graph_free(&t->graph);
 }
 
-void nh_waits_trace(nh_scene *scene, nh_clues *clues)
+void nh_waits_trace(nh_journal_set *journals, nh_journal_findings *findings)
 {
-    tracer t = {.scene = scene,
-                .clues = clues,
-                .queues = nh_calloc(scene->file_count, sizeof(queue)),
-                .has_cycle = nh_calloc(scene->job_count, sizeof(bool))};
-    for (nh_communicator *comm = scene->comms; comm < scene->comms + scene->comm_count; comm++)
-        if (comm->sound && !comm->excused && !comm->finished && !scene->jobs[comm->job].running)
+    tracer t = {.journals = journals,
+                .findings = findings,
+                .queues = nh_calloc(journals->file_count, sizeof(queue)),
+                .has_cycle = nh_calloc(journals->job_count, sizeof(bool))};
+    for (nh_communicator *comm = journals->comms; comm < journals->comms + journals->comm_count;
+         comm++)
+        if (comm->sound && !comm->excused && !comm->finished && !journals->jobs[comm->job].running)
             collect_calls(&t, comm);
     trace_streams(&t);
-    if (!clues->count)
+    if (!findings->count)
         trace_devices(&t);
-    for (size_t i = 0; i < scene->file_count; i++)
+    for (size_t i = 0; i < journals->file_count; i++)
         free(t.queues[i].items);
     free(t.queues);
     free(t.has_cycle);

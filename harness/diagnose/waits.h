@@ -4,7 +4,7 @@
 
 #include "diagnose/findings.h"
 
-/* Adds a clue for each job's first cycle, and marks the threads that are held up. */
-void nh_waits_trace(nh_scene *scene, nh_clues *clues);
+/* Adds a finding for each job's first cycle, and marks the threads that are held up. */
+void nh_waits_trace(nh_journal_set *journals, nh_journal_findings *findings);
 
 #endif

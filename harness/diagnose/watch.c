@@ -20,16 +20,17 @@ double nh_seconds_since(int64_t time_ns)
     return NH_MAX(seconds, 0);
 }
 
-static bool may_hang(const nh_scene_job *job)
+static bool may_hang(const nh_journal_job *job)
 {
     return job->communicates && job->alive && !job->running;
 }
 
 /* A job has stopped once it has been silent for twice as long as it ever was before. */
-static double needed_watch_s(const nh_scene *scene)
+static double needed_watch_s(const nh_journal_set *journals)
 {
     double longest_s = LEAST_WATCH_S;
-    for (const nh_scene_job *job = scene->jobs; job < scene->jobs + scene->job_count; job++) {
+    for (const nh_journal_job *job = journals->jobs; job < journals->jobs + journals->job_count;
+         job++) {
         double silence_s = NH_MIN(2 * (double)job->longest_pause_ns / 1e9, MOST_SILENCE_S);
         double least_s = job->elsewhere ? LEAST_SILENCE_ELSEWHERE_S : LEAST_SILENCE_S;
         double watch_s = NH_MAX(silence_s, least_s) - nh_seconds_since(job->newest_ns);
@@ -39,39 +40,39 @@ static double needed_watch_s(const nh_scene *scene)
     return longest_s;
 }
 
-static bool is_in_doubt(const nh_scene *scene)
+static bool is_in_doubt(const nh_journal_set *journals)
 {
-    for (size_t i = 0; i < scene->job_count; i++)
-        if (may_hang(&scene->jobs[i]))
+    for (size_t i = 0; i < journals->job_count; i++)
+        if (may_hang(&journals->jobs[i]))
             return true;
     return false;
 }
 
-static void watch(nh_scene *scene, double wait_s)
+static void watch(nh_journal_set *journals, double wait_s)
 {
     double start_s = nh_now_s();
     bool announced = false;
-    while (is_in_doubt(scene) && nh_now_s() < start_s + wait_s) {
+    while (is_in_doubt(journals) && nh_now_s() < start_s + wait_s) {
         if (!announced && nh_now_s() > start_s + LEAST_SILENCE_S) {
             nh_complain("no NCCL call so far; watching for %.0f s in all (see --wait)", wait_s);
             announced = true;
         }
         nh_sleep_s(NH_MIN(POLL_S, wait_s));
-        for (size_t i = 0; i < scene->file_count; i++)
-            nh_journal_file_refresh(&scene->files[i]);
-        nh_scene_update(scene);
+        for (size_t i = 0; i < journals->file_count; i++)
+            nh_journal_file_refresh(&journals->files[i]);
+        nh_journal_set_update(journals);
     }
 }
 
-static bool has_changed(const char *directory, const nh_scene *scene)
+static bool has_changed(const char *directory, const nh_journal_set *journals)
 {
     nh_strings paths = {0};
     nh_error error;
     nh_journal_files_list(directory, &paths, &error);
-    bool changed = scene->blank_count || paths.count != scene->file_count;
+    bool changed = journals->blank_count || paths.count != journals->file_count;
     nh_strings_free(&paths);
-    for (size_t i = 0; i < scene->file_count; i++)
-        changed |= scene->files[i].moved;
+    for (size_t i = 0; i < journals->file_count; i++)
+        changed |= journals->files[i].moved;
     return changed;
 }
 
@@ -86,32 +87,33 @@ static int path_to_position(const void *path, const void *earlier)
 }
 
 /* A late rank may have joined since, so the jobs are worked out anew. */
-static bool load_again(const char *directory, nh_scene *scene, nh_error *error)
+static bool load_again(const char *directory, nh_journal_set *journals, nh_error *error)
 {
-    size_t count = scene->file_count;
+    size_t count = journals->file_count;
     position *before = nh_calloc(count, sizeof(position));
     for (size_t i = 0; i < count; i++)
-        before[i] = (position){nh_strdup(scene->files[i].path), scene->files[i].head};
-    nh_scene_free(scene);
-    bool ok = nh_scene_load(directory, scene, error);
-    for (nh_journal_file *file = scene->files; ok && file < scene->files + scene->file_count;
-         file++) {
+        before[i] = (position){nh_strdup(journals->files[i].path), journals->files[i].head};
+    nh_journal_set_free(journals);
+    bool ok = nh_journal_set_load(directory, journals, error);
+    for (nh_journal_file *file = journals->files;
+         ok && file < journals->files + journals->file_count; file++) {
         const position *old =
             bsearch(file->path, before, count, sizeof(position), path_to_position);
         file->moved |= !old || old->head != file->head;
     }
     if (ok)
-        nh_scene_update(scene);
+        nh_journal_set_update(journals);
     for (size_t i = 0; i < count; i++)
         free(before[i].path);
     free(before);
     return ok;
 }
 
-bool nh_scene_watch(const char *directory, double wait_s, nh_scene *scene, nh_error *error)
+bool nh_journal_set_watch(const char *directory, double wait_s, nh_journal_set *journals,
+                          nh_error *error)
 {
-    if (!nh_scene_load(directory, scene, error))
+    if (!nh_journal_set_load(directory, journals, error))
         return false;
-    watch(scene, wait_s < 0 ? needed_watch_s(scene) : wait_s);
-    return !has_changed(directory, scene) || load_again(directory, scene, error);
+    watch(journals, wait_s < 0 ? needed_watch_s(journals) : wait_s);
+    return !has_changed(directory, journals) || load_again(directory, journals, error);
 }

@@ -4,9 +4,10 @@
 
 #include "diagnose/journal_set.h"
 
-/* Loads the scene, and watches the processes that are alive for `wait_s`. If that is negative, the
- * jobs' own pace decides. Free the scene after a failure too. */
-bool nh_scene_watch(const char *directory, double wait_s, nh_scene *scene, nh_error *error);
+/* Loads the journal set, and watches the processes that are alive for `wait_s`. If that is
+ * negative, the jobs' own pace decides. Free the journal set after a failure too. */
+bool nh_journal_set_watch(const char *directory, double wait_s, nh_journal_set *journals,
+                          nh_error *error);
 double nh_seconds_since(int64_t time_ns);
 
 #endif

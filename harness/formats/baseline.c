@@ -38,13 +38,13 @@ static void add_sample(writer *w, const nh_sample *sample)
     nh_csv_add_row(w->csv, &row);
 }
 
-void nh_side_to_csv(const nh_side *side, nh_text *csv)
+void nh_run_set_to_csv(const nh_run_set *set, nh_text *csv)
 {
     writer w = {.csv = csv};
     nh_csv_add_header(csv, NH_TABLE_BASELINE);
-    for (size_t i = 0; i < side->warnings.count; i++)
-        add_words(&w, "warning", NULL, side->warnings.items[i]);
-    for (const nh_sampled_run *run = side->runs; run < side->runs + side->run_count; run++) {
+    for (size_t i = 0; i < set->warnings.count; i++)
+        add_words(&w, "warning", NULL, set->warnings.items[i]);
+    for (const nh_sampled_run *run = set->runs; run < set->runs + set->run_count; run++) {
         add_words(&w, "run", run->name, run->fault);
         for (size_t i = 0; i < run->facts.keys.count; i++)
             add_words(&w, "fact", run->facts.keys.items[i], run->facts.values.items[i]);
@@ -54,7 +54,7 @@ void nh_side_to_csv(const nh_side *side, nh_text *csv)
             if (!run->samples[i].unproven)
                 add_sample(&w, &run->samples[i]);
     }
-    add_words(&w, "end", side->name, NULL);
+    add_words(&w, "end", set->name, NULL);
 }
 
 static bool read_sample(const nh_row *row, nh_metric metric, nh_sampled_run *run)
@@ -86,28 +86,28 @@ static bool read_into_run(const nh_row *row, const char *kind, nh_sampled_run *r
     return true;
 }
 
-static bool read_row(const nh_row *row, nh_side *side)
+static bool read_row(const nh_row *row, nh_run_set *set)
 {
     const char *kind = nh_row_text(row, "kind");
     if (strcmp(kind, "warning") == 0) {
-        nh_strings_add(&side->warnings, nh_row_text(row, "text"));
+        nh_strings_add(&set->warnings, nh_row_text(row, "text"));
     } else if (strcmp(kind, "run") == 0) {
-        nh_sampled_run *run = nh_side_add_run(side, nh_row_text(row, "subject"));
+        nh_sampled_run *run = nh_run_set_add_run(set, nh_row_text(row, "subject"));
         run->fault = nh_row_has(row, "text") ? nh_strdup(nh_row_text(row, "text")) : NULL;
     } else if (strcmp(kind, "end") == 0) {
-        side->name = nh_strdup(nh_row_text(row, "subject"));
+        set->name = nh_strdup(nh_row_text(row, "subject"));
     } else {
-        return side->run_count && read_into_run(row, kind, &side->runs[side->run_count - 1]);
+        return set->run_count && read_into_run(row, kind, &set->runs[set->run_count - 1]);
     }
     return true;
 }
 
-bool nh_side_from_rows(const nh_row *const *rows, size_t count, nh_side *side, nh_error *error)
+bool nh_run_set_from_rows(const nh_row *const *rows, size_t count, nh_run_set *set, nh_error *error)
 {
     for (size_t i = 0; i < count; i++)
-        if (side->name || nh_row_int(rows[i], "entry") != (int64_t)i || !read_row(rows[i], side))
+        if (set->name || nh_row_int(rows[i], "entry") != (int64_t)i || !read_row(rows[i], set))
             return nh_error_set(error, NH_BASELINE_FILE ": entry %zu is missing or damaged", i);
-    if (!side->name || !side->run_count)
+    if (!set->name || !set->run_count)
         return nh_error_set(error, NH_BASELINE_FILE " is %s", count ? "cut short" : "missing");
     return true;
 }

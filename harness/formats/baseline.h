@@ -1,4 +1,4 @@
-/* A side as rows of the `baseline` table, so that a run directory needs nothing outside it. */
+/* A run set as rows of the `baseline` table, so that a run directory needs nothing outside it. */
 #ifndef NH_FORMATS_BASELINE_H
 #define NH_FORMATS_BASELINE_H
 
@@ -7,8 +7,9 @@
 
 #define NH_BASELINE_FILE "baseline.csv"
 
-void nh_side_to_csv(const nh_side *side, nh_text *csv);
+void nh_run_set_to_csv(const nh_run_set *set, nh_text *csv);
 /* `rows` are in file order. Fails if any is lost or out of place. */
-bool nh_side_from_rows(const nh_row *const *rows, size_t count, nh_side *side, nh_error *error);
+bool nh_run_set_from_rows(const nh_row *const *rows, size_t count, nh_run_set *set,
+                          nh_error *error);
 
 #endif

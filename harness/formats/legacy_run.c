@@ -42,14 +42,15 @@ static const struct {
     {"forced_algorithm_fallback", NH_TABLE_FORCED_ALGORITHM_FALLBACK, "offload/forced"},
 };
 
-void nh_recorded_plan(const nh_run_plan *plan, const nh_ledger *ledger, nh_evidence_list *list)
+void nh_recorded_plan(const nh_run_plan *plan, const nh_row_index *row_index,
+                      nh_case_rows_list *list)
 {
     nh_strings names = {0};
     for (size_t i = 0; i < NH_COUNT(probes); i++)
-        if (nh_manifest_get(plan->manifest, probes[i].key) || ledger->has_table[probes[i].table])
+        if (nh_manifest_get(plan->manifest, probes[i].key) || row_index->has_table[probes[i].table])
             nh_strings_split(&names, probes[i].cases, ',');
     for (size_t i = 0; i < names.count; i++)
-        nh_evidence_for(list, names.items[i])->planned = true;
+        nh_case_rows_for(list, names.items[i])->planned = true;
     nh_strings_free(&names);
 }
 
@@ -80,27 +81,27 @@ void nh_recorded_case_name(const nh_row *row, nh_text *name)
         nh_text_printf(name, "ordering/%s", nh_row_text(row, "label"));
 }
 
-static int64_t cycle_count(const nh_run_plan *plan, const nh_evidence *evidence)
+static int64_t cycle_count(const nh_run_plan *plan, const nh_case_rows *case_rows)
 {
     int64_t last = 0;
-    for (size_t i = 0; i < evidence->entry_count; i++)
-        last = NH_MAX(last, nh_row_int(&evidence->entries[i]->row, "cycle"));
+    for (size_t i = 0; i < case_rows->merged_count; i++)
+        last = NH_MAX(last, nh_row_int(&case_rows->merged_rows[i]->row, "cycle"));
     return plan->cycles ? plan->cycles : NH_MIN(last, INT32_MAX) + 1;
 }
 
-static void report_missing(nh_evidence *evidence, const char *series, int64_t first, int64_t end)
+static void report_missing(nh_case_rows *case_rows, const char *series, int64_t first, int64_t end)
 {
     if (first + 1 == end)
-        nh_strings_printf(&evidence->gaps, "missing on every rank: %s, cycle=%" PRId64, series,
+        nh_strings_printf(&case_rows->gaps, "missing on every rank: %s, cycle=%" PRId64, series,
                           first);
     else if (first < end)
-        nh_strings_printf(&evidence->gaps,
+        nh_strings_printf(&case_rows->gaps,
                           "missing on every rank: %s, cycles %" PRId64 " to %" PRId64, series,
                           first, end - 1);
 }
 
 /* Completion rows have no size or mode, and so match 0 and "". */
-static void check_cycles(nh_evidence *evidence, int64_t size, const char *mode, int64_t cycles)
+static void check_cycles(nh_case_rows *case_rows, int64_t size, const char *mode, int64_t cycles)
 {
     nh_text series = {0};
     if (size)
@@ -108,20 +109,20 @@ static void check_cycles(nh_evidence *evidence, int64_t size, const char *mode, 
     else
         nh_text_add(&series, "completion");
     int64_t next = 0;
-    for (size_t i = 0; i < evidence->entry_count; i++) {
-        const nh_row *row = &evidence->entries[i]->row;
+    for (size_t i = 0; i < case_rows->merged_count; i++) {
+        const nh_row *row = &case_rows->merged_rows[i]->row;
         if (nh_row_int(row, "size_bytes") != size || strcmp(nh_row_text(row, "mode"), mode) != 0)
             continue;
         int64_t cycle = nh_row_int(row, "cycle");
         if (cycle < next || cycle >= cycles) {
-            nh_strings_printf(&evidence->gaps, "unexpected: %s, cycle=%" PRId64, series.data,
+            nh_strings_printf(&case_rows->gaps, "unexpected: %s, cycle=%" PRId64, series.data,
                               cycle);
             continue;
         }
-        report_missing(evidence, series.data, next, cycle);
+        report_missing(case_rows, series.data, next, cycle);
         next = cycle + 1;
     }
-    report_missing(evidence, series.data, next, cycles);
+    report_missing(case_rows, series.data, next, cycles);
     nh_text_free(&series);
 }
 
@@ -133,30 +134,30 @@ static void add_size(int64_t **sizes, size_t *count, int64_t size)
     *NH_APPEND(*sizes, *count) = size;
 }
 
-static void check_timings(const nh_run_plan *plan, nh_evidence *evidence)
+static void check_timings(const nh_run_plan *plan, nh_case_rows *case_rows)
 {
     int64_t *sizes = NULL;
     size_t count = 0;
     for (size_t i = 0; i < plan->size_count; i++)
         add_size(&sizes, &count, plan->sizes[i]);
-    for (size_t i = 0; i < evidence->entry_count; i++)
-        add_size(&sizes, &count, nh_row_int(&evidence->entries[i]->row, "size_bytes"));
-    int64_t cycles = cycle_count(plan, evidence);
+    for (size_t i = 0; i < case_rows->merged_count; i++)
+        add_size(&sizes, &count, nh_row_int(&case_rows->merged_rows[i]->row, "size_bytes"));
+    int64_t cycles = cycle_count(plan, case_rows);
     for (size_t i = 0; i < count; i++)
         for (size_t mode = 0; mode < NH_COUNT(modes); mode++)
-            check_cycles(evidence, sizes[i], modes[mode], cycles);
+            check_cycles(case_rows, sizes[i], modes[mode], cycles);
     free(sizes);
 }
 
-static bool check_kernels(const nh_run_plan *plan, int rank_count, const nh_evidence *evidence,
+static bool check_kernels(const nh_run_plan *plan, int rank_count, const nh_case_rows *case_rows,
                           nh_text *failure)
 {
     int64_t iterations = plan->trace_iterations ? plan->trace_iterations : DEFAULT_TRACE_ITERATIONS;
     for (size_t mode = 0; mode < NH_COUNT(modes); mode++) {
         double launches = 0;
-        for (size_t i = 0; i < evidence->entry_count; i++)
-            if (strcmp(nh_row_text(&evidence->entries[i]->row, "mode"), modes[mode]) == 0)
-                launches += (double)nh_row_int(&evidence->entries[i]->row, "kernel_instances");
+        for (size_t i = 0; i < case_rows->merged_count; i++)
+            if (strcmp(nh_row_text(&case_rows->merged_rows[i]->row, "mode"), modes[mode]) == 0)
+                launches += (double)nh_row_int(&case_rows->merged_rows[i]->row, "kernel_instances");
         double expected = (double)iterations * rank_count * (double)(mode + 1);
         if (launches != expected) {
             nh_text_printf(failure, "kernel_summary has %.0f %s kernels, expected %.0f", launches,
@@ -168,29 +169,29 @@ static bool check_kernels(const nh_run_plan *plan, int rank_count, const nh_evid
 }
 
 /* The manifest counts the rows, as "140" or as "3/3 PASS". */
-static void check_row_counts(const nh_run_plan *plan, nh_evidence *evidence)
+static void check_row_counts(const nh_run_plan *plan, nh_case_rows *case_rows)
 {
     for (size_t p = 0; p < NH_COUNT(probes); p++) {
         const char *count = nh_manifest_get(plan->manifest, probes[p].key);
-        if (!count || strcmp(probes[p].cases, evidence->name) != 0)
+        if (!count || strcmp(probes[p].cases, case_rows->name) != 0)
             continue;
         long expected = strtol(strchr(count, '/') ? strchr(count, '/') + 1 : count, NULL, 10);
         long found = 0;
-        for (size_t i = 0; i < evidence->entry_count; i++)
-            found += evidence->entries[i]->row.table == probes[p].table;
+        for (size_t i = 0; i < case_rows->merged_count; i++)
+            found += case_rows->merged_rows[i]->row.table == probes[p].table;
         if (found != expected)
-            nh_strings_printf(&evidence->gaps, "%s has %ld rows, and the manifest says %ld",
+            nh_strings_printf(&case_rows->gaps, "%s has %ld rows, and the manifest says %ld",
                               nh_schemas[probes[p].table]->name, found, expected);
     }
 }
 
-static bool check_offload(const nh_run_plan *plan, nh_evidence *evidence, nh_text *failure)
+static bool check_offload(const nh_run_plan *plan, nh_case_rows *case_rows, nh_text *failure)
 {
     static const char *const must_be_zero[] = {"wrong", "in_place_wrong", "collnet_connector",
                                                "nvls_connected"};
-    check_row_counts(plan, evidence);
-    for (size_t i = 0; i < evidence->entry_count; i++) {
-        const nh_row *row = &evidence->entries[i]->row;
+    check_row_counts(plan, case_rows);
+    for (size_t i = 0; i < case_rows->merged_count; i++) {
+        const nh_row *row = &case_rows->merged_rows[i]->row;
         const char *fault =
             nh_row_has(row, "socket_connector") && !nh_row_int(row, "socket_connector")
                 ? "socket_connector"
@@ -206,18 +207,18 @@ static bool check_offload(const nh_run_plan *plan, nh_evidence *evidence, nh_tex
     return true;
 }
 
-bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_evidence *evidence,
+bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_case_rows *case_rows,
                        nh_text *failure)
 {
-    if (!evidence->entry_count)
-        nh_strings_add(&evidence->gaps, "missing on every rank: no row at all");
-    else if (strcmp(evidence->name, "group/completion") == 0)
-        check_cycles(evidence, 0, "", cycle_count(plan, evidence));
-    else if (strcmp(evidence->name, "decomposition/timing") == 0)
-        check_timings(plan, evidence);
-    else if (strcmp(evidence->name, "decomposition/kernels") == 0)
-        return check_kernels(plan, rank_count, evidence, failure);
-    else if (strncmp(evidence->name, "offload/", 8) == 0)
-        return check_offload(plan, evidence, failure);
+    if (!case_rows->merged_count)
+        nh_strings_add(&case_rows->gaps, "missing on every rank: no row at all");
+    else if (strcmp(case_rows->name, "group/completion") == 0)
+        check_cycles(case_rows, 0, "", cycle_count(plan, case_rows));
+    else if (strcmp(case_rows->name, "decomposition/timing") == 0)
+        check_timings(plan, case_rows);
+    else if (strcmp(case_rows->name, "decomposition/kernels") == 0)
+        return check_kernels(plan, rank_count, case_rows, failure);
+    else if (strncmp(case_rows->name, "offload/", 8) == 0)
+        return check_offload(plan, case_rows, failure);
     return true;
 }

@@ -6,12 +6,13 @@
 #include "table/case_rows.h"
 
 /* Adds the cases that the run must hold. */
-void nh_recorded_plan(const nh_run_plan *plan, const nh_ledger *ledger, nh_evidence_list *list);
+void nh_recorded_plan(const nh_run_plan *plan, const nh_row_index *row_index,
+                      nh_case_rows_list *list);
 /* The case that a row without a `case` column belongs to. */
 void nh_recorded_case_name(const nh_row *row, nh_text *name);
 /* Records the sizes, modes, cycles and kernels that no rank has a row for. Returns false, with
  * the cause, if the kernel counts are wrong. */
-bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_evidence *evidence,
+bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_case_rows *case_rows,
                        nh_text *failure);
 
 #endif

@@ -135,12 +135,12 @@ static void add_table(const nh_tests_table *table, int number, nh_sampled_run *r
     nh_text_free(&name);
 }
 
-bool nh_side_add_nccl_tests(nh_side *side, const char *path, nh_error *error)
+bool nh_run_set_add_nccl_tests(nh_run_set *set, const char *path, nh_error *error)
 {
     nh_tests_file file = {0};
     bool ok = nh_tests_read(path, NULL, &file, error);
     if (ok) {
-        nh_sampled_run *run = nh_side_add_run(side, path);
+        nh_sampled_run *run = nh_run_set_add_run(set, path);
         run->origin = nh_strdup(path);
         run->sweeps_only = true;
         for (size_t i = 0; i < file.table_count; i++)

@@ -5,6 +5,6 @@
 #include "results/run.h"
 
 /* The file is one run, and each of its tables a launch. */
-bool nh_side_add_nccl_tests(nh_side *side, const char *path, nh_error *error);
+bool nh_run_set_add_nccl_tests(nh_run_set *set, const char *path, nh_error *error);
 
 #endif

@@ -39,14 +39,14 @@ static void take_row(void *context, const nh_row *row)
         nh_schemas[row->table]->input == NH_INPUT_IF_RECORDED && nh_row_has(row, "backend");
     if (row->table >= NH_RANK_TABLE_COUNT && (!is_input(l, row->table) || derived))
         return;
-    /* An entry has room for every rank up to its highest, so a garbled rank would cost megabytes a
-     * row. Noting it is enough: a rank beyond the world size stops a pass. */
+    /* A merged row has room for every rank up to its highest, so a garbled rank would cost
+     * megabytes a row. Noting it is enough: a rank beyond the world size stops a pass. */
     int64_t rank_count = l->run->plan.rank_count;
     if (rank_count && nh_row_rank(row) >= rank_count + STRAY_RANKS_KEPT) {
-        nh_rank_set_add(&l->run->ledger.ranks, nh_row_rank(row));
+        nh_rank_set_add(&l->run->row_index.ranks, nh_row_rank(row));
         return;
     }
-    nh_ledger_add(&l->run->ledger, row);
+    nh_row_index_add(&l->run->row_index, row);
     if (l->run->watch)
         l->run->watch(l->run->watch_context, row);
 }
@@ -54,10 +54,10 @@ static void take_row(void *context, const nh_row *row)
 static void take_fault(void *context, nh_csv_fault fault, size_t line, const char *cause)
 {
     loader *l = context;
-    nh_ledger *ledger = &l->run->ledger;
-    ledger->unreadable |= fault != NH_CSV_CUT;
+    nh_row_index *row_index = &l->run->row_index;
+    row_index->unreadable |= fault != NH_CSV_CUT;
     if (l->fault_count++ < FAULTS_LISTED_PER_FILE)
-        nh_strings_printf(&ledger->file_problems, "%s:%zu: %s", l->name, line, cause);
+        nh_strings_printf(&row_index->file_problems, "%s:%zu: %s", l->name, line, cause);
 }
 
 static bool matches(const char *pattern, const char *name)
@@ -86,21 +86,21 @@ static void load_file(loader *l, const FTSENT *file)
     l->rank_file_count += rank_file;
     l->fault_count = 0;
 
-    nh_ledger *ledger = &l->run->ledger;
+    nh_row_index *row_index = &l->run->row_index;
     nh_csv_sink sink = {.row = take_row, .fault = take_fault, .context = l};
     nh_error error;
     if (!nh_read_text_file(file->fts_path, MAX_FILE_BYTES, &l->content, &error)) {
-        nh_strings_add(&ledger->file_problems, error.message);
-        ledger->unreadable = true;
+        nh_strings_add(&row_index->file_problems, error.message);
+        row_index->unreadable = true;
     } else if (!nh_csv_read(l->content.data, l->content.length, &sink, &error)) {
         bool cut = !strpbrk(l->content.data, "\r\n");
-        nh_strings_printf(&ledger->file_problems, "%s: %s%s", l->name, cut ? "cut short: " : "",
+        nh_strings_printf(&row_index->file_problems, "%s: %s%s", l->name, cut ? "cut short: " : "",
                           error.message);
-        ledger->unreadable |= !cut;
+        row_index->unreadable |= !cut;
     }
 }
 
-/* Rank 9 before rank 10: the ledger is fastest with the ranks in order. */
+/* Rank 9 before rank 10: the row index is fastest with the ranks in order. */
 static int by_name(const FTSENT **a, const FTSENT **b)
 {
     return strverscmp((*a)->fts_name, (*b)->fts_name);
@@ -112,23 +112,23 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
     if (!tree)
         return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
     loader l = {.run = run};
-    nh_ledger_begin_batch(&run->ledger);
+    nh_row_index_begin_batch(&run->row_index);
     for (const FTSENT *file; (file = fts_read(tree));) {
         l.name = file->fts_path + strlen(directory);
         l.name += *l.name == '/';
         if (file->fts_info == FTS_F || file->fts_info == FTS_SLNONE) {
             load_file(&l, file);
         } else if (file->fts_info == FTS_DNR || file->fts_info == FTS_NS) {
-            nh_strings_printf(&run->ledger.file_problems, "cannot read %s: %s", file->fts_path,
+            nh_strings_printf(&run->row_index.file_problems, "cannot read %s: %s", file->fts_path,
                               strerror(file->fts_errno));
-            run->ledger.unreadable = true;
+            run->row_index.unreadable = true;
         }
     }
-    nh_ledger_end_batch(&run->ledger);
+    nh_row_index_end_batch(&run->row_index);
     fts_close(tree);
     nh_text_free(&l.content);
     if (!l.rank_file_count && !run->plan.native &&
-        !run->ledger.has_table[NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS])
+        !run->row_index.has_table[NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS])
         return nh_error_set(error, "%s holds no rank files (rank<N>*.csv, at any depth)",
                             directory);
     return true;
@@ -156,7 +156,7 @@ bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error)
 
 void nh_run_data_free(nh_run_data *run)
 {
-    nh_ledger_free(&run->ledger);
+    nh_row_index_free(&run->row_index);
     nh_run_plan_free(&run->plan);
     nh_manifest_free(&run->manifest);
 }

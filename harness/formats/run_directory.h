@@ -8,13 +8,13 @@
 typedef struct {
     nh_manifest manifest;
     nh_run_plan plan;
-    nh_ledger ledger;
-    /* If set, sees each row once it is in the ledger. */
+    nh_row_index row_index;
+    /* If set, sees each row once it is in the row index. */
     void (*watch)(void *context, const nh_row *row);
     void *watch_context;
 } nh_run_data;
 
-/* Fails only if there is nothing to report on; damaged files become problems in the ledger.
+/* Fails only if there is nothing to report on; damaged files become problems in the row index.
  * `run` starts zeroed, and is freed after a failure too. */
 bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error);
 void nh_run_data_free(nh_run_data *run);

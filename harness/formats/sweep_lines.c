@@ -48,14 +48,14 @@ int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name)
     return text && nh_parse_int(text, &value) && value > 0 ? value : 0;
 }
 
-bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
+bool nh_sweep_open(const nh_run_plan *plan, const nh_row_index *row_index, const char *case_name,
                    nh_sweep_view *view)
 {
     for (size_t i = 0; plan->native && i < NH_COUNT(sweeps); i++) {
         if (!nh_is_launch_of(case_name, sweeps[i].case_name))
             continue;
         *view = (nh_sweep_view){.plan = plan,
-                                .ledger = ledger,
+                                .row_index = row_index,
                                 .case_name = case_name,
                                 .program = sweeps[i].program,
                                 .bus_factor = nh_bus_factor(case_name, plan->rank_count)};
@@ -68,39 +68,39 @@ bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char 
     return false;
 }
 
-static const nh_entry *find(const nh_sweep_view *view, nh_table table, int64_t line, int placement,
-                            int64_t iteration)
+static const nh_merged_row *find(const nh_sweep_view *view, nh_table table, int64_t line,
+                                 int placement, int64_t iteration)
 {
     nh_row key = {.table = table};
     nh_row_set_text(&key, "case", view->case_name);
     nh_row_set_int(&key, "line", line);
     nh_row_set_text(&key, "placement", placement ? "in-place" : "out-of-place");
     nh_row_set_int(&key, "iteration", iteration);
-    const nh_entry *entry = nh_ledger_find(view->ledger, &key);
-    return entry && nh_entry_is_whole(entry, (int)view->plan->rank_count) ? entry : NULL;
+    const nh_merged_row *merged = nh_row_index_find(view->row_index, &key);
+    return merged && nh_merged_row_is_whole(merged, (int)view->plan->rank_count) ? merged : NULL;
 }
 
-const nh_entry *nh_sweep_entry(const nh_sweep_view *view, int64_t line, int placement)
+const nh_merged_row *nh_sweep_merged(const nh_sweep_view *view, int64_t line, int placement)
 {
     return find(view, NH_TABLE_SWEEP, line, placement, 0);
 }
 
-const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
-                                   int64_t iteration)
+const nh_merged_row *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
+                                        int64_t iteration)
 {
     return find(view, NH_TABLE_ITERATIONS, line, placement, iteration);
 }
 
-static double over_ranks(const nh_sweep_view *view, const nh_entry *entry)
+static double over_ranks(const nh_sweep_view *view, const nh_merged_row *merged)
 {
     double sum = 0;
-    double least = entry->each[0];
-    for (size_t rank = 0; rank < entry->each_count; rank++) {
-        sum += entry->each[rank];
-        least = NH_MIN(least, entry->each[rank]);
+    double least = merged->each[0];
+    for (size_t rank = 0; rank < merged->each_count; rank++) {
+        sum += merged->each[rank];
+        least = NH_MIN(least, merged->each[rank]);
     }
-    const double choices[] = {entry->each[0], sum / (double)entry->each_count, least,
-                              nh_row_real(&entry->row, "time_us")};
+    const double choices[] = {merged->each[0], sum / (double)merged->each_count, least,
+                              nh_row_real(&merged->row, "time_us")};
     return choices[nh_sweep_setting(view, "average") % 4];
 }
 
@@ -108,19 +108,19 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
 {
     line->number = number;
     for (int placement = 0; placement < 2; placement++) {
-        const nh_entry *entry = nh_sweep_entry(view, number, placement);
-        for (int64_t i = 0; entry && i < view->iterations; i++)
-            entry = nh_sweep_iteration(view, number, placement, i) ? entry : NULL;
-        if (!entry)
+        const nh_merged_row *merged = nh_sweep_merged(view, number, placement);
+        for (int64_t i = 0; merged && i < view->iterations; i++)
+            merged = nh_sweep_iteration(view, number, placement, i) ? merged : NULL;
+        if (!merged)
             return false;
         nh_sweep_result *result = &line->results[placement];
         *result = (nh_sweep_result){
-            .row = &entry->row,
-            .time_us = over_ranks(view, entry),
-            .wrong = nh_row_has(&entry->row, "wrong") ? nh_row_int(&entry->row, "wrong") : -1};
+            .row = &merged->row,
+            .time_us = over_ranks(view, merged),
+            .wrong = nh_row_has(&merged->row, "wrong") ? nh_row_int(&merged->row, "wrong") : -1};
         if (result->time_us >= 1e-6)
             result->algbw_GBs =
-                (double)nh_row_int(&entry->row, "size_bytes") / result->time_us / 1e3;
+                (double)nh_row_int(&merged->row, "size_bytes") / result->time_us / 1e3;
         result->busbw_GBs = result->algbw_GBs * view->bus_factor;
     }
     return true;

@@ -8,7 +8,7 @@
 
 typedef struct {
     const nh_run_plan *plan;
-    const nh_ledger *ledger;
+    const nh_row_index *row_index;
     const char *case_name;
     const char *program; /* nccl-tests' name for it */
     double bus_factor;
@@ -38,7 +38,7 @@ typedef struct {
 } nh_iteration_stats;
 
 /* Returns false for a case that is no sweep, nor a launch of one. The view borrows the name. */
-bool nh_sweep_open(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
+bool nh_sweep_open(const nh_run_plan *plan, const nh_row_index *row_index, const char *case_name,
                    nh_sweep_view *view);
 /* Bus bandwidth over the algorithm's; NAN for a case that is no sweep. */
 double nh_bus_factor(const char *case_name, int64_t rank_count);
@@ -49,9 +49,9 @@ int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name);
 /* Returns false unless every rank has all its rows for the line, once each. */
 bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *line);
 /* NULL unless every rank has the row, once; `each` has the ranks' times. */
-const nh_entry *nh_sweep_entry(const nh_sweep_view *view, int64_t line, int placement);
-const nh_entry *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
-                                   int64_t iteration);
+const nh_merged_row *nh_sweep_merged(const nh_sweep_view *view, int64_t line, int placement);
+const nh_merged_row *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
+                                        int64_t iteration);
 nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement);
 
 #endif

@@ -44,7 +44,7 @@ static bool begin(search *s, const record *records, size_t count, const char *fi
     return true;
 }
 
-static void add_side(nh_text *text, const nh_rank_set *ranks, const nh_call *call)
+static void add_rank_group(nh_text *text, const nh_rank_set *ranks, const nh_call *call)
 {
     nh_text_add_ranks(text, ranks);
     nh_text_add(text, " called ");
@@ -57,18 +57,20 @@ static void report_difference(search *s, const record *records, size_t count, co
     if (!begin(s, records, count, field))
         return;
     nh_divergence *found = s->found;
-    nh_slot_sides sides = {0};
+    nh_slot_rank_groups rank_groups = {0};
     for (size_t i = 0; i < count; i++)
-        nh_rank_set_add(&found->sides[nh_slot_side_of(&sides, records[i].call)], records[i].owner);
-    found->side_count = sides.count;
+        nh_rank_set_add(&found->rank_groups[nh_slot_rank_group_of(&rank_groups, records[i].call)],
+                        records[i].owner);
+    found->rank_group_count = rank_groups.count;
     nh_text_printf(&found->text, ": %s differs", field);
-    for (int side = 0; side < sides.count; side++) {
-        nh_text_add(&found->text, side ? "; " : ": ");
-        if (sides.overflow && side == NH_MAX_SIDES - 1) {
-            nh_text_add_ranks(&found->text, &found->sides[side]);
+    for (int rank_group = 0; rank_group < rank_groups.count; rank_group++) {
+        nh_text_add(&found->text, rank_group ? "; " : ": ");
+        if (rank_groups.overflow && rank_group == NH_MAX_RANK_GROUPS - 1) {
+            nh_text_add_ranks(&found->text, &found->rank_groups[rank_group]);
             nh_text_add(&found->text, " made yet other calls");
         } else {
-            add_side(&found->text, &found->sides[side], sides.examples[side]);
+            add_rank_group(&found->text, &found->rank_groups[rank_group],
+                           rank_groups.examples[rank_group]);
         }
     }
 }
@@ -79,14 +81,14 @@ static void report_absence(search *s, const record *records, size_t count,
     if (!absent->count || !begin(s, records, count, "absent"))
         return;
     nh_divergence *found = s->found;
-    found->side_count = 2;
+    found->rank_group_count = 2;
     for (size_t i = 0; i < count; i++)
-        nh_rank_set_add(&found->sides[0], records[i].owner);
-    nh_rank_set_add_all(&found->sides[1], absent);
+        nh_rank_set_add(&found->rank_groups[0], records[i].owner);
+    nh_rank_set_add_all(&found->rank_groups[1], absent);
     nh_text_add(&found->text, ": ");
     nh_text_add_ranks(&found->text, absent);
     nh_text_add(&found->text, " absent; ");
-    add_side(&found->text, &found->sides[0], records[0].call);
+    add_rank_group(&found->text, &found->rank_groups[0], records[0].call);
 }
 
 static bool compare_calls(search *s, const record *records, size_t count)
@@ -233,14 +235,15 @@ bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergen
 
 const nh_rank_set *nh_divergence_absent(const nh_divergence *divergence)
 {
-    return divergence->field && strcmp(divergence->field, "absent") == 0 ? &divergence->sides[1]
-                                                                         : NULL;
+    return divergence->field && strcmp(divergence->field, "absent") == 0
+               ? &divergence->rank_groups[1]
+               : NULL;
 }
 
 void nh_divergence_free(nh_divergence *divergence)
 {
-    for (int side = 0; side < NH_MAX_SIDES; side++)
-        nh_rank_set_free(&divergence->sides[side]);
+    for (int rank_group = 0; rank_group < NH_MAX_RANK_GROUPS; rank_group++)
+        nh_rank_set_free(&divergence->rank_groups[rank_group]);
     nh_text_free(&divergence->text);
     *divergence = (nh_divergence){0};
 }

@@ -1,4 +1,4 @@
-/* Finds the first point at which the ranks' calls differ. It names sides, and takes none:
+/* Finds the first point at which the ranks' calls differ. It names rank groups, and takes none:
  * a minority is not guilty for being one. */
 #ifndef NH_JOURNAL_DIVERGENCE_H
 #define NH_JOURNAL_DIVERGENCE_H
@@ -12,8 +12,8 @@ typedef struct {
     uint64_t sequence;
     /* In order of their lowest rank; the last takes any further ones. For "absent", the ranks that
      * made the call and then those that did not. */
-    nh_rank_set sides[NH_MAX_SIDES];
-    int side_count;
+    nh_rank_set rank_groups[NH_MAX_RANK_GROUPS];
+    int rank_group_count;
     nh_text text;
 } nh_divergence;
 

@@ -35,11 +35,12 @@ static void narrow_by_place(const nh_rank_set *places, const nh_rank_set *among,
 }
 
 /* Ranks inside one call look alike in the journal. One that waits for a peer keeps polling. */
-static void narrow_to_frozen(const nh_sighting *sightings, nh_rank_set *suspects, nh_text *detail)
+static void narrow_to_frozen(const nh_rank_state *rank_states, nh_rank_set *suspects,
+                             nh_text *detail)
 {
     nh_rank_set frozen = {0};
     NH_EACH_RANK (rank, suspects)
-        if (sightings[rank].frozen)
+        if (rank_states[rank].frozen)
             nh_rank_set_add(&frozen, rank);
     if (frozen.count && 2 * frozen.count <= suspects->count) {
         nh_text_separate(detail, "; ");
@@ -51,7 +52,7 @@ static void narrow_to_frozen(const nh_sighting *sightings, nh_rank_set *suspects
     nh_rank_set_free(&frozen);
 }
 
-static void localise(const nh_sighting *sightings, const nh_history *histories, int rank_count,
+static void localise(const nh_rank_state *rank_states, const nh_history *histories, int rank_count,
                      const nh_rank_set *places, nh_rank_set *culprits, nh_text *detail)
 {
     nh_divergence divergence;
@@ -63,7 +64,7 @@ static void localise(const nh_sighting *sightings, const nh_history *histories, 
     }
     if (absent || !diverged) {
         narrow_by_place(places, absent, culprits);
-        narrow_to_frozen(sightings, culprits, detail);
+        narrow_to_frozen(rank_states, culprits, detail);
     }
     if (!diverged && culprits->count == rank_count && rank_count > 1) {
         nh_rank_set_free(culprits);
@@ -73,14 +74,14 @@ static void localise(const nh_sighting *sightings, const nh_history *histories, 
     nh_divergence_free(&divergence);
 }
 
-void nh_hang_explain(const nh_sighting *sightings, const nh_history *histories, int rank_count,
+void nh_hang_explain(const nh_rank_state *rank_states, const nh_history *histories, int rank_count,
                      nh_rank_set *culprits, nh_text *detail)
 {
     nh_rank_set places[NH_PLACE_COUNT] = {0};
     bool progressed = false;
     for (int rank = 0; rank < rank_count; rank++) {
-        nh_rank_set_add(&places[sightings[rank].place], rank);
-        progressed |= sightings[rank].progressed;
+        nh_rank_set_add(&places[rank_states[rank].place], rank);
+        progressed |= rank_states[rank].progressed;
     }
     if (places[NH_PLACE_SILENT].count) {
         nh_rank_set_add_all(culprits, &places[NH_PLACE_SILENT]);
@@ -90,7 +91,7 @@ void nh_hang_explain(const nh_sighting *sightings, const nh_history *histories, 
         nh_text_add(detail,
                     "the case was slow, not hung: it was still making calls; raise --timeout");
     } else {
-        localise(sightings, histories, rank_count, places, culprits, detail);
+        localise(rank_states, histories, rank_count, places, culprits, detail);
         for (nh_place place = NH_PLACE_HOST; place < NH_PLACE_COUNT; place++)
             add_place(detail, place, &places[place], histories);
     }

@@ -20,9 +20,9 @@ typedef struct {
     nh_place place;
     bool progressed; /* the case made a call or ended a wait */
     bool frozen;     /* its thread did not run at all; NCCL's waits for a peer poll */
-} nh_sighting;
+} nh_rank_state;
 
-void nh_hang_explain(const nh_sighting *sightings, const nh_history *histories, int rank_count,
+void nh_hang_explain(const nh_rank_state *rank_states, const nh_history *histories, int rank_count,
                      nh_rank_set *culprits, nh_text *detail);
 
 #endif

@@ -105,14 +105,14 @@ const char *nh_slot_difference(nh_slot slot, const nh_history *histories)
     return NULL;
 }
 
-int nh_slot_side_of(nh_slot_sides *sides, const nh_call *call)
+int nh_slot_rank_group_of(nh_slot_rank_groups *rank_groups, const nh_call *call)
 {
-    for (int side = 0; side < sides->count; side++)
-        if (!differing_field(sides->examples[side], call))
-            return side;
-    if (sides->count == NH_MAX_SIDES)
-        sides->overflow = true;
+    for (int rank_group = 0; rank_group < rank_groups->count; rank_group++)
+        if (!differing_field(rank_groups->examples[rank_group], call))
+            return rank_group;
+    if (rank_groups->count == NH_MAX_RANK_GROUPS)
+        rank_groups->overflow = true;
     else
-        sides->examples[sides->count++] = call;
-    return sides->count - 1;
+        rank_groups->examples[rank_groups->count++] = call;
+    return rank_groups->count - 1;
 }

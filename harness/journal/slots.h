@@ -23,14 +23,14 @@ typedef struct {
     size_t count;
 } nh_slot;
 
-#define NH_MAX_SIDES 8
+#define NH_MAX_RANK_GROUPS 8
 
 /* The distinct calls of a slot, in the order of their first records. */
 typedef struct {
-    const nh_call *examples[NH_MAX_SIDES];
+    const nh_call *examples[NH_MAX_RANK_GROUPS];
     int count;
-    bool overflow; /* the last side takes yet other calls */
-} nh_slot_sides;
+    bool overflow; /* the last rank group takes yet other calls */
+} nh_slot_rank_groups;
 
 /* The `wanted` calls, by communicator, route, sequence number and owner. For the caller to free. */
 nh_call_record *nh_slots_line_up(const nh_history *histories, int history_count,
@@ -40,7 +40,7 @@ nh_slot nh_slot_at(const nh_call_record *first, const nh_call_record *end);
 /* "function", "count", "type", "operator", "root", "order" or "communicator"; NULL if they agree.
  */
 const char *nh_slot_difference(nh_slot slot, const nh_history *histories);
-/* The side that a call is on, which is added if it is new. */
-int nh_slot_side_of(nh_slot_sides *sides, const nh_call *call);
+/* The rank group that a call is on, which is added if it is new. */
+int nh_slot_rank_group_of(nh_slot_rank_groups *rank_groups, const nh_call *call);
 
 #endif

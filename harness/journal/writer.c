@@ -52,22 +52,22 @@ void nh_writer_describe_self(nh_writer *writer)
     read_process(writer->pid, &writer->start_ticks);
 }
 
-nh_fate nh_writer_fate(const nh_writer *writer)
+nh_process_state nh_writer_process_state(const nh_writer *writer)
 {
     static nh_writer self;
     if (!self.pid)
         nh_writer_describe_self(&self);
     if (writer->stage == NH_WRITER_EXITED)
-        return NH_FATE_EXITED;
+        return NH_PROCESS_EXITED;
     if (writer->boot != self.boot)
-        return NH_FATE_ELSEWHERE;
+        return NH_PROCESS_ELSEWHERE;
     if (writer->pid_space != self.pid_space)
-        return NH_FATE_UNSEEN;
+        return NH_PROCESS_UNSEEN;
     uint64_t start_ticks = 0;
     char state = read_process(writer->pid, &start_ticks);
     if (!state || state == 'Z' || state == 'X' || start_ticks != writer->start_ticks)
-        return NH_FATE_GONE;
-    return state == 'T' || state == 't' ? NH_FATE_STOPPED : NH_FATE_ALIVE;
+        return NH_PROCESS_GONE;
+    return state == 'T' || state == 't' ? NH_PROCESS_STOPPED : NH_PROCESS_ALIVE;
 }
 
 int nh_launcher_rank(void)

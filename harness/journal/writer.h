@@ -22,16 +22,16 @@ typedef struct {
 } nh_writer;
 
 typedef enum {
-    NH_FATE_ALIVE,
-    NH_FATE_STOPPED, /* by a signal or a debugger */
-    NH_FATE_EXITED,
-    NH_FATE_GONE,      /* without a call of exit */
-    NH_FATE_UNSEEN,    /* in another container of this machine */
-    NH_FATE_ELSEWHERE, /* on another machine, or before a reboot */
-} nh_fate;
+    NH_PROCESS_ALIVE,
+    NH_PROCESS_STOPPED, /* by a signal or a debugger */
+    NH_PROCESS_EXITED,
+    NH_PROCESS_GONE,      /* without a call of exit */
+    NH_PROCESS_UNSEEN,    /* in another container of this machine */
+    NH_PROCESS_ELSEWHERE, /* on another machine, or before a reboot */
+} nh_process_state;
 
 void nh_writer_describe_self(nh_writer *writer);
-nh_fate nh_writer_fate(const nh_writer *writer);
+nh_process_state nh_writer_process_state(const nh_writer *writer);
 
 /* The rank that the launcher gave this process, or -1. */
 int nh_launcher_rank(void);

@@ -1,18 +1,18 @@
-/* Users link this archive alone, so it uses nothing from the rest of the harness. */
+/* Users link this run writer alone, so it uses nothing from the rest of the harness. */
 #include "mock/state.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct tally {
-    struct tally *next;
+typedef struct counts {
+    struct counts *next;
     const char *function;
     const char *slot;
     pthread_t thread; /* whose queue it counts; calls are counted over all threads */
     size_t count;
     bool endless;
-} tally;
+} counts;
 
 typedef struct handle {
     struct handle *next;
@@ -26,7 +26,7 @@ typedef struct handle {
 #define CALLS "=calls"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static tally *tallies;
+static counts *tallies;
 static handle *handles;
 static bool passing;
 _Thread_local int nh_mock_device;
@@ -34,7 +34,7 @@ _Thread_local int nh_mock_device;
 int nh_mock_setup(void **state __attribute__((unused)))
 {
     pthread_mutex_lock(&lock);
-    for (tally *next; tallies; tallies = next) {
+    for (counts *next; tallies; tallies = next) {
         next = tallies->next;
         free(tallies);
     }
@@ -58,15 +58,15 @@ static void *record(size_t size)
 }
 
 /* Takes the lock, which the caller gives back. */
-static tally *lock_tally(const char *function, const char *slot)
+static counts *lock_counts(const char *function, const char *slot)
 {
     pthread_mutex_lock(&lock);
-    for (tally *t = tallies; t; t = t->next)
+    for (counts *t = tallies; t; t = t->next)
         if (strcmp(t->function, function) == 0 && strcmp(t->slot, slot) == 0 &&
             (strcmp(slot, CALLS) == 0 || pthread_equal(t->thread, pthread_self())))
             return t;
-    tally *t = record(sizeof(*t));
-    *t = (tally){.next = tallies, .function = function, .slot = slot, .thread = pthread_self()};
+    counts *t = record(sizeof(*t));
+    *t = (counts){.next = tallies, .function = function, .slot = slot, .thread = pthread_self()};
     return tallies = t;
 }
 
@@ -85,7 +85,7 @@ int nh_mock_queue(const char *function, const char *slot, int count)
     require_mocked(function);
     if (count < 1 && count != NH_MOCK_ALWAYS)
         fail_msg("the count for %s is %d, and must be positive or NH_MOCK_ALWAYS", function, count);
-    tally *t = lock_tally(function, slot);
+    counts *t = lock_counts(function, slot);
     if (count == NH_MOCK_ALWAYS)
         t->endless = true;
     else
@@ -96,7 +96,7 @@ int nh_mock_queue(const char *function, const char *slot, int count)
 
 static bool find_queued(const char *function, const char *slot, bool take)
 {
-    tally *t = lock_tally(function, slot);
+    counts *t = lock_counts(function, slot);
     bool found = t->count || t->endless;
     if (take && t->count)
         t->count--;
@@ -116,14 +116,14 @@ bool nh_mock_take(const char *function, const char *slot)
 
 void nh_mock_count_call(const char *function)
 {
-    lock_tally(function, CALLS)->count++;
+    lock_counts(function, CALLS)->count++;
     pthread_mutex_unlock(&lock);
 }
 
 size_t nh_mock_calls_of(const char *function)
 {
     require_mocked(function);
-    size_t count = lock_tally(function, CALLS)->count;
+    size_t count = lock_counts(function, CALLS)->count;
     pthread_mutex_unlock(&lock);
     return count;
 }

@@ -6,7 +6,7 @@
 
 /* The "VARIANT.N" of a case's name, or "" if it runs once. */
 const char *nh_launch_label(const char *case_name);
-/* `entries` are in ledger order. Each launch gets rows of its own. */
-void nh_figures_derive(const nh_entry *const *entries, size_t count, nh_summary *summary);
+/* `merged_rows` are in row index order. Each launch gets rows of its own. */
+void nh_figures_derive(const nh_merged_row *const *merged_rows, size_t count, nh_summary *summary);
 
 #endif

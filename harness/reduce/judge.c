@@ -7,78 +7,78 @@
 #include <inttypes.h>
 #include <string.h>
 
-nh_outcome nh_top_outcome(const nh_evidence *evidence)
+nh_outcome nh_top_outcome(const nh_case_rows *case_rows)
 {
     nh_outcome top = NH_OUTCOME_COUNT - 1;
-    while (top > NH_OUTCOME_STARTED && !evidence->outcomes[top])
+    while (top > NH_OUTCOME_STARTED && !case_rows->outcomes[top])
         top--;
     return top;
 }
 
-static void check_final_rows(nh_evidence *evidence, int rank_count, nh_case_result *result)
+static void check_final_rows(nh_case_rows *case_rows, int rank_count, nh_case_result *result)
 {
     nh_rank_set ended = {0};
     nh_rank_set unended = {0};
     for (nh_outcome outcome = 0; outcome < NH_OUTCOME_COUNT; outcome++) {
-        const nh_entry *entry = evidence->outcomes[outcome];
-        if (!entry)
+        const nh_merged_row *merged = case_rows->outcomes[outcome];
+        if (!merged)
             continue;
         bool need_all = outcome == NH_OUTCOME_STARTED && result->status == NH_OUTCOME_PASS;
-        nh_evidence_check_entry(evidence, entry, rank_count, need_all);
+        nh_case_rows_check_merged(case_rows, merged, rank_count, need_all);
         if (outcome != NH_OUTCOME_STARTED)
-            nh_rank_set_add_all(&ended, &entry->seen);
-        result->duration_s = NH_MAX(result->duration_s, nh_row_real(&entry->row, "duration_s"));
+            nh_rank_set_add_all(&ended, &merged->seen);
+        result->duration_s = NH_MAX(result->duration_s, nh_row_real(&merged->row, "duration_s"));
     }
     nh_rank_set_add_missing(&unended, &ended, rank_count);
     if (ended.count)
-        nh_evidence_add_gap(evidence, "missing final cases row", &unended);
-    if (result->status == NH_OUTCOME_PASS && !evidence->outcomes[NH_OUTCOME_STARTED])
-        nh_evidence_add_gap(evidence, "missing cases row (status=started)", &ended);
+        nh_case_rows_add_gap(case_rows, "missing final cases row", &unended);
+    if (result->status == NH_OUTCOME_PASS && !case_rows->outcomes[NH_OUTCOME_STARTED])
+        nh_case_rows_add_gap(case_rows, "missing cases row (status=started)", &ended);
     nh_rank_set_free(&ended);
     nh_rank_set_free(&unended);
 }
 
 /* Each rank's final row says how many rows it made, which shows a row lost from every rank. */
-static void check_tally(nh_evidence *evidence, const nh_tally *tally)
+static void check_row_count(nh_case_rows *case_rows, const nh_row_count *row_count)
 {
     nh_rank_set fewer = {0};
     nh_rank_set more = {0};
-    NH_EACH_RANK (rank, &evidence->outcomes[NH_OUTCOME_PASS]->seen)
-        if (tally->unfound[rank])
-            nh_rank_set_add(tally->unfound[rank] > 0 ? &fewer : &more, rank);
-    nh_evidence_add_gap(evidence, "missing rows: fewer than the case made", &fewer);
-    nh_evidence_add_gap(evidence, "extra rows: more than the case made", &more);
+    NH_EACH_RANK (rank, &case_rows->outcomes[NH_OUTCOME_PASS]->seen)
+        if (row_count->unfound[rank])
+            nh_rank_set_add(row_count->unfound[rank] > 0 ? &fewer : &more, rank);
+    nh_case_rows_add_gap(case_rows, "missing rows: fewer than the case made", &fewer);
+    nh_case_rows_add_gap(case_rows, "extra rows: more than the case made", &more);
     nh_rank_set_free(&fewer);
     nh_rank_set_free(&more);
 }
 
 /* The launcher signals the others when a rank dies, and the dead one writes no row. With more
  * than one row missing, some are of ranks that the launcher killed, so none is blamed. */
-static void blame_vanished_rank(const nh_evidence *evidence, nh_case_result *result)
+static void blame_vanished_rank(const nh_case_rows *case_rows, nh_case_result *result)
 {
-    if (evidence->gap_ranks.count != 1)
+    if (case_rows->gap_ranks.count != 1)
         return;
     result->status = NH_OUTCOME_CRASH;
-    nh_rank_set_add_all(&result->culprits, &evidence->gap_ranks);
+    nh_rank_set_add_all(&result->culprits, &case_rows->gap_ranks);
     nh_text_add_ranks(&result->detail, &result->culprits);
     nh_text_add(&result->detail, " vanished without a row, as after SIGKILL; the others were ");
 }
 
-static void read_cases_table(const nh_summary *summary, nh_evidence *evidence,
+static void read_cases_table(const nh_summary *summary, nh_case_rows *case_rows,
                              nh_case_result *result)
 {
-    nh_outcome top = nh_top_outcome(evidence);
-    const nh_entry *speaker = evidence->outcomes[top];
+    nh_outcome top = nh_top_outcome(case_rows);
+    const nh_merged_row *speaker = case_rows->outcomes[top];
     bool is_verdict = top == NH_OUTCOME_PASS || top == NH_OUTCOME_SKIP || top >= NH_OUTCOME_FAIL;
     result->status = is_verdict ? top : NH_OUTCOME_NOT_RUN;
-    check_final_rows(evidence, summary->rank_count, result);
+    check_final_rows(case_rows, summary->rank_count, result);
     if (top == NH_OUTCOME_STARTED) {
         nh_text_add(&result->detail, speaker ? "started and never ended: the job was killed"
                                              : "no rank has a row for it");
         return;
     }
     if (top == NH_OUTCOME_INTERRUPTED)
-        blame_vanished_rank(evidence, result);
+        blame_vanished_rank(case_rows, result);
     if (top == NH_OUTCOME_SKIP && summary->plan->no_skip) {
         result->status = NH_OUTCOME_FAIL;
         nh_text_add(&result->detail, "skipped under --no-skip: ");
@@ -90,30 +90,30 @@ static void read_cases_table(const nh_summary *summary, nh_evidence *evidence,
     if (top == NH_OUTCOME_FAIL || top == NH_OUTCOME_CRASH)
         nh_rank_set_add_all(&result->culprits, &speaker->seen);
     else if (!nh_rank_set_parse(&result->culprits, culprits))
-        nh_strings_add(&evidence->gaps, "culprit_ranks is not a list of rank ranges");
+        nh_strings_add(&case_rows->gaps, "culprit_ranks is not a list of rank ranges");
 }
 
-static void check_entries(nh_evidence *evidence, int rank_count, nh_case_result *result)
+static void check_merged_rows(nh_case_rows *case_rows, int rank_count, nh_case_result *result)
 {
     bool passing = result->status == NH_OUTCOME_PASS;
     bool explained = result->status >= NH_OUTCOME_FAIL;
-    for (size_t i = 0; i < evidence->entry_count; i++) {
-        const nh_entry *entry = evidence->entries[i];
-        nh_evidence_check_entry(evidence, entry, rank_count, passing);
-        if (explained || !entry->wrong.count)
+    for (size_t i = 0; i < case_rows->merged_count; i++) {
+        const nh_merged_row *merged = case_rows->merged_rows[i];
+        nh_case_rows_check_merged(case_rows, merged, rank_count, passing);
+        if (explained || !merged->wrong.count)
             continue;
-        bool per_rank = entry->row.table < NH_RANK_TABLE_COUNT;
+        bool per_rank = merged->row.table < NH_RANK_TABLE_COUNT;
         if (per_rank)
-            nh_rank_set_add_all(&result->culprits, &entry->wrong);
+            nh_rank_set_add_all(&result->culprits, &merged->wrong);
         if (result->status == NH_OUTCOME_FAIL)
             continue;
         result->status = NH_OUTCOME_FAIL;
         nh_text_clear(&result->detail);
         nh_text_add(&result->detail, "false ");
-        nh_text_add_row_key(&result->detail, &entry->row);
+        nh_text_add_row_key(&result->detail, &merged->row);
         if (per_rank) {
             nh_text_add(&result->detail, " on ");
-            nh_text_add_ranks(&result->detail, &entry->wrong);
+            nh_text_add_ranks(&result->detail, &merged->wrong);
         }
     }
 }
@@ -128,14 +128,14 @@ static const char *repeat_options(const nh_manifest *manifest, const char *name)
 }
 
 /* Under --soak the failing pass has a seed of its own, which its row gives. */
-static void add_repeat(const nh_summary *summary, const nh_evidence *evidence,
+static void add_repeat(const nh_summary *summary, const nh_case_rows *case_rows,
                        nh_case_result *result)
 {
     const nh_manifest *manifest = summary->plan->manifest;
     const char *options = repeat_options(manifest, result->name);
     const char *program = nh_manifest_get(manifest, "program");
     const char *seed = nh_manifest_get(manifest, "seed");
-    const nh_entry *speaker = evidence->outcomes[result->status];
+    const nh_merged_row *speaker = case_rows->outcomes[result->status];
     if (!options || !seed)
         return;
     program = program ? program : "nccl-harness run";
@@ -155,32 +155,32 @@ static void add_repeat(const nh_summary *summary, const nh_evidence *evidence,
     nh_text_printf(&result->repeat, "%s%s", *options ? " " : "", options);
 }
 
-void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *evidence,
+void nh_judge(const nh_summary *summary, const nh_row_index *row_index, nh_case_rows *case_rows,
               nh_case_result *result)
 {
     const nh_run_plan *plan = summary->plan;
-    *result = (nh_case_result){.name = nh_strdup(evidence->name), .status = NH_OUTCOME_PASS};
-    if (plan->native || ledger->has_table[NH_TABLE_CASES])
-        read_cases_table(summary, evidence, result);
-    else if (!nh_recorded_check(plan, summary->rank_count, evidence, &result->detail))
+    *result = (nh_case_result){.name = nh_strdup(case_rows->name), .status = NH_OUTCOME_PASS};
+    if (plan->native || row_index->has_table[NH_TABLE_CASES])
+        read_cases_table(summary, case_rows, result);
+    else if (!nh_recorded_check(plan, summary->rank_count, case_rows, &result->detail))
         result->status = NH_OUTCOME_FAIL;
 
     bool passing = result->status == NH_OUTCOME_PASS;
-    check_entries(evidence, summary->rank_count, result);
-    if (passing && evidence->outcomes[NH_OUTCOME_PASS] && !evidence->gaps.count)
-        check_tally(evidence, nh_ledger_tally(ledger, evidence->name));
+    check_merged_rows(case_rows, summary->rank_count, result);
+    if (passing && case_rows->outcomes[NH_OUTCOME_PASS] && !case_rows->gaps.count)
+        check_row_count(case_rows, nh_row_index_row_count(row_index, case_rows->name));
     if (result->status >= NH_OUTCOME_FAIL)
-        add_repeat(summary, evidence, result);
-    if (plan->native && !evidence->planned)
-        nh_strings_add(&evidence->gaps, "it has rows, but the manifest does not plan it");
+        add_repeat(summary, case_rows, result);
+    if (plan->native && !case_rows->planned)
+        nh_strings_add(&case_rows->gaps, "it has rows, but the manifest does not plan it");
 
-    if (evidence->gaps.count &&
+    if (case_rows->gaps.count &&
         (result->status == NH_OUTCOME_PASS || result->status == NH_OUTCOME_SKIP)) {
         result->status = NH_OUTCOME_NOT_RUN;
         nh_text_clear(&result->detail);
-        nh_text_printf(&result->detail, "incomplete: %s", evidence->gaps.items[0]);
+        nh_text_printf(&result->detail, "incomplete: %s", case_rows->gaps.items[0]);
         /* In a job that never finished, the launcher may have killed those ranks. */
         if (!plan->native || nh_manifest_get(plan->manifest, "finished_utc"))
-            nh_rank_set_add_all(&result->culprits, &evidence->gap_ranks);
+            nh_rank_set_add_all(&result->culprits, &case_rows->gap_ranks);
     }
 }

@@ -1,13 +1,13 @@
-/* Decides one case from its evidence. */
+/* Decides one case from its rows. */
 #ifndef NH_REDUCE_JUDGE_H
 #define NH_REDUCE_JUDGE_H
 
 #include "table/case_rows.h"
 
-/* Fills `result`, and adds to the evidence's gaps. A case with a gap cannot pass. */
-void nh_judge(const nh_summary *summary, const nh_ledger *ledger, nh_evidence *evidence,
+/* Fills `result`, and adds to the case's gaps. A case with a gap cannot pass. */
+void nh_judge(const nh_summary *summary, const nh_row_index *row_index, nh_case_rows *case_rows,
               nh_case_result *result);
 /* The outcome that speaks for the case; "started" if no rank has a final row. */
-nh_outcome nh_top_outcome(const nh_evidence *evidence);
+nh_outcome nh_top_outcome(const nh_case_rows *case_rows);
 
 #endif

@@ -23,10 +23,11 @@ static const struct {
     {NH_TABLE_PAIR_VERDICTS, NH_TABLE_HOSTS, NULL},
 };
 
-static void add_merged(const nh_summary *summary, const nh_entry *entry, nh_table to, nh_rows *rows)
+static void add_merged(const nh_summary *summary, const nh_merged_row *merged, nh_table to,
+                       nh_rows *rows)
 {
-    const nh_row *from = &entry->row;
-    if (!nh_schemas[from->table]->sparse && !nh_entry_is_whole(entry, summary->rank_count))
+    const nh_row *from = &merged->row;
+    if (!nh_schemas[from->table]->sparse && !nh_merged_row_is_whole(merged, summary->rank_count))
         return;
     nh_row row = nh_row_carry_over(to, from);
     nh_row_set_text(&row, "case", nh_row_text(from, "name"));
@@ -39,19 +40,19 @@ static void add_merged(const nh_summary *summary, const nh_entry *entry, nh_tabl
 }
 
 /* In the order in which the cases ran. */
-static void merge(const nh_entry *const *entries, size_t count, const nh_summary *summary,
+static void merge(const nh_merged_row *const *merged_rows, size_t count, const nh_summary *summary,
                   nh_table from, const char *only_case, nh_table to, nh_rows *rows)
 {
     size_t first = 0;
-    while (first < count && entries[first]->row.table != from)
+    while (first < count && merged_rows[first]->row.table != from)
         first++;
     for (size_t c = 0; first < count && c < summary->case_count; c++) {
         const char *name = summary->cases[c].name;
         if (only_case && !nh_is_launch_of(name, only_case))
             continue;
-        for (size_t i = first; i < count && entries[i]->row.table == from; i++)
-            if (strcmp(nh_row_text(&entries[i]->row, "case"), name) == 0)
-                add_merged(summary, entries[i], to, rows);
+        for (size_t i = first; i < count && merged_rows[i]->row.table == from; i++)
+            if (strcmp(nh_row_text(&merged_rows[i]->row, "case"), name) == 0)
+                add_merged(summary, merged_rows[i], to, rows);
     }
 }
 
@@ -107,11 +108,11 @@ const nh_row *nh_ring_beside(const nh_summary *summary, const nh_row *speed)
     return NULL;
 }
 
-static void add_speeds(const nh_entry *const *entries, size_t count, nh_summary *summary)
+static void add_speeds(const nh_merged_row *const *merged_rows, size_t count, nh_summary *summary)
 {
     nh_rows samples = {0};
     nh_rows *speeds = &summary->tables[NH_TABLE_OFFLOAD_SPEED];
-    merge(entries, count, summary, NH_TABLE_OFFLOAD_TIMINGS, "offload/speed",
+    merge(merged_rows, count, summary, NH_TABLE_OFFLOAD_TIMINGS, "offload/speed",
           NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS, &samples);
     add_medians(&samples, NH_TABLE_OFFLOAD_SPEED, speeds);
     nh_rows_free(&samples);
@@ -124,17 +125,18 @@ static void add_speeds(const nh_entry *const *entries, size_t count, nh_summary 
     }
 }
 
-void nh_path_figures_derive(const nh_entry *const *entries, size_t count, nh_summary *summary)
+void nh_path_figures_derive(const nh_merged_row *const *merged_rows, size_t count,
+                            nh_summary *summary)
 {
     for (size_t m = 0; m < NH_COUNT(merges); m++) {
         nh_rows *rows = &summary->tables[merges[m].to];
-        merge(entries, count, summary, merges[m].from, merges[m].only_case, merges[m].to, rows);
-        for (size_t i = 0; summary->ledger->has_table[merges[m].to] && i < count; i++)
-            if (entries[i]->row.table == merges[m].to) /* an input of a recorded run */
-                nh_rows_add(rows, &entries[i]->row);
+        merge(merged_rows, count, summary, merges[m].from, merges[m].only_case, merges[m].to, rows);
+        for (size_t i = 0; summary->row_index->has_table[merges[m].to] && i < count; i++)
+            if (merged_rows[i]->row.table == merges[m].to) /* an input of a recorded run */
+                nh_rows_add(rows, &merged_rows[i]->row);
     }
     add_medians(&summary->tables[NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS],
                 NH_TABLE_NEGATIVE_CONTROL_SUMMARY,
                 &summary->tables[NH_TABLE_NEGATIVE_CONTROL_SUMMARY]);
-    add_speeds(entries, count, summary);
+    add_speeds(merged_rows, count, summary);
 }

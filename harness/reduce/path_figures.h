@@ -4,8 +4,9 @@
 
 #include "reduce/summary.h"
 
-/* `entries` are in ledger order. */
-void nh_path_figures_derive(const nh_entry *const *entries, size_t count, nh_summary *summary);
+/* `merged_rows` are in row index order. */
+void nh_path_figures_derive(const nh_merged_row *const *merged_rows, size_t count,
+                            nh_summary *summary);
 /* Ring's row of `offload_speed` at the same size, or NULL. */
 const nh_row *nh_ring_beside(const nh_summary *summary, const nh_row *speed);
 

@@ -199,7 +199,7 @@ static bool admit_row(sampler *s, const nh_summary *summary, const nh_row *row)
     return admitted;
 }
 
-void nh_sample_run(const nh_summary *summary, const nh_entry *const *entries, size_t count,
+void nh_sample_run(const nh_summary *summary, const nh_merged_row *const *merged_rows, size_t count,
                    const char *variant, nh_sampled_run *run)
 {
     sampler s = {.variant = variant, .run = run};
@@ -212,12 +212,12 @@ void nh_sample_run(const nh_summary *summary, const nh_entry *const *entries, si
             nh_sampled_add_case(run, s.case_name.data, summary->cases[i].status);
 
     for (size_t i = 0; i < count; i++)
-        if (entries[i]->row.table == NH_TABLE_ALGORITHMS &&
-            admit_row(&s, summary, &entries[i]->row))
-            add_choice(&s, &entries[i]->row);
+        if (merged_rows[i]->row.table == NH_TABLE_ALGORITHMS &&
+            admit_row(&s, summary, &merged_rows[i]->row))
+            add_choice(&s, &merged_rows[i]->row);
     for (size_t i = 0; i < count; i++) {
-        const nh_row *row = &entries[i]->row;
-        if (!nh_entry_is_sound(entries[i], summary->rank_count))
+        const nh_row *row = &merged_rows[i]->row;
+        if (!nh_merged_row_is_sound(merged_rows[i], summary->rank_count))
             continue;
         if (row->table == NH_TABLE_TIMINGS && admit_row(&s, summary, row)) {
             add_timing(&s, row);

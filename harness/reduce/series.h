@@ -11,8 +11,8 @@ const char *nh_variant_setting(const nh_manifest *manifest, const char *variant,
                                const char *suffix);
 /* What is known before any case has run: the facts, and the cases as if all were to pass. */
 void nh_sample_plan(const nh_run_plan *plan, const char *variant, nh_sampled_run *run);
-/* `entries` are in ledger order. */
-void nh_sample_run(const nh_summary *summary, const nh_entry *const *entries, size_t count,
+/* `merged_rows` are in row index order. */
+void nh_sample_run(const nh_summary *summary, const nh_merged_row *const *merged_rows, size_t count,
                    const char *variant, nh_sampled_run *run);
 
 #endif

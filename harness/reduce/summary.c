@@ -14,11 +14,12 @@
 
 #define GAPS_LISTED_PER_CASE 5
 
-static void sort_into_cases(const nh_entry *const *entries, size_t count, nh_evidence_list *list)
+static void sort_into_cases(const nh_merged_row *const *merged_rows, size_t count,
+                            nh_case_rows_list *list)
 {
     nh_text name = {0};
     for (size_t i = 0; i < count; i++) {
-        const nh_row *row = &entries[i]->row;
+        const nh_row *row = &merged_rows[i]->row;
         if (row->table == NH_TABLE_BASELINE)
             continue;
         nh_text_clear(&name);
@@ -26,14 +27,14 @@ static void sort_into_cases(const nh_entry *const *entries, size_t count, nh_evi
             nh_text_add(&name, nh_row_text(row, "case"));
         if (!name.length)
             nh_recorded_case_name(row, &name);
-        nh_evidence *evidence = nh_evidence_for(list, name.data);
+        nh_case_rows *case_rows = nh_case_rows_for(list, name.data);
         nh_outcome outcome;
         if (row->table != NH_TABLE_CASES)
-            *NH_APPEND(evidence->entries, evidence->entry_count) = entries[i];
+            *NH_APPEND(case_rows->merged_rows, case_rows->merged_count) = merged_rows[i];
         else if (nh_outcome_parse(nh_row_text(row, "status"), &outcome))
-            evidence->outcomes[outcome] = entries[i];
+            case_rows->outcomes[outcome] = merged_rows[i];
         else
-            nh_strings_printf(&evidence->gaps, "unknown status '%s'", nh_row_text(row, "status"));
+            nh_strings_printf(&case_rows->gaps, "unknown status '%s'", nh_row_text(row, "status"));
     }
     nh_text_free(&name);
 }
@@ -49,20 +50,20 @@ static void add_rank_problem(nh_summary *summary, const nh_rank_set *ranks, cons
 }
 
 /* A recorded offload run has no rank files, and a row for each GPU. */
-static int count_capability_rows(const nh_ledger *ledger)
+static int count_capability_rows(const nh_row_index *row_index)
 {
     int count = 0;
-    for (size_t i = 0; i < ledger->slot_count; i++)
-        count += ledger->slots[i] && ledger->slots[i]->row.table == NH_TABLE_NVLS_CAPABILITY;
+    for (size_t i = 0; i < row_index->slot_count; i++)
+        count += row_index->slots[i] && row_index->slots[i]->row.table == NH_TABLE_NVLS_CAPABILITY;
     return count;
 }
 
-static void check_ranks(const nh_ledger *ledger, nh_summary *summary)
+static void check_ranks(const nh_row_index *row_index, nh_summary *summary)
 {
     const nh_run_plan *plan = summary->plan;
     summary->rank_count = (int)plan->rank_count;
     nh_rank_set beyond = {0};
-    NH_EACH_RANK (rank, &ledger->ranks) {
+    NH_EACH_RANK (rank, &row_index->ranks) {
         if (!plan->rank_count)
             summary->rank_count = rank + 1;
         else if (rank >= plan->rank_count)
@@ -73,15 +74,15 @@ static void check_ranks(const nh_ledger *ledger, nh_summary *summary)
 
     if (plan->native) {
         bool sim = strcmp(plan->backend, "sim") == 0;
-        add_rank_problem(summary, sim ? &ledger->gpu_ranks : &ledger->sim_ranks,
+        add_rank_problem(summary, sim ? &row_index->gpu_ranks : &row_index->sim_ranks,
                          "rows from another backend than the manifest's");
-    } else if (ledger->sim_ranks.count || ledger->gpu_ranks.count) {
-        summary->backend = ledger->sim_ranks.count ? "sim" : "gpu";
+    } else if (row_index->sim_ranks.count || row_index->gpu_ranks.count) {
+        summary->backend = row_index->sim_ranks.count ? "sim" : "gpu";
         nh_strings_add(&summary->problems, "the run's " NH_MANIFEST_FILE " is missing, and without "
                                            "it a lost rank or case cannot be seen");
-    } else if (!plan->rank_count && !ledger->ranks.count &&
-               ledger->has_table[NH_TABLE_NVLS_CAPABILITY]) {
-        summary->rank_count = count_capability_rows(ledger);
+    } else if (!plan->rank_count && !row_index->ranks.count &&
+               row_index->has_table[NH_TABLE_NVLS_CAPABILITY]) {
+        summary->rank_count = count_capability_rows(row_index);
     } else if (!plan->rank_count) {
         nh_strings_printf(&summary->warnings,
                           "no " NH_MANIFEST_FILE " gives world_size; assuming "
@@ -101,18 +102,18 @@ static void add_manifest_notes(nh_summary *summary)
     }
 }
 
-static void list_gaps(const nh_evidence *evidence, nh_strings *problems)
+static void list_gaps(const nh_case_rows *case_rows, nh_strings *problems)
 {
-    for (size_t i = 0; i < NH_MIN(evidence->gaps.count, GAPS_LISTED_PER_CASE); i++)
-        nh_strings_printf(problems, "%s: %s", evidence->name, evidence->gaps.items[i]);
-    if (evidence->gaps.count > GAPS_LISTED_PER_CASE)
-        nh_strings_printf(problems, "%s: and %zu more like these", evidence->name,
-                          evidence->gaps.count - GAPS_LISTED_PER_CASE);
+    for (size_t i = 0; i < NH_MIN(case_rows->gaps.count, GAPS_LISTED_PER_CASE); i++)
+        nh_strings_printf(problems, "%s: %s", case_rows->name, case_rows->gaps.items[i]);
+    if (case_rows->gaps.count > GAPS_LISTED_PER_CASE)
+        nh_strings_printf(problems, "%s: and %zu more like these", case_rows->name,
+                          case_rows->gaps.count - GAPS_LISTED_PER_CASE);
 }
 
 /* A run that stops on purpose writes not-run rows, so a silent last case means it was killed. So do
  * rows that some ranks lack there, if the run never finished. */
-static bool was_cut_off(const nh_run_plan *plan, const nh_evidence_list *list)
+static bool was_cut_off(const nh_run_plan *plan, const nh_case_rows_list *list)
 {
     bool finished = nh_manifest_get(plan->manifest, "finished_utc");
     bool cut_off = false;
@@ -156,46 +157,47 @@ static void decide(nh_summary *summary, bool unreadable, bool cut_off)
     summary->verdict = stopped || failed ? "fail" : summary->exit_code ? "incomplete" : "pass";
 }
 
-static void summarise(const nh_run_plan *plan, const nh_ledger *ledger, bool running,
+static void summarise(const nh_run_plan *plan, const nh_row_index *row_index, bool running,
                       nh_summary *summary)
 {
-    *summary = (nh_summary){.plan = plan, .ledger = ledger, .backend = plan->backend};
-    for (size_t i = 0; i < ledger->file_problems.count; i++)
-        nh_strings_add(&summary->problems, ledger->file_problems.items[i]);
+    *summary = (nh_summary){.plan = plan, .row_index = row_index, .backend = plan->backend};
+    for (size_t i = 0; i < row_index->file_problems.count; i++)
+        nh_strings_add(&summary->problems, row_index->file_problems.items[i]);
     add_manifest_notes(summary);
-    check_ranks(ledger, summary);
+    check_ranks(row_index, summary);
     summary->meaningful = strcmp(summary->backend, "sim") != 0 && !plan->shared_gpu;
 
-    nh_evidence_list list = {0};
+    nh_case_rows_list list = {0};
     for (size_t i = 0; i < plan->cases.count; i++)
-        nh_evidence_for(&list, plan->cases.items[i])->planned = true;
-    if (!plan->native && !ledger->has_table[NH_TABLE_CASES])
-        nh_recorded_plan(plan, ledger, &list);
-    const nh_entry **entries = nh_ledger_sorted(ledger);
-    sort_into_cases(entries, ledger->entry_count, &list);
+        nh_case_rows_for(&list, plan->cases.items[i])->planned = true;
+    if (!plan->native && !row_index->has_table[NH_TABLE_CASES])
+        nh_recorded_plan(plan, row_index, &list);
+    const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
+    sort_into_cases(merged_rows, row_index->merged_count, &list);
     for (size_t i = 0; i < list.count; i++) {
         nh_case_result *result = NH_APPEND(summary->cases, summary->case_count);
-        nh_judge(summary, ledger, &list.cases[i], result);
+        nh_judge(summary, row_index, &list.cases[i], result);
         list_gaps(&list.cases[i], &summary->problems);
     }
     if (!running) {
-        nh_figures_derive(entries, ledger->entry_count, summary);
-        nh_path_figures_derive(entries, ledger->entry_count, summary);
-        decide(summary, ledger->unreadable, was_cut_off(plan, &list));
-        nh_gate_apply(entries, ledger->entry_count, summary);
+        nh_figures_derive(merged_rows, row_index->merged_count, summary);
+        nh_path_figures_derive(merged_rows, row_index->merged_count, summary);
+        decide(summary, row_index->unreadable, was_cut_off(plan, &list));
+        nh_regression_check(merged_rows, row_index->merged_count, summary);
     }
-    free(entries);
-    nh_evidence_free(&list);
+    free(merged_rows);
+    nh_case_rows_free(&list);
 }
 
-void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
+void nh_summarise(const nh_run_plan *plan, const nh_row_index *row_index, nh_summary *summary)
 {
-    summarise(plan, ledger, false, summary);
+    summarise(plan, row_index, false, summary);
 }
 
-void nh_summarise_running(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary)
+void nh_summarise_running(const nh_run_plan *plan, const nh_row_index *row_index,
+                          nh_summary *summary)
 {
-    summarise(plan, ledger, true, summary);
+    summarise(plan, row_index, true, summary);
     summary->verdict = "incomplete";
     summary->exit_code = NH_EXIT_HANG;
 }
@@ -226,7 +228,7 @@ void nh_summary_free(nh_summary *summary)
     }
     free(summary->cases);
     free(summary->completions);
-    nh_gate_free(summary);
+    nh_regression_check_free(summary);
     nh_strings_free(&summary->problems);
     nh_strings_free(&summary->warnings);
     for (nh_table table = 0; table < NH_TABLE_COUNT; table++)

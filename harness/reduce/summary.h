@@ -25,10 +25,10 @@ typedef struct {
     int64_t ready_count;
 } nh_completion;
 
-/* Borrows from the plan and the ledger, and points into itself. */
+/* Borrows from the plan and the row index, and points into itself. */
 typedef struct {
     const nh_run_plan *plan;
-    const nh_ledger *ledger;
+    const nh_row_index *row_index;
     const char *verdict;
     int exit_code;
     const char *backend;
@@ -41,16 +41,17 @@ typedef struct {
     nh_rows tables[NH_TABLE_COUNT]; /* the per-run tables */
     nh_completion *completions;     /* one for each launch */
     size_t completion_count;
-    nh_side *variants; /* the run's samples; one side, unless it is an A/B run */
+    nh_run_set *variants; /* the run's samples; one run set, unless it is an A/B run */
     size_t variant_count;
-    nh_side baseline; /* of --baseline; it has no runs without that */
+    nh_run_set baseline; /* of --baseline; it has no runs without that */
     nh_comparison *comparisons;
     size_t comparison_count;
 } nh_summary;
 
-void nh_summarise(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary);
+void nh_summarise(const nh_run_plan *plan, const nh_row_index *row_index, nh_summary *summary);
 /* While the run goes on: the cases alone, and the verdict that holds if the job is killed next. */
-void nh_summarise_running(const nh_run_plan *plan, const nh_ledger *ledger, nh_summary *summary);
+void nh_summarise_running(const nh_run_plan *plan, const nh_row_index *row_index,
+                          nh_summary *summary);
 bool nh_summary_passed(const nh_summary *summary, const char *case_name);
 size_t nh_summary_count(const nh_summary *summary, nh_outcome status);
 void nh_summary_free(nh_summary *summary);

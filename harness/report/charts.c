@@ -35,14 +35,14 @@ static int by_size_then_value(const void *a, const void *b)
 }
 
 /* A point for each size: the median time, with whiskers to the extremes. */
-static void fill_with_times(nh_series *series, const nh_side *side, const char *case_name,
+static void fill_with_times(nh_series *series, const nh_run_set *set, const char *case_name,
                             const char *form)
 {
     nh_point *all = NULL;
     size_t count = 0;
     nh_text why = {0};
-    for (const nh_sampled_run *run = side->runs; run < side->runs + side->run_count; run++) {
-        if (side->run_count > 1 && nh_sampled_flaw(run, &why))
+    for (const nh_sampled_run *run = set->runs; run < set->runs + set->run_count; run++) {
+        if (set->run_count > 1 && nh_sampled_flaw(run, &why))
             continue;
         for (const nh_sample *s = run->samples; s < run->samples + run->sample_count; s++)
             if (is_of(&s->key, case_name, form))
@@ -63,13 +63,13 @@ static void fill_with_times(nh_series *series, const nh_side *side, const char *
     free(all);
 }
 
-static void mark_alarms(nh_series *series, const nh_summary *summary, const nh_side *side,
+static void mark_alarms(nh_series *series, const nh_summary *summary, const nh_run_set *set,
                         const char *case_name, const char *form)
 {
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *c = &summary->comparisons[i];
         for (const nh_cell *cell = c->cells; cell < c->cells + c->cell_count; cell++) {
-            if (c->sides[NH_NEW] != side || cell->verdict != NH_CELL_REGRESSED ||
+            if (c->sets[NH_NEW] != set || cell->verdict != NH_CELL_REGRESSED ||
                 !is_of(&cell->key, case_name, form))
                 continue;
             for (size_t p = 0; p < series->count; p++)
@@ -89,14 +89,14 @@ static void add_times(nh_plot *plot, const nh_summary *summary, const char *case
                         case_name, form);
     }
     for (size_t i = 0; i < summary->variant_count; i++) {
-        const nh_side *side = &summary->variants[i];
+        const nh_run_set *set = &summary->variants[i];
         nh_text_clear(&label);
         nh_text_add(&label, name);
         if (!*name || summary->variant_count > 1)
-            nh_text_printf(&label, "%s%s", *name ? ", " : "", side->name);
+            nh_text_printf(&label, "%s%s", *name ? ", " : "", set->name);
         nh_series *series = nh_plot_add_series(plot, label.data, first_colour + (int)i);
-        fill_with_times(series, side, case_name, form);
-        mark_alarms(series, summary, side, case_name, form);
+        fill_with_times(series, set, case_name, form);
+        mark_alarms(series, summary, set, case_name, form);
     }
     nh_text_free(&label);
 }
@@ -120,11 +120,11 @@ static void add_ratio_chart(const nh_summary *summary, const char *case_name, co
     nh_text label = {0};
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *c = &summary->comparisons[i];
-        const nh_side *baseline = c->sides[NH_BASELINE];
+        const nh_run_set *baseline = c->sets[NH_BASELINE];
         bool stored = baseline == &summary->baseline;
         plot.margin = 1 + c->rules.margin_percent / 100;
         nh_text_clear(&label);
-        nh_text_printf(&label, "%s / %s", c->sides[NH_NEW]->name,
+        nh_text_printf(&label, "%s / %s", c->sets[NH_NEW]->name,
                        stored ? "baseline" : baseline->name);
         nh_series *series =
             nh_plot_add_series(&plot, label.data, (int)i + (summary->variant_count > 1));

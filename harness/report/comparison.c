@@ -9,11 +9,11 @@
 
 #define NOTABLE_CELLS_LISTED 40
 
-static size_t runs_used(const nh_comparison *comparison, int side)
+static size_t runs_used(const nh_comparison *comparison, int set)
 {
     size_t count = 0;
-    for (size_t i = 0; i < comparison->sides[side]->run_count; i++)
-        count += comparison->used[side][i];
+    for (size_t i = 0; i < comparison->sets[set]->run_count; i++)
+        count += comparison->used[set][i];
     return count;
 }
 
@@ -80,8 +80,8 @@ static void add_cell_row(nh_strings *cells, const nh_cell *cell)
     nh_strings_add(cells, cell->key.form);
     nh_text_add_size(&text, cell->key.size_bytes);
     put(cells, &text);
-    for (int side = 0; side < NH_SIDES; side++)
-        nh_strings_printf(cells, isnan(cell->values[side]) ? "-" : "%.2f %s", cell->values[side],
+    for (int set = 0; set < NH_RUN_SETS; set++)
+        nh_strings_printf(cells, isnan(cell->values[set]) ? "-" : "%.2f %s", cell->values[set],
                           nh_metric_unit(cell->key.metric));
     nh_strings_printf(cells, isnan(cell->ratio) ? "-" : "%.3fx", cell->ratio);
     add_bounds(&text, cell->corrected);
@@ -170,17 +170,17 @@ static void add_changes(const nh_comparison *comparison, nh_document *document)
 
 void nh_sections_comparison(const nh_comparison *comparison, bool every_cell, nh_document *document)
 {
-    nh_text names[NH_SIDES] = {0};
-    for (int side = 0; side < NH_SIDES; side++) {
-        nh_text_add(&names[side], comparison->sides[side]->name);
-        if (runs_used(comparison, side) > 1)
-            nh_text_printf(&names[side], " (%zu runs)", runs_used(comparison, side));
+    nh_text names[NH_RUN_SETS] = {0};
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        nh_text_add(&names[set], comparison->sets[set]->name);
+        if (runs_used(comparison, set) > 1)
+            nh_text_printf(&names[set], " (%zu runs)", runs_used(comparison, set));
     }
     nh_document_add(document, NH_BLOCK_HEADING, "Comparison of %s with %s%s", names[NH_NEW].data,
                     names[NH_BASELINE].data,
                     nh_timing_caveat(comparison->meaningful, comparison->simulated));
-    for (int side = 0; side < NH_SIDES; side++)
-        nh_text_free(&names[side]);
+    for (int set = 0; set < NH_RUN_SETS; set++)
+        nh_text_free(&names[set]);
     add_cells(comparison, every_cell, document);
     add_changes(comparison, document);
     add_method(comparison, document);
@@ -243,13 +243,13 @@ void nh_comparison_to_json(const nh_comparison *comparison, nh_json json)
     nh_json_text(json, "backend", comparison->simulated ? "sim" : "gpu");
     nh_json_bool(json, "timings_meaningful", comparison->meaningful);
     nh_json_exact(json, "margin_percent", comparison->rules.margin_percent);
-    for (int side = 0; side < NH_SIDES; side++) {
-        nh_json_open_object(json, side == NH_NEW ? "new" : "baseline");
-        nh_json_text(json, "name", comparison->sides[side]->name);
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        nh_json_open_object(json, set == NH_NEW ? "new" : "baseline");
+        nh_json_text(json, "name", comparison->sets[set]->name);
         nh_json_open_array(json, "runs", false);
-        for (size_t i = 0; i < comparison->sides[side]->run_count; i++)
-            if (comparison->used[side][i])
-                nh_json_text(json, NULL, comparison->sides[side]->runs[i].name);
+        for (size_t i = 0; i < comparison->sets[set]->run_count; i++)
+            if (comparison->used[set][i])
+                nh_json_text(json, NULL, comparison->sets[set]->runs[i].name);
         nh_json_close_array(json);
         nh_json_close_object(json);
     }

@@ -63,7 +63,8 @@ static void add_call(nh_json json, const char *key, nh_site **sites, const nh_jo
     nh_text_free(&text);
 }
 
-static void add_sides(nh_json json, const char *key, nh_site **sites, const nh_account *account)
+static void add_rank_groups(nh_json json, const char *key, nh_site **sites,
+                            const nh_finding_report *report)
 {
     static const char *const roles[] = {
         [NH_ROLE_CALLED] = "called", [NH_ROLE_ABSENT] = "absent", [NH_ROLE_AHEAD] = "ahead",
@@ -74,22 +75,22 @@ static void add_sides(nh_json json, const char *key, nh_site **sites, const nh_a
                                          [NH_STATE_STOPPED] = "stopped",
                                          [NH_STATE_EXITED] = "exited"};
     nh_json_open_array(json, key, false);
-    for (size_t s = 0; s < account->side_count; s++) {
-        const nh_account_side *side = &account->sides[s];
+    for (size_t s = 0; s < report->rank_group_count; s++) {
+        const nh_rank_group *rank_group = &report->rank_groups[s];
         nh_json_open_object(json, NULL);
-        nh_json_text(json, "role", roles[side->role]);
-        add_comm(json, "communicator", side->comm);
-        add_ranks(json, "ranks", &side->ranks);
-        add_ranks(json, "job_ranks", &side->job_ranks);
-        add_text(json, "state", states[side->state]);
-        nh_json_bool(json, "gone", side->ended);
-        add_call(json, "call", sites, side->call_file, side->call);
-        add_call(json, "before", sites, side->file, side->before);
+        nh_json_text(json, "role", roles[rank_group->role]);
+        add_comm(json, "communicator", rank_group->comm);
+        add_ranks(json, "ranks", &rank_group->ranks);
+        add_ranks(json, "job_ranks", &rank_group->job_ranks);
+        add_text(json, "state", states[rank_group->state]);
+        nh_json_bool(json, "gone", rank_group->ended);
+        add_call(json, "call", sites, rank_group->call_file, rank_group->call);
+        add_call(json, "before", sites, rank_group->file, rank_group->before);
         nh_json_open_array(json, "processes", false);
-        for (size_t i = 0; i < side->process_count; i++) {
+        for (size_t i = 0; i < rank_group->process_count; i++) {
             nh_json_open_object(json, NULL);
-            nh_json_text(json, "host", side->processes[i]->writer.host);
-            nh_json_int(json, "pid", side->processes[i]->writer.pid);
+            nh_json_text(json, "host", rank_group->processes[i]->writer.host);
+            nh_json_int(json, "pid", rank_group->processes[i]->writer.pid);
             nh_json_close_object(json);
         }
         nh_json_close_array(json);
@@ -98,21 +99,21 @@ static void add_sides(nh_json json, const char *key, nh_site **sites, const nh_a
     nh_json_close_array(json);
 }
 
-static void add_finding(nh_json json, nh_site **sites, const nh_account *finding)
+static void add_finding(nh_json json, nh_site **sites, const nh_finding_report *finding)
 {
     nh_json_open_object(json, NULL);
     nh_json_text(json, "kind", finding->kind);
     add_text(json, "field", finding->field);
     nh_json_text(json, "text", nh_text_str(&finding->text));
     add_comm(json, "communicator", finding->comm->identity);
-    add_comm(json, "parent", finding->comm->parties->facts->parent);
+    add_comm(json, "parent", finding->comm->comm_ranks->facts->parent);
     nh_json_int(json, "size", finding->comm->size);
     if (finding->has_sequence)
         nh_json_int(json, "sequence", (int64_t)finding->sequence);
     else
         nh_json_null(json, "sequence");
     nh_json_bool(json, "secondary", finding->secondary);
-    add_sides(json, "sides", sites, finding);
+    add_rank_groups(json, "sides", sites, finding);
     nh_json_close_object(json);
 }
 
@@ -127,15 +128,15 @@ void nh_diagnosis_to_json(const nh_diagnosis *d, nh_text *out)
     nh_json_int(json, "schema", SCHEMA);
     nh_json_text(json, "verdict", verdicts[d->verdict]);
     nh_json_text(json, "backend", d->simulated ? "sim" : "gpu");
-    nh_json_int(json, "journals", (int64_t)d->scene.file_count);
-    nh_json_int(json, "communicators", (int64_t)d->scene.comm_count);
+    nh_json_int(json, "journals", (int64_t)d->journals.file_count);
+    nh_json_int(json, "communicators", (int64_t)d->journals.comm_count);
     nh_json_real(json, "silent_s", d->silent_s);
     nh_json_open_array(json, "findings", false);
     for (size_t i = 0; i < d->finding_count; i++)
         add_finding(json, &sites, &d->findings[i]);
     nh_json_close_array(json);
     nh_json_int(json, "omitted_findings", (int64_t)d->omitted_count);
-    add_sides(json, "positions", &sites, &d->positions);
+    add_rank_groups(json, "positions", &sites, &d->positions);
     nh_json_strings(json, "notes", &d->notes);
     nh_json_end(json);
     nh_sites_free(sites);

@@ -38,7 +38,7 @@ static void add_site(page *p, const char *label, const nh_journal_file *file, co
                    site->stale ? " (missing here, or changed since)" : "");
 }
 
-static void add_state(nh_text *out, const nh_account_side *side)
+static void add_state(nh_text *out, const nh_rank_group *rank_group)
 {
     static const char *const phrases[] = {
         [NH_STATE_OUTSIDE] = "outside NCCL, after ",
@@ -46,33 +46,33 @@ static void add_state(nh_text *out, const nh_account_side *side)
         [NH_STATE_INSIDE] = "never returned from ",
         [NH_STATE_STOPPED] = "stopped by a signal or a debugger, after ",
     };
-    if (side->ended)
-        nh_text_add(out, side->file->writer.stage == NH_WRITER_TRACED ? "killed or crashed; "
-                                                                      : "ended; ");
-    if (side->state == NH_STATE_EXITED)
-        nh_text_printf(out, "exited with status %d, after ", side->file->writer.exit_status);
+    if (rank_group->ended)
+        nh_text_add(out, rank_group->file->writer.stage == NH_WRITER_TRACED ? "killed or crashed; "
+                                                                            : "ended; ");
+    if (rank_group->state == NH_STATE_EXITED)
+        nh_text_printf(out, "exited with status %d, after ", rank_group->file->writer.exit_status);
     else
-        nh_text_add(out, phrases[side->state]);
+        nh_text_add(out, phrases[rank_group->state]);
 }
 
-static void add_deed(nh_text *out, const nh_account_side *side, uint64_t own_comm)
+static void add_deed(nh_text *out, const nh_rank_group *rank_group, uint64_t own_comm)
 {
-    if (!side->call) {
-        nh_text_add(out, side->role == NH_ROLE_AHEAD ? "went on" : "no call");
+    if (!rank_group->call) {
+        nh_text_add(out, rank_group->role == NH_ROLE_AHEAD ? "went on" : "no call");
         return;
     }
-    if (side->state)
-        add_state(out, side);
-    else if (side->role == NH_ROLE_AHEAD)
-        nh_text_printf(out, "went on to number %" PRIu64 ", ", side->call->sequence);
+    if (rank_group->state)
+        add_state(out, rank_group);
+    else if (rank_group->role == NH_ROLE_AHEAD)
+        nh_text_printf(out, "went on to number %" PRIu64 ", ", rank_group->call->sequence);
     else
-        nh_text_add(out, side->role == NH_ROLE_LATE ? "never arrived at " : "called ");
-    add_call(out, side->call, side->before ? 0 : own_comm);
-    if (side->before) {
-        nh_text_add(out, side->role == NH_ROLE_LATE ? ", held up by " : " after ");
-        add_call(out, side->before, 0);
+        nh_text_add(out, rank_group->role == NH_ROLE_LATE ? "never arrived at " : "called ");
+    add_call(out, rank_group->call, rank_group->before ? 0 : own_comm);
+    if (rank_group->before) {
+        nh_text_add(out, rank_group->role == NH_ROLE_LATE ? ", held up by " : " after ");
+        add_call(out, rank_group->before, 0);
     }
-    if (side->mixed)
+    if (rank_group->mixed)
         nh_text_add(out, ", among other calls");
 }
 
@@ -84,35 +84,35 @@ static bool is_same_set(const nh_rank_set *a, const nh_rank_set *b)
     return true;
 }
 
-static void add_side(page *p, const nh_account_side *side, uint64_t own_comm)
+static void add_rank_group(page *p, const nh_rank_group *rank_group, uint64_t own_comm)
 {
     nh_text_add(p->out, "    ");
-    nh_text_add_ranks(p->out, &side->ranks);
-    if (!is_same_set(&side->job_ranks, &side->ranks)) {
+    nh_text_add_ranks(p->out, &rank_group->ranks);
+    if (!is_same_set(&rank_group->job_ranks, &rank_group->ranks)) {
         nh_text_add(p->out, " (job ");
-        nh_text_add_ranks(p->out, &side->job_ranks);
+        nh_text_add_ranks(p->out, &rank_group->job_ranks);
         nh_text_add(p->out, ")");
     }
     nh_text_add(p->out, ": ");
-    add_deed(p->out, side, own_comm);
+    add_deed(p->out, rank_group, own_comm);
     nh_text_add(p->out, "\n");
-    if (side->call)
-        add_site(p, "at", side->call_file, side->call);
-    if (side->before)
-        add_site(p, "after", side->file, side->before);
-    for (size_t i = 0; i < side->process_count; i++) {
+    if (rank_group->call)
+        add_site(p, "at", rank_group->call_file, rank_group->call);
+    if (rank_group->before)
+        add_site(p, "after", rank_group->file, rank_group->before);
+    for (size_t i = 0; i < rank_group->process_count; i++) {
         nh_text_add(p->out, i ? ", " : "        in ");
-        nh_text_add_clean(p->out, side->processes[i]->writer.host);
-        nh_text_printf(p->out, " pid %d", side->processes[i]->writer.pid);
+        nh_text_add_clean(p->out, rank_group->processes[i]->writer.host);
+        nh_text_printf(p->out, " pid %d", rank_group->processes[i]->writer.pid);
     }
-    if (side->process_count)
-        nh_text_add(p->out, side->more_processes ? " and others\n" : "\n");
+    if (rank_group->process_count)
+        nh_text_add(p->out, rank_group->more_processes ? " and others\n" : "\n");
 }
 
-static void add_account(page *p, const nh_account *account)
+static void add_report(page *p, const nh_finding_report *report)
 {
-    const nh_communicator *comm = account->comm;
-    const nh_comm_facts *facts = comm->parties->facts;
+    const nh_communicator *comm = report->comm;
+    const nh_comm_facts *facts = comm->comm_ranks->facts;
     nh_text_printf(p->out, "communicator " NH_COMM_FORMAT " (%d rank%s",
                    NH_COMM_NAME(comm->identity), comm->size, comm->size == 1 ? "" : "s");
     if (facts->parent && facts->made.function == NH_FN_SPLIT)
@@ -121,10 +121,10 @@ static void add_account(page *p, const nh_account *account)
         nh_text_printf(p->out, "%s from " NH_COMM_FORMAT,
                        facts->made.function == NH_FN_SPLIT ? "" : ", shrunk",
                        NH_COMM_NAME(facts->parent));
-    nh_text_printf(p->out, "): %s%s\n", nh_text_str(&account->text),
-                   account->secondary ? " (may follow from another wait)" : "");
-    for (size_t i = 0; i < account->side_count; i++)
-        add_side(p, &account->sides[i], comm->identity);
+    nh_text_printf(p->out, "): %s%s\n", nh_text_str(&report->text),
+                   report->secondary ? " (may follow from another wait)" : "");
+    for (size_t i = 0; i < report->rank_group_count; i++)
+        add_rank_group(p, &report->rank_groups[i], comm->identity);
     nh_text_add(p->out, "\n");
 }
 
@@ -145,7 +145,7 @@ static void add_verdict(nh_text *out, const nh_diagnosis *d)
     if (d->omitted_count)
         nh_text_printf(out, ", of which %zu are not shown", d->omitted_count);
     nh_text_printf(out, "; journals: %zu, communicators: %zu, last call %.0f s ago%s\n",
-                   d->scene.file_count, d->scene.comm_count, d->silent_s,
+                   d->journals.file_count, d->journals.comm_count, d->silent_s,
                    d->simulated ? "; SIMULATED" : "");
 }
 
@@ -153,9 +153,9 @@ void nh_diagnosis_to_text(const nh_diagnosis *d, nh_text *out)
 {
     page p = {.out = out};
     for (size_t i = 0; i < d->finding_count; i++)
-        add_account(&p, &d->findings[i]);
-    if (d->positions.side_count)
-        add_account(&p, &d->positions);
+        add_report(&p, &d->findings[i]);
+    if (d->positions.rank_group_count)
+        add_report(&p, &d->positions);
     for (size_t i = 0; i < d->notes.count; i++)
         nh_text_printf(out, "note: %s\n", d->notes.items[i]);
     add_verdict(out, d);

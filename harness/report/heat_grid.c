@@ -36,7 +36,7 @@ typedef struct {
     double *sums_by_rank; /* of all its ratios */
 } bins;
 
-static double median_of(const nh_entry *const *columns, size_t column_count, size_t ranks)
+static double median_of(const nh_merged_row *const *columns, size_t column_count, size_t ranks)
 {
     size_t total = column_count * ranks;
     size_t count = NH_MIN(total, VALUES_FOR_A_MEDIAN);

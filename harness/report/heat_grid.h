@@ -6,9 +6,9 @@
 
 typedef struct {
     nh_text title;
-    const char *across;       /* what the columns are */
-    bool by_size;             /* each column has a size, and is measured against its own median */
-    const nh_entry **columns; /* each with a time for every rank */
+    const char *across; /* what the columns are */
+    bool by_size;       /* each column has a size, and is measured against its own median */
+    const nh_merged_row **columns; /* each with a time for every rank */
     size_t column_count;
 } nh_heat_grid;
 

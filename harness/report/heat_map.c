@@ -14,16 +14,17 @@ typedef struct {
     double unevenness;
 } candidate;
 
-static void consider(candidate *best, const char *case_name, int64_t line, const nh_entry *entry)
+static void consider(candidate *best, const char *case_name, int64_t line,
+                     const nh_merged_row *merged)
 {
     double sum = 0;
     double longest = 0;
-    for (size_t rank = 0; rank < entry->each_count; rank++) {
-        sum += entry->each[rank];
-        longest = NH_MAX(longest, entry->each[rank]);
+    for (size_t rank = 0; rank < merged->each_count; rank++) {
+        sum += merged->each[rank];
+        longest = NH_MAX(longest, merged->each[rank]);
     }
     candidate next = {.case_name = case_name,
-                      .size_bytes = nh_row_int(&entry->row, "size_bytes"),
+                      .size_bytes = nh_row_int(&merged->row, "size_bytes"),
                       .line = line,
                       .unevenness = sum > 0 ? longest / sum : 0};
     if (!best->case_name || next.size_bytes > best->size_bytes ||
@@ -45,41 +46,41 @@ void nh_heat_maps_of_sweep(const nh_summary *summary, const char *case_name, boo
 {
     candidate best = {0};
     nh_sweep_view view;
-    const nh_entry *entry;
+    const nh_merged_row *merged;
     for (size_t i = 0; i < summary->case_count; i++) {
         const char *name = summary->cases[i].name;
         if (nh_is_launch_of(name, case_name) &&
-            nh_sweep_open(summary->plan, summary->ledger, name, &view))
-            for (int64_t line = 0; (entry = nh_sweep_entry(&view, line, in_place)); line++)
-                consider(&best, name, line, entry);
+            nh_sweep_open(summary->plan, summary->row_index, name, &view))
+            for (int64_t line = 0; (merged = nh_sweep_merged(&view, line, in_place)); line++)
+                consider(&best, name, line, merged);
     }
-    if (!best.case_name || !nh_sweep_open(summary->plan, summary->ledger, best.case_name, &view))
+    if (!best.case_name || !nh_sweep_open(summary->plan, summary->row_index, best.case_name, &view))
         return;
 
     nh_heat_grid grid = {.across = "iteration"};
     add_title(&grid, "Time by rank and iteration at ", &best);
-    while ((entry = nh_sweep_iteration(&view, best.line, in_place, (int64_t)grid.column_count)))
-        *NH_APPEND(grid.columns, grid.column_count) = entry;
+    while ((merged = nh_sweep_iteration(&view, best.line, in_place, (int64_t)grid.column_count)))
+        *NH_APPEND(grid.columns, grid.column_count) = merged;
     nh_heat_grid_to_html(&grid, summary, out);
 
     grid = (nh_heat_grid){.across = "size in bytes", .by_size = true};
     add_title(&grid, "Time by rank and size", &best);
     while (summary->rank_count > 1 &&
-           (entry = nh_sweep_entry(&view, (int64_t)grid.column_count, in_place)))
-        *NH_APPEND(grid.columns, grid.column_count) = entry;
+           (merged = nh_sweep_merged(&view, (int64_t)grid.column_count, in_place)))
+        *NH_APPEND(grid.columns, grid.column_count) = merged;
     nh_heat_grid_to_html(&grid, summary, out);
 }
 
-static const nh_entry *find_cycle(const nh_summary *summary, const char *case_name,
-                                  int64_t size_bytes, int64_t cycle)
+static const nh_merged_row *find_cycle(const nh_summary *summary, const char *case_name,
+                                       int64_t size_bytes, int64_t cycle)
 {
     nh_row key = {.table = NH_TABLE_TIMINGS};
     nh_row_set_text(&key, "case", summary->plan->native ? case_name : "");
     nh_row_set_int(&key, "size_bytes", size_bytes);
     nh_row_set_text(&key, "mode", "direct");
     nh_row_set_int(&key, "cycle", cycle);
-    const nh_entry *entry = nh_ledger_find(summary->ledger, &key);
-    return entry && nh_entry_is_whole(entry, summary->rank_count) ? entry : NULL;
+    const nh_merged_row *merged = nh_row_index_find(summary->row_index, &key);
+    return merged && nh_merged_row_is_whole(merged, summary->rank_count) ? merged : NULL;
 }
 
 void nh_heat_map_of_cycles(const nh_summary *summary, const char *case_name, nh_text *out)
@@ -89,19 +90,19 @@ void nh_heat_map_of_cycles(const nh_summary *summary, const char *case_name, nh_
     for (size_t i = 0; i < rows->count; i++)
         largest = NH_MAX(largest, nh_row_int(&rows->items[i], "size_bytes"));
     candidate best = {0};
-    const nh_entry *entry;
+    const nh_merged_row *merged;
     for (size_t i = 0; i < summary->case_count; i++) {
         const char *name = summary->cases[i].name;
         for (int64_t cycle = 0; nh_is_launch_of(name, case_name) &&
-                                (entry = find_cycle(summary, name, largest, cycle));
+                                (merged = find_cycle(summary, name, largest, cycle));
              cycle++)
-            consider(&best, name, cycle, entry);
+            consider(&best, name, cycle, merged);
     }
     if (!best.case_name)
         return;
     nh_heat_grid grid = {.across = "cycle"};
     add_title(&grid, "AR: time by rank and cycle at ", &best);
-    while ((entry = find_cycle(summary, best.case_name, largest, (int64_t)grid.column_count)))
-        *NH_APPEND(grid.columns, grid.column_count) = entry;
+    while ((merged = find_cycle(summary, best.case_name, largest, (int64_t)grid.column_count)))
+        *NH_APPEND(grid.columns, grid.column_count) = merged;
     nh_heat_grid_to_html(&grid, summary, out);
 }

@@ -88,10 +88,10 @@ static void add_case(suite *s, const nh_case_result *each)
 /* The name stays the same from night to night, so that a CI server can follow it. */
 static void add_comparison(suite *s, const nh_summary *summary, const nh_comparison *comparison)
 {
-    const nh_side *baseline = comparison->sides[NH_BASELINE];
+    const nh_run_set *baseline = comparison->sets[NH_BASELINE];
     nh_text name = {0};
     nh_text line = {0};
-    nh_text_printf(&name, "%s against %s", comparison->sides[NH_NEW]->name,
+    nh_text_printf(&name, "%s against %s", comparison->sets[NH_NEW]->name,
                    baseline == &summary->baseline ? "the baseline" : baseline->name);
     test t = {.class_name = "compare",
               .name = name.data,

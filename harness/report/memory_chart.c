@@ -16,11 +16,11 @@
 #define MODES_DRAWN 24
 
 /* The most of any launch; NAN if there is none. */
-static double most(const nh_side *side, const char *mode, const char *word)
+static double most(const nh_run_set *set, const char *mode, const char *word)
 {
     double found = NAN;
     size_t length = strlen(mode);
-    for (const nh_sampled_run *run = side->runs; run < side->runs + side->run_count; run++)
+    for (const nh_sampled_run *run = set->runs; run < set->runs + set->run_count; run++)
         for (const nh_sample *s = run->samples; s < run->samples + run->sample_count; s++)
             if (s->key.metric == NH_METRIC_MEMORY_MIB && strncmp(s->key.form, mode, length) == 0 &&
                 strcmp(s->key.form + length, word) == 0)
@@ -42,7 +42,7 @@ static void list_modes(const nh_summary *summary, nh_strings *modes)
 }
 
 /* The baseline, if there is one, and then the variants. */
-static const nh_side *side_at(const nh_summary *summary, size_t index, char class_name[8])
+static const nh_run_set *set_at(const nh_summary *summary, size_t index, char class_name[8])
 {
     size_t before = summary->baseline.run_count > 0;
     if (index < before)
@@ -52,11 +52,11 @@ static const nh_side *side_at(const nh_summary *summary, size_t index, char clas
     return index < before ? &summary->baseline : &summary->variants[index - before];
 }
 
-static void add_bar(const nh_side *side, const char *class_name, const char *mode, double scale,
+static void add_bar(const nh_run_set *set, const char *class_name, const char *mode, double scale,
                     double y, nh_text *out)
 {
-    double steady = most(side, mode, " steady");
-    double peak = most(side, mode, " peak");
+    double steady = most(set, mode, " steady");
+    double peak = most(set, mode, " peak");
     if (isnan(peak) || isnan(steady))
         return;
     nh_text_printf(out,
@@ -75,31 +75,31 @@ void nh_chart_of_memory(const nh_summary *summary, nh_text *out)
     list_modes(summary, &modes);
     if (!modes.count)
         return;
-    size_t sides = summary->variant_count + (summary->baseline.run_count > 0);
+    size_t sets = summary->variant_count + (summary->baseline.run_count > 0);
     char class_name[8];
     double largest = 1;
-    for (size_t i = 0; i < modes.count * sides; i++)
-        largest = fmax(largest, most(side_at(summary, i % sides, class_name),
-                                     modes.items[i / sides], " peak"));
+    for (size_t i = 0; i < modes.count * sets; i++)
+        largest = fmax(largest,
+                       most(set_at(summary, i % sets, class_name), modes.items[i / sets], " peak"));
 
-    int pitch = (int)sides * BAR + GAP;
+    int pitch = (int)sets * BAR + GAP;
     nh_text_add(out, "<h2>Device memory</h2>\n<div class=\"charts maps\">\n");
     nh_figure_open(out, "Steady / peak MiB, on the rank with most",
                    strcmp(summary->backend, "sim") == 0 ? nh_chart_stamp(summary) : "", WIDTH,
                    TOP + (int)modes.count * pitch);
     for (size_t m = 0; m < modes.count; m++) {
         double y = TOP + (double)m * pitch;
-        nh_figure_text(out, LEFT - 6, y + (double)sides * BAR / 2 + 3, "end", modes.items[m]);
-        for (size_t i = 0; i < sides; i++) {
-            const nh_side *side = side_at(summary, i, class_name);
-            add_bar(side, class_name, modes.items[m], (RIGHT - LEFT) / largest, y + (double)i * BAR,
+        nh_figure_text(out, LEFT - 6, y + (double)sets * BAR / 2 + 3, "end", modes.items[m]);
+        for (size_t i = 0; i < sets; i++) {
+            const nh_run_set *set = set_at(summary, i, class_name);
+            add_bar(set, class_name, modes.items[m], (RIGHT - LEFT) / largest, y + (double)i * BAR,
                     out);
         }
     }
     nh_text_add(out, "\n</svg><p class=\"keys\">");
-    for (size_t i = 0; i < sides; i++) {
-        const nh_side *side = side_at(summary, i, class_name);
-        nh_figure_add_key(out, class_name, side == &summary->baseline ? "baseline" : side->name);
+    for (size_t i = 0; i < sets; i++) {
+        const nh_run_set *set = set_at(summary, i, class_name);
+        nh_figure_add_key(out, class_name, set == &summary->baseline ? "baseline" : set->name);
     }
     nh_text_add(out, "<span>solid: steady; pale: peak</span></p></figure>\n</div>\n");
     nh_strings_free(&modes);

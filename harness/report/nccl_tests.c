@@ -287,11 +287,12 @@ static void add_json_iterations(const nh_sweep_view *view, int64_t line, int pla
     for (size_t i = 0; i < NH_COUNT(keys); i++)
         nh_json_real(json, keys[i], figures[i]);
 
-    const nh_entry **entries = nh_calloc((size_t)view->iterations, sizeof(nh_entry *));
+    const nh_merged_row **merged_rows =
+        nh_calloc((size_t)view->iterations, sizeof(nh_merged_row *));
     nh_json_open_array(json, "times_us", true);
     for (int64_t i = 0; i < view->iterations; i++) {
-        entries[i] = nh_sweep_iteration(view, line, placement, i);
-        nh_json_real(json, NULL, nh_row_real(&entries[i]->row, "duration_us"));
+        merged_rows[i] = nh_sweep_iteration(view, line, placement, i);
+        nh_json_real(json, NULL, nh_row_real(&merged_rows[i]->row, "duration_us"));
     }
     nh_json_close_array(json);
     if (view->plan->rank_count > 1) {
@@ -299,12 +300,12 @@ static void add_json_iterations(const nh_sweep_view *view, int64_t line, int pla
         for (int rank = 0; rank < view->plan->rank_count; rank++) {
             nh_json_open_array(json, NULL, true);
             for (int64_t i = 0; i < view->iterations; i++)
-                nh_json_real(json, NULL, entries[i]->each[rank]);
+                nh_json_real(json, NULL, merged_rows[i]->each[rank]);
             nh_json_close_array(json);
         }
         nh_json_close_array(json);
     }
-    free(entries);
+    free(merged_rows);
     nh_json_close_object(json);
 }
 

@@ -68,7 +68,7 @@ static bool write_sweep(const nh_summary *summary, const nh_case_result *result,
                         const char *directory, nh_error *error)
 {
     nh_sweep_view view;
-    if (!nh_sweep_open(summary->plan, summary->ledger, result->name, &view))
+    if (!nh_sweep_open(summary->plan, summary->row_index, result->name, &view))
         return true;
     int64_t lines = 0;
     nh_text content = {0};

@@ -38,12 +38,12 @@ void nh_print_warnings(const nh_summary *summary)
         nh_print_warning(summary->warnings.items[i]);
 }
 
-void nh_print_sweep_lines(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
-                          int64_t *next)
+void nh_print_sweep_lines(const nh_run_plan *plan, const nh_row_index *row_index,
+                          const char *case_name, int64_t *next)
 {
     nh_sweep_view view;
     nh_text out = {0};
-    if (nh_sweep_open(plan, ledger, case_name, &view))
+    if (nh_sweep_open(plan, row_index, case_name, &view))
         nh_sweep_text_lines(&view, next, &out);
     if (out.length && bar_is_drawn)
         nh_progress_clear();
@@ -54,8 +54,8 @@ static void print_sweep_end(const nh_summary *summary, const nh_case_result *res
 {
     nh_sweep_view view;
     nh_text out = {0};
-    nh_print_sweep_lines(summary->plan, summary->ledger, result->name, &next);
-    if (next && nh_sweep_open(summary->plan, summary->ledger, result->name, &view))
+    nh_print_sweep_lines(summary->plan, summary->row_index, result->name, &next);
+    if (next && nh_sweep_open(summary->plan, summary->row_index, result->name, &view))
         nh_sweep_text_footer(&view, result, &out);
     emit(&out);
 }

@@ -7,8 +7,8 @@
 void nh_print_warning(const char *warning);
 void nh_print_warnings(const nh_summary *summary);
 /* For a sweep: its whole lines from `*next` on. */
-void nh_print_sweep_lines(const nh_run_plan *plan, const nh_ledger *ledger, const char *case_name,
-                          int64_t *next);
+void nh_print_sweep_lines(const nh_run_plan *plan, const nh_row_index *row_index,
+                          const char *case_name, int64_t *next);
 /* The case's line, after the rest of its table if it is a sweep. */
 void nh_print_case(const nh_summary *summary, const nh_case_result *result,
                    int64_t sweep_lines_printed);

@@ -9,16 +9,16 @@
 
 #define NAMES_LISTED 4
 
-nh_sampled_run *nh_side_add_run(nh_side *side, const char *name)
+nh_sampled_run *nh_run_set_add_run(nh_run_set *set, const char *name)
 {
-    side->runs = nh_realloc(side->runs, side->run_count + 1, sizeof(nh_sampled_run));
-    side->runs[side->run_count] = (nh_sampled_run){.name = nh_strdup(name)};
-    return &side->runs[side->run_count++];
+    set->runs = nh_realloc(set->runs, set->run_count + 1, sizeof(nh_sampled_run));
+    set->runs[set->run_count] = (nh_sampled_run){.name = nh_strdup(name)};
+    return &set->runs[set->run_count++];
 }
 
-void nh_side_remove_run(nh_side *side, size_t index)
+void nh_run_set_remove_run(nh_run_set *set, size_t index)
 {
-    nh_sampled_run *run = &side->runs[index];
+    nh_sampled_run *run = &set->runs[index];
     free(run->name);
     free(run->origin);
     free(run->variant);
@@ -27,17 +27,17 @@ void nh_side_remove_run(nh_side *side, size_t index)
     free(run->cases);
     free(run->samples);
     nh_strings_free(&run->words);
-    memmove(run, run + 1, (--side->run_count - index) * sizeof(*run));
+    memmove(run, run + 1, (--set->run_count - index) * sizeof(*run));
 }
 
-void nh_side_free(nh_side *side)
+void nh_run_set_free(nh_run_set *set)
 {
-    while (side->run_count)
-        nh_side_remove_run(side, side->run_count - 1);
-    free(side->runs);
-    free(side->name);
-    nh_strings_free(&side->warnings);
-    *side = (nh_side){0};
+    while (set->run_count)
+        nh_run_set_remove_run(set, set->run_count - 1);
+    free(set->runs);
+    free(set->name);
+    nh_strings_free(&set->warnings);
+    *set = (nh_run_set){0};
 }
 
 static const char *keep(nh_sampled_run *run, const char *word)

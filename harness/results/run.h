@@ -51,12 +51,12 @@ typedef struct {
     nh_sampled_run *runs;
     size_t run_count;
     nh_strings warnings;
-} nh_side;
+} nh_run_set;
 
 /* The pointer lasts until the next run is added. */
-nh_sampled_run *nh_side_add_run(nh_side *side, const char *name);
-void nh_side_remove_run(nh_side *side, size_t index);
-void nh_side_free(nh_side *side);
+nh_sampled_run *nh_run_set_add_run(nh_run_set *set, const char *name);
+void nh_run_set_remove_run(nh_run_set *set, size_t index);
+void nh_run_set_free(nh_run_set *set);
 
 /* An empty value, or one that the key has already, is ignored. */
 void nh_sampled_add_fact(nh_sampled_run *run, const char *key, const char *value);

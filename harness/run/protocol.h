@@ -17,22 +17,22 @@ typedef enum {
     NH_MSG_START,         /* size_t, the case's index */
     NH_MSG_REPLY,         /* the result of an exchange */
     NH_MSG_CANCEL,        /* bool: a rank has failed, and not only skipped */
-    NH_MSG_INSPECT,       /* answered by SIGHTING */
+    NH_MSG_INSPECT,       /* answered by RANK_STATE */
     NH_MSG_END,           /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
     NH_MSG_WAIT,          /* the lead is at work */
-    NH_MSG_EXIT,          /* nh_farewell */
+    NH_MSG_EXIT,          /* nh_exit_message */
     /* Up. */
-    NH_MSG_PROBED,    /* nh_probe; to the lead also the settings, each with a NUL */
-    NH_MSG_RESTART,   /* from the executor: what the case carries to its next process */
-    NH_MSG_ROW,       /* a packed row */
-    NH_MSG_EXCHANGE,  /* nh_exchange, the payload */
-    NH_MSG_STOPPED,   /* nh_verdict, the detail: the case failed or skipped, and awaits CANCEL, or
-                         REPLY if all ranks have skipped and are idle */
-    NH_MSG_DONE,      /* nh_verdict, the detail: the case has given back what it held */
-    NH_MSG_SIGHTING,  /* nh_sighting_report, the journal's last calls */
-    NH_MSG_ACK,       /* nh_ack, an error message if the rank could not write */
-    NH_MSG_SIGNALLED, /* int, the signal */
-    NH_MSG_WARNING,   /* a line for the run's warnings */
+    NH_MSG_PROBED,     /* nh_probe; to the lead also the settings, each with a NUL */
+    NH_MSG_RESTART,    /* from the executor: what the case carries to its next process */
+    NH_MSG_ROW,        /* a packed row */
+    NH_MSG_EXCHANGE,   /* nh_exchange, the payload */
+    NH_MSG_STOPPED,    /* nh_verdict, the detail: the case failed or skipped, and awaits CANCEL, or
+                          REPLY if all ranks have skipped and are idle */
+    NH_MSG_DONE,       /* nh_verdict, the detail: the case has given back what it held */
+    NH_MSG_RANK_STATE, /* nh_rank_state_report, the journal's last calls */
+    NH_MSG_ACK,        /* nh_ack, an error message if the rank could not write */
+    NH_MSG_SIGNALLED,  /* int, the signal */
+    NH_MSG_WARNING,    /* a line for the run's warnings */
 } nh_message_type;
 
 typedef struct {
@@ -106,9 +106,9 @@ typedef struct {
 } nh_ending;
 
 typedef struct {
-    nh_sighting sighting;
+    nh_rank_state rank_state;
     int64_t wrapped;
-} nh_sighting_report;
+} nh_rank_state_report;
 
 typedef struct {
     int can_go_on;
@@ -117,7 +117,7 @@ typedef struct {
 typedef struct {
     int exit_code;
     int ranks_lost; /* MPI cannot be finalized */
-} nh_farewell;
+} nh_exit_message;
 
 /* How many of a journal's last calls go to the lead. */
 #define NH_CALLS_COMPARED 128

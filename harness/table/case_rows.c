@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-nh_evidence *nh_evidence_for(nh_evidence_list *list, const char *name)
+nh_case_rows *nh_case_rows_for(nh_case_rows_list *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->cases[i].name, name) == 0)
             return &list->cases[i];
-    nh_evidence *evidence = NH_APPEND(list->cases, list->count);
-    evidence->name = nh_strdup(name);
-    return evidence;
+    nh_case_rows *case_rows = NH_APPEND(list->cases, list->count);
+    case_rows->name = nh_strdup(name);
+    return case_rows;
 }
 
 void nh_text_add_row_key(nh_text *text, const nh_row *row)
@@ -35,18 +35,18 @@ void nh_text_add_row_key(nh_text *text, const nh_row *row)
     nh_text_add(text, ")");
 }
 
-void nh_evidence_add_gap(nh_evidence *evidence, const char *what, const nh_rank_set *ranks)
+void nh_case_rows_add_gap(nh_case_rows *case_rows, const char *what, const nh_rank_set *ranks)
 {
     if (!ranks->count)
         return;
     nh_text names = {0};
     nh_text_add_ranks(&names, ranks);
-    nh_strings_printf(&evidence->gaps, "%s on %s", what, names.data);
+    nh_strings_printf(&case_rows->gaps, "%s on %s", what, names.data);
     nh_text_free(&names);
-    nh_rank_set_add_all(&evidence->gap_ranks, ranks);
+    nh_rank_set_add_all(&case_rows->gap_ranks, ranks);
 }
 
-static void add_row_gap(nh_evidence *evidence, const char *adjective, const nh_row *row,
+static void add_row_gap(nh_case_rows *case_rows, const char *adjective, const nh_row *row,
                         const nh_rank_set *ranks)
 {
     if (!ranks->count)
@@ -55,33 +55,34 @@ static void add_row_gap(nh_evidence *evidence, const char *adjective, const nh_r
     nh_text_printf(&what, "%s ", adjective);
     nh_text_add_row_key(&what, row);
     if (row->table < NH_RANK_TABLE_COUNT)
-        nh_evidence_add_gap(evidence, what.data, ranks);
+        nh_case_rows_add_gap(case_rows, what.data, ranks);
     else
-        nh_strings_add(&evidence->gaps, what.data);
+        nh_strings_add(&case_rows->gaps, what.data);
     nh_text_free(&what);
 }
 
-void nh_evidence_check_entry(nh_evidence *evidence, const nh_entry *entry, int rank_count,
-                             bool need_all)
+void nh_case_rows_check_merged(nh_case_rows *case_rows, const nh_merged_row *merged, int rank_count,
+                               bool need_all)
 {
-    if (nh_entry_is_whole(entry, rank_count))
+    if (nh_merged_row_is_whole(merged, rank_count))
         return;
     nh_rank_set missing = {0};
-    if (need_all && entry->row.table < NH_RANK_TABLE_COUNT && !nh_schemas[entry->row.table]->sparse)
-        nh_rank_set_add_missing(&missing, &entry->seen, rank_count);
-    add_row_gap(evidence, "missing", &entry->row, &missing);
-    add_row_gap(evidence, "duplicate", &entry->row, &entry->repeated);
+    if (need_all && merged->row.table < NH_RANK_TABLE_COUNT &&
+        !nh_schemas[merged->row.table]->sparse)
+        nh_rank_set_add_missing(&missing, &merged->seen, rank_count);
+    add_row_gap(case_rows, "missing", &merged->row, &missing);
+    add_row_gap(case_rows, "duplicate", &merged->row, &merged->repeated);
     nh_rank_set_free(&missing);
 }
 
-void nh_evidence_free(nh_evidence_list *list)
+void nh_case_rows_free(nh_case_rows_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         free(list->cases[i].name);
-        free(list->cases[i].entries);
+        free(list->cases[i].merged_rows);
         nh_strings_free(&list->cases[i].gaps);
         nh_rank_set_free(&list->cases[i].gap_ranks);
     }
     free(list->cases);
-    *list = (nh_evidence_list){0};
+    *list = (nh_case_rows_list){0};
 }

@@ -1,4 +1,4 @@
-/* One entry of the ledger. */
+/* One merged row of the row index. */
 #ifndef NH_TABLE_MERGED_ROW_H
 #define NH_TABLE_MERGED_ROW_H
 
@@ -8,7 +8,7 @@
 #define NH_HELD_RANKS 16
 
 /* The rows of all ranks that share a key. */
-typedef struct nh_entry {
+typedef struct nh_merged_row {
     nh_row row; /* numbers merged; rank and text from the lowest rank, a false row first */
     nh_rank_set seen;
     nh_rank_set repeated;
@@ -18,19 +18,19 @@ typedef struct nh_entry {
     size_t each_capacity;
     uint64_t hash;
     size_t arrival;
-    struct nh_entry *follower; /* took the row after this entry's latest */
-    size_t tally;              /* the index of its case's, if it names one */
-    int held_from;             /* some ranks from this one on are not yet in `seen` and `each` */
+    struct nh_merged_row *follower; /* took the row after this merged row's latest */
+    size_t row_count;               /* the index of its case's, if it names one */
+    int held_from; /* some ranks from this one on are not yet in `seen` and `each` */
     int held_count;
     double held[NH_HELD_RANKS];
-} nh_entry;
+} nh_merged_row;
 
-/* Whether each of `rank_count` ranks has exactly one row in the entry. */
-bool nh_entry_is_whole(const nh_entry *entry, int rank_count);
+/* Whether each of `rank_count` ranks has exactly one row in the merged row. */
+bool nh_merged_row_is_whole(const nh_merged_row *merged, int rank_count);
 /* And whether all of those are correct. */
-bool nh_entry_is_sound(const nh_entry *entry, int rank_count);
+bool nh_merged_row_is_sound(const nh_merged_row *merged, int rank_count);
 
-/* The rest is for the ledger. */
+/* The rest is for the row index. */
 
 /* What a table's schema says of its columns, in the form that each row needs. */
 typedef struct {
@@ -41,14 +41,15 @@ typedef struct {
     unsigned texts;
     unsigned all;
     bool has_verdict;
-} nh_entry_layout;
+} nh_merge_layout;
 
-nh_entry_layout nh_entry_layout_of(nh_table table);
-/* `layout` is that of the entry's table, here and below. */
-bool nh_entry_has_key(const nh_entry *entry, const nh_entry_layout *layout, const nh_row *row);
-/* The entry starts zeroed. The row's rank stays held until nh_entry_store_held. */
-void nh_entry_add(nh_entry *entry, const nh_entry_layout *layout, const nh_row *row);
-void nh_entry_store_held(nh_entry *entry, const nh_entry_layout *layout);
-void nh_entry_free(nh_entry *entry);
+nh_merge_layout nh_merge_layout_of(nh_table table);
+/* `layout` is that of the merged row's table, here and below. */
+bool nh_merged_row_has_key(const nh_merged_row *merged, const nh_merge_layout *layout,
+                           const nh_row *row);
+/* The merged row starts zeroed. The row's rank stays held until nh_merged_row_store_held. */
+void nh_merged_row_add(nh_merged_row *merged, const nh_merge_layout *layout, const nh_row *row);
+void nh_merged_row_store_held(nh_merged_row *merged, const nh_merge_layout *layout);
+void nh_merged_row_free(nh_merged_row *merged);
 
 #endif

@@ -36,37 +36,37 @@ static int compare_keys(const nh_row *a, const nh_row *b)
     return order;
 }
 
-static bool has_key(const nh_ledger *ledger, const nh_entry *entry, const nh_row *row)
+static bool has_key(const nh_row_index *row_index, const nh_merged_row *merged, const nh_row *row)
 {
-    return nh_entry_has_key(entry, &ledger->layouts[entry->row.table], row);
+    return nh_merged_row_has_key(merged, &row_index->layouts[merged->row.table], row);
 }
 
-static nh_entry **find_slot(const nh_ledger *ledger, const nh_row *row, uint64_t hash)
+static nh_merged_row **find_slot(const nh_row_index *row_index, const nh_row *row, uint64_t hash)
 {
     for (uint64_t probe = hash;; probe++) {
-        nh_entry **slot = &ledger->slots[probe & (ledger->slot_count - 1)];
-        if (!*slot || ((*slot)->hash == hash && has_key(ledger, *slot, row)))
+        nh_merged_row **slot = &row_index->slots[probe & (row_index->slot_count - 1)];
+        if (!*slot || ((*slot)->hash == hash && has_key(row_index, *slot, row)))
             return slot;
     }
 }
 
-static void grow_slots(nh_ledger *ledger)
+static void grow_slots(nh_row_index *row_index)
 {
-    nh_entry **old = ledger->slots;
-    size_t old_count = ledger->slot_count;
-    ledger->slot_count = old_count ? 2 * old_count : 256;
-    ledger->slots = nh_calloc(ledger->slot_count, sizeof(nh_entry *));
+    nh_merged_row **old = row_index->slots;
+    size_t old_count = row_index->slot_count;
+    row_index->slot_count = old_count ? 2 * old_count : 256;
+    row_index->slots = nh_calloc(row_index->slot_count, sizeof(nh_merged_row *));
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
-            *find_slot(ledger, &old[i]->row, old[i]->hash) = old[i];
+            *find_slot(row_index, &old[i]->row, old[i]->hash) = old[i];
     free(old);
 }
 
-const nh_tally *nh_ledger_tally(const nh_ledger *ledger, const char *case_name)
+const nh_row_count *nh_row_index_row_count(const nh_row_index *row_index, const char *case_name)
 {
-    for (size_t i = 0; i < ledger->tally_count; i++)
-        if (strcmp(ledger->tallies[i].case_name, case_name) == 0)
-            return &ledger->tallies[i];
+    for (size_t i = 0; i < row_index->case_count; i++)
+        if (strcmp(row_index->row_counts[i].case_name, case_name) == 0)
+            return &row_index->row_counts[i];
     return NULL;
 }
 
@@ -75,135 +75,136 @@ static const char *text_at(const nh_row *row, int index)
     return index < 0 ? "" : nh_value_text(&row->values[index]);
 }
 
-static size_t tally_for(nh_ledger *ledger, const char *case_name)
+static size_t row_count_for(nh_row_index *row_index, const char *case_name)
 {
-    const nh_tally *tally = nh_ledger_tally(ledger, case_name);
-    if (tally)
-        return (size_t)(tally - ledger->tallies);
-    NH_APPEND(ledger->tallies, ledger->tally_count)->case_name = nh_strdup(case_name);
-    return ledger->tally_count - 1;
+    const nh_row_count *row_count = nh_row_index_row_count(row_index, case_name);
+    if (row_count)
+        return (size_t)(row_count - row_index->row_counts);
+    NH_APPEND(row_index->row_counts, row_index->case_count)->case_name = nh_strdup(case_name);
+    return row_index->case_count - 1;
 }
 
-static void count_row(nh_ledger *ledger, const nh_entry *entry, const nh_row *row)
+static void count_row(nh_row_index *row_index, const nh_merged_row *merged, const nh_row *row)
 {
-    const nh_entry_layout *layout = &ledger->layouts[row->table];
+    const nh_merge_layout *layout = &row_index->layouts[row->table];
     int rank = nh_row_rank(row);
-    nh_rank_set_add(&ledger->ranks, rank);
+    nh_rank_set_add(&row_index->ranks, rank);
     const char *backend = text_at(row, layout->backend);
     if (*backend)
-        nh_rank_set_add(strcmp(backend, "gpu") == 0 ? &ledger->gpu_ranks : &ledger->sim_ranks,
+        nh_rank_set_add(strcmp(backend, "gpu") == 0 ? &row_index->gpu_ranks : &row_index->sim_ranks,
                         rank);
     if (!*text_at(row, layout->case_name))
         return;
-    nh_tally *tally = &ledger->tallies[entry->tally];
-    while (tally->rank_count <= (size_t)rank)
-        *NH_APPEND(tally->unfound, tally->rank_count) = 0;
+    nh_row_count *row_count = &row_index->row_counts[merged->row_count];
+    while (row_count->rank_count <= (size_t)rank)
+        *NH_APPEND(row_count->unfound, row_count->rank_count) = 0;
     int64_t made = row->table == NH_TABLE_CASES ? nh_row_int(row, "rows") : -1;
-    tally->unfound[rank] += NH_MAX(NH_MIN(made, INT32_MAX), INT32_MIN);
+    row_count->unfound[rank] += NH_MAX(NH_MIN(made, INT32_MAX), INT32_MIN);
 }
 
-static nh_entry *new_entry(nh_ledger *ledger, const nh_row *row, uint64_t hash)
+static nh_merged_row *new_merged(nh_row_index *row_index, const nh_row *row, uint64_t hash)
 {
-    nh_entry *entry = nh_calloc(1, sizeof(nh_entry));
-    entry->hash = hash;
-    entry->arrival = ledger->entry_count++;
-    const char *case_name = text_at(row, ledger->layouts[row->table].case_name);
+    nh_merged_row *merged = nh_calloc(1, sizeof(nh_merged_row));
+    merged->hash = hash;
+    merged->arrival = row_index->merged_count++;
+    const char *case_name = text_at(row, row_index->layouts[row->table].case_name);
     if (*case_name && row->table < NH_RANK_TABLE_COUNT)
-        entry->tally = tally_for(ledger, case_name);
-    return entry;
+        merged->row_count = row_count_for(row_index, case_name);
+    return merged;
 }
 
-static nh_entry *entry_for(nh_ledger *ledger, const nh_row *row)
+static nh_merged_row *merged_for(nh_row_index *row_index, const nh_row *row)
 {
     /* All ranks write the same keys in the same order, so most rows need no hash. */
-    nh_entry *expected = ledger->latest ? ledger->latest->follower : NULL;
-    if (expected && has_key(ledger, expected, row))
-        return ledger->latest = expected;
+    nh_merged_row *expected = row_index->latest ? row_index->latest->follower : NULL;
+    if (expected && has_key(row_index, expected, row))
+        return row_index->latest = expected;
 
-    if (2 * ledger->entry_count >= ledger->slot_count)
-        grow_slots(ledger);
+    if (2 * row_index->merged_count >= row_index->slot_count)
+        grow_slots(row_index);
     uint64_t hash = hash_key(row);
-    nh_entry **slot = find_slot(ledger, row, hash);
+    nh_merged_row **slot = find_slot(row_index, row, hash);
     if (!*slot)
-        *slot = new_entry(ledger, row, hash);
-    if (ledger->latest)
-        ledger->latest->follower = *slot;
-    return ledger->latest = *slot;
+        *slot = new_merged(row_index, row, hash);
+    if (row_index->latest)
+        row_index->latest->follower = *slot;
+    return row_index->latest = *slot;
 }
 
-void nh_ledger_add(nh_ledger *ledger, const nh_row *row)
+void nh_row_index_add(nh_row_index *row_index, const nh_row *row)
 {
-    nh_entry_layout *layout = &ledger->layouts[row->table];
-    if (!ledger->has_table[row->table])
-        *layout = nh_entry_layout_of(row->table);
-    ledger->has_table[row->table] = true;
+    nh_merge_layout *layout = &row_index->layouts[row->table];
+    if (!row_index->has_table[row->table])
+        *layout = nh_merge_layout_of(row->table);
+    row_index->has_table[row->table] = true;
 
-    nh_entry *entry = entry_for(ledger, row);
-    for (size_t at = 0; entry->follower && at < sizeof(nh_entry); at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)entry->follower + at); /* while the next row is parsed */
-    nh_entry_add(entry, layout, row);
-    if (!ledger->in_batch)
-        nh_entry_store_held(entry, layout);
+    nh_merged_row *merged = merged_for(row_index, row);
+    for (size_t at = 0; merged->follower && at < sizeof(nh_merged_row); at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)merged->follower + at); /* while the next row is parsed */
+    nh_merged_row_add(merged, layout, row);
+    if (!row_index->in_batch)
+        nh_merged_row_store_held(merged, layout);
     if (row->table < NH_RANK_TABLE_COUNT)
-        count_row(ledger, entry, row);
+        count_row(row_index, merged, row);
 }
 
-void nh_ledger_begin_batch(nh_ledger *ledger)
+void nh_row_index_begin_batch(nh_row_index *row_index)
 {
-    ledger->in_batch = true;
+    row_index->in_batch = true;
 }
 
-void nh_ledger_end_batch(nh_ledger *ledger)
+void nh_row_index_end_batch(nh_row_index *row_index)
 {
-    for (size_t i = 0; i < ledger->slot_count; i++)
-        if (ledger->slots[i])
-            nh_entry_store_held(ledger->slots[i], &ledger->layouts[ledger->slots[i]->row.table]);
-    ledger->in_batch = false;
+    for (size_t i = 0; i < row_index->slot_count; i++)
+        if (row_index->slots[i])
+            nh_merged_row_store_held(row_index->slots[i],
+                                     &row_index->layouts[row_index->slots[i]->row.table]);
+    row_index->in_batch = false;
 }
 
-static int compare_entries(const void *a, const void *b)
+static int compare_merged_rows(const void *a, const void *b)
 {
-    const nh_entry *x = *(const nh_entry *const *)a;
-    const nh_entry *y = *(const nh_entry *const *)b;
+    const nh_merged_row *x = *(const nh_merged_row *const *)a;
+    const nh_merged_row *y = *(const nh_merged_row *const *)b;
     if (x->row.table == y->row.table && x->row.table >= NH_RANK_TABLE_COUNT)
         return NH_COMPARE(x->arrival, y->arrival);
     return compare_keys(&x->row, &y->row);
 }
 
-const nh_entry **nh_ledger_sorted(const nh_ledger *ledger)
+const nh_merged_row **nh_row_index_sorted(const nh_row_index *row_index)
 {
-    const nh_entry **entries = nh_calloc(ledger->entry_count, sizeof(nh_entry *));
+    const nh_merged_row **merged_rows = nh_calloc(row_index->merged_count, sizeof(nh_merged_row *));
     size_t count = 0;
-    for (size_t i = 0; i < ledger->slot_count; i++)
-        if (ledger->slots[i])
-            entries[count++] = ledger->slots[i];
-    nh_sort(entries, count, sizeof(nh_entry *), compare_entries);
-    return entries;
+    for (size_t i = 0; i < row_index->slot_count; i++)
+        if (row_index->slots[i])
+            merged_rows[count++] = row_index->slots[i];
+    nh_sort(merged_rows, count, sizeof(nh_merged_row *), compare_merged_rows);
+    return merged_rows;
 }
 
-const nh_entry *nh_ledger_find(const nh_ledger *ledger, const nh_row *key)
+const nh_merged_row *nh_row_index_find(const nh_row_index *row_index, const nh_row *key)
 {
-    return ledger->slot_count ? *find_slot(ledger, key, hash_key(key)) : NULL;
+    return row_index->slot_count ? *find_slot(row_index, key, hash_key(key)) : NULL;
 }
 
-void nh_ledger_free(nh_ledger *ledger)
+void nh_row_index_free(nh_row_index *row_index)
 {
-    for (size_t i = 0; i < ledger->slot_count; i++) {
-        nh_entry *entry = ledger->slots[i];
-        if (!entry)
+    for (size_t i = 0; i < row_index->slot_count; i++) {
+        nh_merged_row *merged = row_index->slots[i];
+        if (!merged)
             continue;
-        nh_entry_free(entry);
-        free(entry);
+        nh_merged_row_free(merged);
+        free(merged);
     }
-    for (size_t i = 0; i < ledger->tally_count; i++) {
-        free(ledger->tallies[i].case_name);
-        free(ledger->tallies[i].unfound);
+    for (size_t i = 0; i < row_index->case_count; i++) {
+        free(row_index->row_counts[i].case_name);
+        free(row_index->row_counts[i].unfound);
     }
-    free(ledger->slots);
-    free(ledger->tallies);
-    nh_rank_set_free(&ledger->ranks);
-    nh_rank_set_free(&ledger->sim_ranks);
-    nh_rank_set_free(&ledger->gpu_ranks);
-    nh_strings_free(&ledger->file_problems);
-    *ledger = (nh_ledger){0};
+    free(row_index->slots);
+    free(row_index->row_counts);
+    nh_rank_set_free(&row_index->ranks);
+    nh_rank_set_free(&row_index->sim_ranks);
+    nh_rank_set_free(&row_index->gpu_ranks);
+    nh_strings_free(&row_index->file_problems);
+    *row_index = (nh_row_index){0};
 }

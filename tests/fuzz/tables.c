@@ -1,4 +1,4 @@
-/* The target for the CSV scanner, reader and writer, and for the ledger behind them. */
+/* The target for the CSV scanner, reader and writer, and for the row index behind them. */
 #include "fuzz.h"
 
 #include "base/memory.h"
@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An entry has room for every rank up to its highest. */
-#define RANKS_FOR_THE_LEDGER 4096
+/* A merged row has room for every rank up to its highest. */
+#define RANKS_FOR_THE_ROW_INDEX 4096
 
 static void take_row(void *rows, const nh_row *row)
 {
@@ -83,7 +83,7 @@ static bool same_ranks(const nh_rank_set *a, const nh_rank_set *b)
                           memcmp(a->words, b->words, a->word_count * sizeof(uint64_t)) == 0));
 }
 
-static void check_same_entry(const nh_entry *a, const nh_entry *b)
+static void check_same_merged(const nh_merged_row *a, const nh_merged_row *b)
 {
     CHECK(a && b && same_ranks(&a->seen, &b->seen) && same_ranks(&a->wrong, &b->wrong));
     CHECK(same_ranks(&a->repeated, &b->repeated) && a->each_count == b->each_count);
@@ -93,15 +93,15 @@ static void check_same_entry(const nh_entry *a, const nh_entry *b)
     CHECK(!a->each_count || memcmp(a->each, b->each, a->each_count * sizeof(double)) == 0);
 }
 
-static bool fits_ledger(const nh_row *row)
+static bool fits_row_index(const nh_row *row)
 {
-    return nh_row_int(row, "rank") < RANKS_FOR_THE_LEDGER;
+    return nh_row_int(row, "rank") < RANKS_FOR_THE_ROW_INDEX;
 }
 
 static void check_any_order(const nh_rows *rows)
 {
-    nh_ledger forwards = {0};
-    nh_ledger shuffled = {0};
+    nh_row_index forwards = {0};
+    nh_row_index shuffled = {0};
     size_t *order = nh_calloc(rows->count, sizeof(size_t));
     unsigned short state[3] = {(unsigned short)rows->count};
     for (size_t i = 0; i < rows->count; i++) {
@@ -109,21 +109,21 @@ static void check_any_order(const nh_rows *rows)
         order[i] = order[other];
         order[other] = i;
     }
-    nh_ledger_begin_batch(&forwards);
+    nh_row_index_begin_batch(&forwards);
     for (size_t i = 0; i < rows->count; i++) {
-        if (fits_ledger(&rows->items[i]))
-            nh_ledger_add(&forwards, &rows->items[i]);
-        if (fits_ledger(&rows->items[order[i]]))
-            nh_ledger_add(&shuffled, &rows->items[order[i]]);
+        if (fits_row_index(&rows->items[i]))
+            nh_row_index_add(&forwards, &rows->items[i]);
+        if (fits_row_index(&rows->items[order[i]]))
+            nh_row_index_add(&shuffled, &rows->items[order[i]]);
     }
-    nh_ledger_end_batch(&forwards);
+    nh_row_index_end_batch(&forwards);
     for (size_t i = 0; i < rows->count; i++)
-        if (fits_ledger(&rows->items[i]))
-            check_same_entry(nh_ledger_find(&forwards, &rows->items[i]),
-                             nh_ledger_find(&shuffled, &rows->items[i]));
+        if (fits_row_index(&rows->items[i]))
+            check_same_merged(nh_row_index_find(&forwards, &rows->items[i]),
+                              nh_row_index_find(&shuffled, &rows->items[i]));
     free(order);
-    nh_ledger_free(&forwards);
-    nh_ledger_free(&shuffled);
+    nh_row_index_free(&forwards);
+    nh_row_index_free(&shuffled);
 }
 
 void fuzz_csv(const nh_text *input)

@@ -21,7 +21,7 @@ static nh_summary summary;
 
 static void add_row(void *context __attribute__((unused)), const nh_row *row)
 {
-    nh_ledger_add(&run.ledger, row);
+    nh_row_index_add(&run.row_index, row);
 }
 
 static void no_fault(void *context __attribute__((unused)), nh_csv_fault fault, size_t line,
@@ -48,7 +48,7 @@ static void reduce(const char *manifest, const char *first, const char *second)
     assert_true(nh_run_plan_parse(&run.manifest, &run.plan, &error));
     assert_true(nh_csv_read(first, strlen(first), &sink, &error));
     assert_true(!second || nh_csv_read(second, strlen(second), &sink, &error));
-    nh_summarise(&run.plan, &run.ledger, &summary);
+    nh_summarise(&run.plan, &run.row_index, &summary);
 }
 
 #endif

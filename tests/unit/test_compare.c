@@ -7,23 +7,23 @@
 
 #define assert_close(actual, expected) assert_true(fabs((actual) / (expected)-1) < 2e-4)
 
-static nh_side sides[NH_SIDES];
+static nh_run_set sets[NH_RUN_SETS];
 static nh_comparison result;
 static nh_error error;
 
 static void start(void)
 {
     nh_comparison_free(&result);
-    for (int side = 0; side < NH_SIDES; side++) {
-        nh_side_free(&sides[side]);
-        sides[side].name = nh_strdup(side ? "new" : "old");
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        nh_run_set_free(&sets[set]);
+        sets[set].name = nh_strdup(set ? "new" : "old");
     }
 }
 
 /* `values` has one for each launch, from 1; a dash for a launch that is lost. */
-static nh_sampled_run *add_run(int side, nh_metric metric, const char *values, const char *origin)
+static nh_sampled_run *add_run(int set, nh_metric metric, const char *values, const char *origin)
 {
-    nh_sampled_run *run = nh_side_add_run(&sides[side], sides[side].name);
+    nh_sampled_run *run = nh_run_set_add_run(&sets[set], sets[set].name);
     run->origin = origin ? nh_strdup(origin) : NULL;
     nh_sampled_add_case(run, "s/a", NH_OUTCOME_PASS);
     nh_strings words = {0};
@@ -40,7 +40,7 @@ static nh_sampled_run *add_run(int side, nh_metric metric, const char *values, c
 static bool compare(bool margin_given)
 {
     nh_comparison_free(&result);
-    return nh_compare(&sides[NH_BASELINE], &sides[NH_NEW], (nh_gate_rules){3, margin_given},
+    return nh_compare(&sets[NH_BASELINE], &sets[NH_NEW], (nh_compare_rules){3, margin_given},
                       &result, &error);
 }
 
@@ -123,9 +123,9 @@ TEST(cycles_of_one_launch_are_one_sample)
 {
     times("100", "200", NULL);
     for (int i = 0; i < 2 * 9; i++)
-        nh_sampled_add(sides[i % 2].runs, &(nh_sample){.key = {NH_METRIC_TIME_US, "s/a", "f", 8},
-                                                       .launch = 1,
-                                                       .value = i % 2 ? 200 : 100 + 900 * !i});
+        nh_sampled_add(sets[i % 2].runs, &(nh_sample){.key = {NH_METRIC_TIME_US, "s/a", "f", 8},
+                                                      .launch = 1,
+                                                      .value = i % 2 ? 200 : 100 + 900 * !i});
     assert_true(compare(false));
     assert_int_equal(result.cells->method, NH_METHOD_SINGLE);
     assert_close(result.cells->ratio, 2);
@@ -160,9 +160,9 @@ static void statuses(nh_outcome before, nh_outcome after)
 {
     times("100", "100", NULL);
     if (before != NH_OUTCOME_STARTED)
-        nh_sampled_add_case(sides[NH_BASELINE].runs, "s/b", before);
+        nh_sampled_add_case(sets[NH_BASELINE].runs, "s/b", before);
     if (after != NH_OUTCOME_STARTED)
-        nh_sampled_add_case(sides[NH_NEW].runs, "s/b", after);
+        nh_sampled_add_case(sets[NH_NEW].runs, "s/b", after);
     assert_true(compare(false));
 }
 
@@ -181,7 +181,7 @@ TEST(no_flaw_on_either_side_passes)
     assert_string_equal(result.cases[0].finding, "fixed");
     statuses(NH_OUTCOME_SKIP, NH_OUTCOME_SKIP);
     expect("unchanged", 0);
-    sides[NH_NEW].runs->fault = nh_strdup("a row is lost");
+    sets[NH_NEW].runs->fault = nh_strdup("a row is lost");
     assert_true(compare(false));
     expect("incomplete", 1);
 }
@@ -194,7 +194,7 @@ TEST(a_failed_night_is_left_out_of_a_history)
     assert_true(compare(false));
     expect("unchanged", 0);
     assert_contains(result.warnings.items[0], "left out (s/b: fail)");
-    nh_sampled_add_case(sides[NH_NEW].runs, "s/b", NH_OUTCOME_PASS);
+    nh_sampled_add_case(sets[NH_NEW].runs, "s/b", NH_OUTCOME_PASS);
     assert_true(compare(false));
     expect("incomplete", 1);
 }
@@ -205,8 +205,8 @@ TEST(a_refusal_names_the_field)
                             "shared_gpu", "timing",     "sweep.average", "sweep.agg_iters"};
     for (size_t i = 0; i < NH_COUNT(fields); i++) {
         times("100", "100", NULL);
-        nh_sampled_add_fact(sides[NH_BASELINE].runs, fields[i], "x");
-        nh_sampled_add_fact(sides[NH_NEW].runs, fields[i], "y");
+        nh_sampled_add_fact(sets[NH_BASELINE].runs, fields[i], "x");
+        nh_sampled_add_fact(sets[NH_NEW].runs, fields[i], "y");
         assert_false(compare(false));
         assert_contains(error.message, fields[i]);
         assert_contains(error.message, "'x' in old, and 'y' in new");

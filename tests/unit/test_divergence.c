@@ -40,7 +40,7 @@ TEST(the_earliest_difference_wins)
     calls[3][1].count = 9;
     calls[2][1].count = 8;
     assert_contains(find(), "sequence 1:");
-    assert_int_equal(found.side_count, 3);
+    assert_int_equal(found.rank_group_count, 3);
 }
 
 TEST(the_majority_can_be_the_absent_side)

@@ -11,12 +11,12 @@
 
 typedef struct {
     const char *name;
-    int runs[NH_SIDES];
-    int launches[NH_SIDES];
+    int runs[NH_RUN_SETS];
+    int launches[NH_RUN_SETS];
     bool paired;
     double run_noise_percent;   /* common to the launches of a run, at one size */
     double drift_percent;       /* common to a pair */
-    double extra_noise_percent; /* of the new side's launches */
+    double extra_noise_percent; /* of the new run set's launches */
 } design;
 
 typedef struct {
@@ -45,33 +45,33 @@ static const design designs[] = {
     {"1 launch against 10 runs of 6", {10, 1}, {6, 1}, .paired = false},
 };
 
-static void add_size(nh_sampled_run *run, const design *d, int side, int size, double factor,
+static void add_size(nh_sampled_run *run, const design *d, int set, int size, double factor,
                      const double *drift)
 {
     factor *= noise(d->run_noise_percent);
-    for (int launch = 0; launch < d->launches[side]; launch++) {
+    for (int launch = 0; launch < d->launches[set]; launch++) {
         double time_us = 100 * factor * drift[launch] * noise(LAUNCH_NOISE_PERCENT) *
-                         (side == NH_NEW ? noise(d->extra_noise_percent) : 1);
+                         (set == NH_NEW ? noise(d->extra_noise_percent) : 1);
         nh_sampled_add(run, &(nh_sample){.key = {NH_METRIC_TIME_US, "s/a", "f", size + 1},
                                          .launch = launch + 1,
                                          .value = time_us});
     }
 }
 
-static void make_sides(const design *d, const setting *s, nh_side *sides)
+static void make_sets(const design *d, const setting *s, nh_run_set *sets)
 {
     double drift[6];
     for (size_t i = 0; i < NH_COUNT(drift); i++)
         drift[i] = noise(d->drift_percent);
-    for (int side = 0; side < NH_SIDES; side++) {
-        sides[side].name = nh_strdup("side");
-        for (int r = 0; r < d->runs[side]; r++) {
-            nh_sampled_run *run = nh_side_add_run(&sides[side], "run");
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        sets[set].name = nh_strdup("side");
+        for (int r = 0; r < d->runs[set]; r++) {
+            nh_sampled_run *run = nh_run_set_add_run(&sets[set], "run");
             run->origin = d->paired ? nh_strdup("one allocation") : NULL;
             nh_sampled_add_case(run, "s/a", NH_OUTCOME_PASS);
             for (int size = 0; size < s->sizes; size++) {
                 double percent = s->shift_percent + (size == 0 ? s->slowdown_percent : 0);
-                add_size(run, d, side, size, side == NH_NEW ? 1 + percent / 100 : 1, drift);
+                add_size(run, d, set, size, set == NH_NEW ? 1 + percent / 100 : 1, drift);
             }
         }
     }
@@ -84,17 +84,17 @@ static rates measure(const design *d, setting s)
     s.trials = s.trials ? s.trials : TRIALS;
     seed_noise(1);
     for (int trial = 0; trial < s.trials; trial++) {
-        nh_side sides[NH_SIDES] = {0};
+        nh_run_set sets[NH_RUN_SETS] = {0};
         nh_comparison c;
-        make_sides(d, &s, sides);
-        assert_true(nh_compare(&sides[NH_BASELINE], &sides[NH_NEW],
-                               (nh_gate_rules){s.margin_percent, true}, &c, &(nh_error){0}));
+        make_sets(d, &s, sets);
+        assert_true(nh_compare(&sets[NH_BASELINE], &sets[NH_NEW],
+                               (nh_compare_rules){s.margin_percent, true}, &c, &(nh_error){0}));
         found.alarms += c.exit_code == NH_EXIT_REGRESSION &&
                         (!s.slowdown_percent || c.cells[0].verdict == NH_CELL_REGRESSED);
         found.unchanged += strcmp(c.verdict, "unchanged") == 0;
         nh_comparison_free(&c);
-        nh_side_free(&sides[NH_BASELINE]);
-        nh_side_free(&sides[NH_NEW]);
+        nh_run_set_free(&sets[NH_BASELINE]);
+        nh_run_set_free(&sets[NH_NEW]);
     }
     found = (rates){100 * found.alarms / s.trials, 100 * found.unchanged / s.trials};
     print_message("%-34s %3d cells, margin %g%%, all +%g%%, one +%2g%%: %6.2f%% alarms, "

@@ -8,16 +8,16 @@ static nh_text culprits;
 /* One letter for each rank: silent, host, NCCL, device or parked; upper case if frozen. */
 static const char *blame(const char *places, bool progressed)
 {
-    nh_sighting sightings[RANKS];
+    nh_rank_state rank_states[RANKS];
     for (int rank = 0; rank < RANKS; rank++)
-        sightings[rank] = (nh_sighting){
+        rank_states[rank] = (nh_rank_state){
             .place = (nh_place)strcspn("shndp", (char[]){(char)(places[rank] | 0x20), 0}),
             .frozen = places[rank] < 'a',
             .progressed = progressed && rank == 1};
     nh_rank_set set = {0};
     nh_text_clear(&detail);
     nh_text_clear(&culprits);
-    nh_hang_explain(sightings, histories, RANKS, &set, &detail);
+    nh_hang_explain(rank_states, histories, RANKS, &set, &detail);
     nh_text_add_ranges(&culprits, &set);
     nh_rank_set_free(&set);
     return nh_text_str(&culprits);

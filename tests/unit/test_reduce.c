@@ -151,11 +151,11 @@ TEST(the_order_of_arrival_does_not_matter)
         for (const char *at = orders[i]; *at; at++)
             nh_text_add(&csv, rows[*at - '0']);
         reduce("", csv.data, NULL);
-        const nh_entry **entries = nh_ledger_sorted(&run.ledger);
-        assert_string_equal(nh_row_text(&entries[0]->row, "detail"), "one");
-        assert_int_equal(nh_row_int(&entries[0]->row, "rank"), 1);
-        assert_false(nh_row_is_correct(&entries[0]->row));
-        free(entries);
+        const nh_merged_row **merged_rows = nh_row_index_sorted(&run.row_index);
+        assert_string_equal(nh_row_text(&merged_rows[0]->row, "detail"), "one");
+        assert_int_equal(nh_row_int(&merged_rows[0]->row, "rank"), 1);
+        assert_false(nh_row_is_correct(&merged_rows[0]->row));
+        free(merged_rows);
         nh_text_free(&csv);
     }
 }

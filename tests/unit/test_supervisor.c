@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static nh_text replies[3];
-static nh_meeting meeting;
+static nh_rendezvous rendezvous;
 
 static void keep_reply(int rank, int type, const void *head, size_t head_size, const void *tail,
                        size_t tail_size)
@@ -27,16 +27,16 @@ static void count_reply(int rank, int type, const void *head __attribute__((unus
         keep_reply(rank, type, NULL, 0, tail, tail_size);
 }
 
-static int open_meeting(void **state __attribute__((unused)))
+static int open_rendezvous(void **state __attribute__((unused)))
 {
-    meeting = (nh_meeting){.rank_count = 3, .reply = keep_reply};
-    nh_meeting_open(&meeting);
+    rendezvous = (nh_rendezvous){.rank_count = 3, .reply = keep_reply};
+    nh_rendezvous_open(&rendezvous);
     return 0;
 }
 
-static int close_meeting(void **state __attribute__((unused)))
+static int close_rendezvous(void **state __attribute__((unused)))
 {
-    nh_meeting_close(&meeting);
+    nh_rendezvous_close(&rendezvous);
     for (int rank = 0; rank < 3; rank++)
         nh_text_free(&replies[rank]);
     return 0;
@@ -47,7 +47,7 @@ static void ask(int rank, nh_exchange_kind kind, const void *payload, size_t siz
     nh_message message = {.type = NH_MSG_EXCHANGE, .source = rank};
     nh_text_append(&message.body, &(nh_exchange){.kind = kind}, sizeof(nh_exchange));
     nh_text_append(&message.body, payload, size);
-    nh_meeting_hear(&meeting, &message);
+    nh_rendezvous_hear(&rendezvous, &message);
     nh_text_free(&message.body);
 }
 
@@ -55,9 +55,9 @@ TEST(an_allgather_is_in_rank_order)
 {
     for (int rank = 2; rank >= 0; rank--)
         ask(rank, NH_EXCHANGE_ALLGATHER, &"abc"[rank], 1);
-    assert_true(nh_meeting_answer(&meeting));
+    assert_true(nh_rendezvous_answer(&rendezvous));
     assert_string_equal(replies[1].data, "abc");
-    assert_int_equal(meeting.counts[NH_SEAT_RUNNING], 3);
+    assert_int_equal(rendezvous.counts[NH_PARTICIPANT_RUNNING], 3);
 }
 
 TEST(different_exchanges_never_meet)
@@ -65,7 +65,7 @@ TEST(different_exchanges_never_meet)
     ask(0, NH_EXCHANGE_BARRIER, NULL, 0);
     ask(1, NH_EXCHANGE_BARRIER, NULL, 0);
     ask(2, NH_EXCHANGE_BROADCAST, NULL, 0);
-    assert_false(nh_meeting_answer(&meeting));
+    assert_false(nh_rendezvous_answer(&rendezvous));
     assert_null(replies[0].data);
 }
 
@@ -79,7 +79,7 @@ TEST(the_guard_answers_only_those_at_it)
                        .comm_rank = rank,
                        .comm_size = 3},
             sizeof(nh_call));
-    nh_meeting_answer_guard(&meeting);
+    nh_rendezvous_answer_guard(&rendezvous);
     assert_null(replies[1].data);
     assert_contains(replies[2].data + sizeof(nh_finding_reply),
                     "sequence 4: rank 1 absent; ranks 0,2 called");
@@ -106,20 +106,20 @@ TEST(a_long_list_of_ranks_is_cut_after_a_whole_rank)
 
 TEST(the_guards_replies_do_not_grow_with_the_square_of_the_ranks)
 {
-    meeting = (nh_meeting){.rank_count = 16384, .reply = count_reply};
-    nh_meeting_open(&meeting);
-    for (int rank = 0; rank < meeting.rank_count; rank++)
+    rendezvous = (nh_rendezvous){.rank_count = 16384, .reply = count_reply};
+    nh_rendezvous_open(&rendezvous);
+    for (int rank = 0; rank < rendezvous.rank_count; rank++)
         ask(rank, NH_EXCHANGE_GUARD,
             &(nh_call){.comm = 1,
                        .function = NH_FN_ALL_GATHER,
                        .count = (uint64_t)rank % 2,
                        .comm_rank = rank,
-                       .comm_size = meeting.rank_count},
+                       .comm_size = rendezvous.rank_count},
             sizeof(nh_call));
-    assert_true(nh_meeting_answer(&meeting));
+    assert_true(nh_rendezvous_answer(&rendezvous));
     assert_contains(replies[0].data, ",16383 called");
     assert_in_range(bytes_replied, 16384 * 1000, 16384 * 1100);
-    close_meeting(NULL);
+    close_rendezvous(NULL);
 }
 
 TEST(the_release_table_has_its_edges_where_nccl_does)
@@ -137,9 +137,11 @@ TEST(the_release_table_has_its_edges_where_nccl_does)
     }
 }
 
-#define WITH_MEETING(test) cmocka_unit_test_setup_teardown(test, open_meeting, close_meeting)
-RUN_TESTS(WITH_MEETING(an_allgather_is_in_rank_order), WITH_MEETING(different_exchanges_never_meet),
-          WITH_MEETING(the_guard_answers_only_those_at_it),
+#define WITH_RENDEZVOUS(test)                                                                      \
+    cmocka_unit_test_setup_teardown(test, open_rendezvous, close_rendezvous)
+RUN_TESTS(WITH_RENDEZVOUS(an_allgather_is_in_rank_order),
+          WITH_RENDEZVOUS(different_exchanges_never_meet),
+          WITH_RENDEZVOUS(the_guard_answers_only_those_at_it),
           T(a_long_list_of_ranks_is_cut_after_a_whole_rank),
           T(the_guards_replies_do_not_grow_with_the_square_of_the_ranks),
           T(the_release_table_has_its_edges_where_nccl_does))

@@ -79,9 +79,9 @@ static void explain_silence(const nh_lead *lead, nh_strings *errors)
     nh_text_free(&text);
 }
 
-static void open_logbooks(nh_lead *lead, nh_preflight *verdict)
+static void open_rank_writers(nh_lead *lead, nh_preflight *verdict)
 {
-    const nh_text *directory = &lead->archive.directory;
+    const nh_text *directory = &lead->run_writer.directory;
     nh_lead_tell_all(lead, NH_MSG_OPEN, NULL, 0, directory->data, directory->length);
     nh_strings problems = {0};
     nh_lead_collect_acks(lead, &problems);
@@ -100,7 +100,7 @@ static void open_logbooks(nh_lead *lead, nh_preflight *verdict)
 
 static void print_heading(const nh_lead *lead, const nh_probe *probe)
 {
-    const nh_manifest *manifest = &lead->archive.data.manifest;
+    const nh_manifest *manifest = &lead->run_writer.data.manifest;
     const nh_run_options *options = &lead->job->options;
     printf("nccl-harness %s: %zu cases, %d rank%s, NCCL %s, CUDA %s, %s\n", NH_VERSION,
            lead->job->case_count, lead->rank_count, lead->rank_count == 1 ? "" : "s",
@@ -129,7 +129,7 @@ static void run_cases(nh_lead *lead, const size_t *order)
         if (lead->case_name)
             nh_progress_clear();
         lead->case_name = NULL;
-        nh_archive_checkpoint(&lead->archive, item->name);
+        nh_run_writer_checkpoint(&lead->run_writer, item->name);
         if (interrupted)
             break;
         if ((!lead->can_go_on || lead->lost.count) && lead->position + 1 < lead->job->case_count) {
@@ -146,19 +146,20 @@ typedef struct {
     nh_lead *lead;
     nh_error *error;
     int exit_code;
-} archive_work;
+} run_writer_work;
 
 static void adopt_baseline(void *argument)
 {
-    archive_work *w = argument;
-    if (!nh_archive_adopt_baseline(&w->lead->archive, &w->lead->job->options.baselines, w->error))
+    run_writer_work *w = argument;
+    if (!nh_run_writer_adopt_baseline(&w->lead->run_writer, &w->lead->job->options.baselines,
+                                      w->error))
         w->exit_code = NH_EXIT_USAGE;
 }
 
-static void finish_archive(void *argument)
+static void finish_run_writer(void *argument)
 {
-    archive_work *w = argument;
-    w->exit_code = nh_archive_finish(&w->lead->archive);
+    run_writer_work *w = argument;
+    w->exit_code = nh_run_writer_finish(&w->lead->run_writer);
 }
 
 /* The run directory exists only once there is something to put in it, so that a job which cannot
@@ -166,35 +167,35 @@ static void finish_archive(void *argument)
 static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_probes,
                nh_preflight *verdict)
 {
-    nh_archive *archive = &lead->archive;
+    nh_run_writer *run_writer = &lead->run_writer;
     nh_error error;
     if (verdict->exit_code && !verdict->names_ranks)
         return verdict->exit_code;
-    if (!nh_archive_claim(archive, lead->job->options.out, lead->job->options.sweep.json_path,
-                          &error)) {
+    if (!nh_run_writer_claim(run_writer, lead->job->options.out, lead->job->options.sweep.json_path,
+                             &error)) {
         nh_strings_add(&verdict->errors, error.message);
         return verdict->exit_code ? verdict->exit_code : NH_EXIT_USAGE;
     }
-    nh_launch_record_directory(archive->directory.data);
+    nh_launch_record_directory(run_writer->directory.data);
     size_t *order = nh_job_order(lead->job, roster->probes[0].nccl_version);
     nh_describe_run(lead->job, order, roster, variant_probes, lead->member->placement.link.library,
-                    &archive->data.manifest);
+                    &run_writer->data.manifest);
     for (size_t i = 0; i < verdict->warnings.count; i++)
-        nh_manifest_add(&archive->data.manifest, "warning", "%s", verdict->warnings.items[i]);
-    archive_work work = {.lead = lead, .error = &error};
+        nh_manifest_add(&run_writer->data.manifest, "warning", "%s", verdict->warnings.items[i]);
+    run_writer_work work = {.lead = lead, .error = &error};
     if (!verdict->exit_code && lead->job->options.baselines.count)
         nh_lead_work(lead, adopt_baseline, &work);
     if (work.exit_code) {
         nh_strings_add(&verdict->errors, error.message);
-        nh_archive_give_back(archive);
+        nh_run_writer_give_back(run_writer);
         free(order);
         return work.exit_code;
     }
-    bool written = nh_archive_write_manifest(archive, &error);
+    bool written = nh_run_writer_write_manifest(run_writer, &error);
     if (written && !verdict->exit_code) {
         print_heading(lead, &roster->probes[0]);
-        nh_archive_checkpoint(archive, NULL);
-        open_logbooks(lead, verdict);
+        nh_run_writer_checkpoint(run_writer, NULL);
+        open_rank_writers(lead, verdict);
     }
     if (written && !verdict->exit_code)
         run_cases(lead, order);
@@ -202,18 +203,18 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
 
     if (!written) {
         nh_strings_add(&verdict->errors, error.message);
-        nh_archive_give_back(archive);
+        nh_run_writer_give_back(run_writer);
         return NH_EXIT_SETUP;
     }
-    nh_manifest *manifest = &archive->data.manifest;
+    nh_manifest *manifest = &run_writer->data.manifest;
     nh_manifest_add_time(manifest, "finished_utc");
     if (verdict->exit_code)
         nh_manifest_add(manifest, "setup_exit_code", "%d", verdict->exit_code);
     for (size_t i = 0; i < verdict->errors.count; i++)
         nh_manifest_add(manifest, "setup_error", "%s", verdict->errors.items[i]);
-    if (!nh_archive_write_manifest(archive, &error))
-        nh_archive_add_problem(archive, error.message);
-    nh_lead_work(lead, finish_archive, &work);
+    if (!nh_run_writer_write_manifest(run_writer, &error))
+        nh_run_writer_add_problem(run_writer, error.message);
+    nh_lead_work(lead, finish_run_writer, &work);
     return work.exit_code;
 }
 
@@ -230,16 +231,16 @@ void nh_lead_run(nh_member *member)
     nh_preflight verdict = {0};
     nh_preflight_check(&lead.job->options, &roster, &verdict);
     nh_probe *variant_probes = probe_variants(&lead, &verdict);
-    nh_farewell farewell = {.exit_code = run(&lead, &roster, variant_probes, &verdict)};
-    farewell.ranks_lost = lead.lost.count;
-    nh_launch_record_exit(farewell.exit_code);
+    nh_exit_message exit_message = {.exit_code = run(&lead, &roster, variant_probes, &verdict)};
+    exit_message.ranks_lost = lead.lost.count;
+    nh_launch_record_exit(exit_message.exit_code);
     for (size_t i = 0; i < verdict.errors.count; i++)
         nh_complain("%s", verdict.errors.items[i]);
 
     nh_rank_set_free(&lead.lost); /* one that was only slow should hear this too */
-    nh_lead_tell_all(&lead, NH_MSG_EXIT, &farewell, sizeof(farewell), NULL, 0);
+    nh_lead_tell_all(&lead, NH_MSG_EXIT, &exit_message, sizeof(exit_message), NULL, 0);
     nh_strings_free(&verdict.errors);
-    nh_archive_free(&lead.archive);
+    nh_run_writer_free(&lead.run_writer);
     nh_text_free(&lead.message.body);
     nh_strings_free(&verdict.warnings);
     nh_roster_free(&roster);

@@ -10,7 +10,7 @@ typedef struct {
     nh_member *member;
     const nh_job *job;
     int rank_count;
-    nh_archive archive;
+    nh_run_writer run_writer;
     nh_message message;
     nh_rank_set lost; /* ranks whose member has stopped answering */
     int signal_number;
@@ -29,7 +29,7 @@ void nh_lead_run(nh_member *member);
 
 void nh_lead_tell_all(const nh_lead *lead, nh_message_type type, const void *head, size_t head_size,
                       const void *tail, size_t tail_size);
-/* Waits for lead->message. Rows go to the archive on the way. Returns false at the deadline. */
+/* Waits for lead->message. Rows go to the run writer on the way. Returns false at the deadline. */
 bool nh_lead_await(nh_lead *lead, double deadline_s);
 /* Waits for a message of `type` from each rank that is not lost, and loses those that send none. */
 void nh_lead_collect(nh_lead *lead, nh_message_type type, double wait_s,

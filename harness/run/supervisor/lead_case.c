@@ -1,4 +1,4 @@
-/* The lead's part in one case: its exchanges, its cancellation, and the inquiry into a hang. */
+/* The lead's part in one case: its exchanges, its cancellation, and the probe of a hang. */
 #include "run/supervisor/lead.h"
 
 #include "base/clock.h"
@@ -17,10 +17,10 @@
 #define ABORT_WAIT_S 8.0
 /* How long the guard waits for a rank that is busy elsewhere. */
 #define GUARD_WAIT_S 10.0
-#define SIGHTING_WAIT_S 6.0
+#define RANK_STATE_WAIT_S 6.0
 
 typedef struct {
-    nh_meeting meeting;
+    nh_rendezvous rendezvous;
     const char *case_name;
     double timeout_s;
     double deadline_s;
@@ -31,9 +31,9 @@ typedef struct {
     int idle_count; /* of the ranks that have skipped, and could close in good order */
 } round_state;
 
-static bool all_done(const nh_meeting *meeting)
+static bool all_done(const nh_rendezvous *rendezvous)
 {
-    return meeting->counts[NH_SEAT_DONE] == meeting->rank_count;
+    return rendezvous->counts[NH_PARTICIPANT_DONE] == rendezvous->rank_count;
 }
 
 static void hear(round_state *r, const nh_message *message)
@@ -41,7 +41,7 @@ static void hear(round_state *r, const nh_message *message)
     if (message->type != NH_MSG_EXCHANGE && message->type != NH_MSG_STOPPED &&
         message->type != NH_MSG_DONE)
         return;
-    nh_meeting_hear(&r->meeting, message);
+    nh_rendezvous_hear(&r->rendezvous, message);
     if (message->type != NH_MSG_STOPPED)
         return;
     nh_verdict verdict;
@@ -58,7 +58,7 @@ static void hear(round_state *r, const nh_message *message)
 
 static void close_after_skip(round_state *r)
 {
-    nh_meeting_resume(&r->meeting);
+    nh_rendezvous_resume(&r->rendezvous);
     r->stopping = false;
     r->idle_count = 0;
     r->cancel_s = INFINITY;
@@ -68,11 +68,11 @@ static void close_after_skip(round_state *r)
 /* Returns false if the ranks wait for each other in ways that can never meet. */
 static bool advance(nh_lead *lead, round_state *r)
 {
-    nh_meeting *meeting = &r->meeting;
-    bool all_parked = meeting->counts[NH_SEAT_RUNNING] == 0;
+    nh_rendezvous *rendezvous = &r->rendezvous;
+    bool all_parked = rendezvous->counts[NH_PARTICIPANT_RUNNING] == 0;
     double now_s = nh_now_s();
     if (r->stopping) {
-        if (isfinite(r->cancel_s) && !r->failed && r->idle_count == meeting->rank_count) {
+        if (isfinite(r->cancel_s) && !r->failed && r->idle_count == rendezvous->rank_count) {
             close_after_skip(r);
         } else if (isfinite(r->cancel_s) && (all_parked || now_s >= r->cancel_s)) {
             nh_lead_tell_all(lead, NH_MSG_CANCEL, &r->failed, sizeof(r->failed), NULL, 0);
@@ -80,24 +80,24 @@ static bool advance(nh_lead *lead, round_state *r)
         }
         return true;
     }
-    if (all_parked && !all_done(meeting) && !nh_meeting_answer(meeting))
+    if (all_parked && !all_done(rendezvous) && !nh_rendezvous_answer(rendezvous))
         return false;
-    if (meeting->checkpoint) {
-        meeting->checkpoint = false;
+    if (rendezvous->checkpoint) {
+        rendezvous->checkpoint = false;
         r->deadline_s = now_s + r->timeout_s;
-        nh_archive_show_progress(&lead->archive, r->case_name);
+        nh_run_writer_show_progress(&lead->run_writer, r->case_name);
     }
     if (now_s >= r->guard_s)
-        nh_meeting_answer_guard(meeting);
-    r->guard_s =
-        meeting->counts[NH_SEAT_GUARDED] ? fmin(r->guard_s, now_s + GUARD_WAIT_S) : INFINITY;
+        nh_rendezvous_answer_guard(rendezvous);
+    r->guard_s = rendezvous->counts[NH_PARTICIPANT_GUARDED] ? fmin(r->guard_s, now_s + GUARD_WAIT_S)
+                                                            : INFINITY;
     return true;
 }
 
 /* Serves the case until every rank is done, a signal comes or the time is up. */
 static bool serve(nh_lead *lead, round_state *r)
 {
-    while (!all_done(&r->meeting) && !lead->signal_number && nh_now_s() < r->deadline_s) {
+    while (!all_done(&r->rendezvous) && !lead->signal_number && nh_now_s() < r->deadline_s) {
         if (nh_lead_await(lead, fmin(r->deadline_s, fmin(r->cancel_s, r->guard_s))))
             hear(r, &lead->message);
         if (!advance(lead, r))
@@ -108,17 +108,17 @@ static bool serve(nh_lead *lead, round_state *r)
 
 typedef struct {
     round_state *round;
-    nh_sighting *sightings;
+    nh_rank_state *rank_states;
     nh_history *histories;
     nh_text *calls;
     bool progressed;
-} inquiry;
+} hang_probe;
 
-static void take_sighting(nh_lead *lead, void *context)
+static void take_rank_state(nh_lead *lead, void *context)
 {
-    inquiry *q = context;
+    hang_probe *q = context;
     int rank = lead->message.source;
-    nh_sighting_report report;
+    nh_rank_state_report report;
     size_t size;
     const char *calls = nh_message_split(&lead->message, &report, sizeof(report), &size);
     nh_text_clear(&q->calls[rank]);
@@ -126,65 +126,65 @@ static void take_sighting(nh_lead *lead, void *context)
     q->histories[rank] = (nh_history){.calls = (const nh_call *)q->calls[rank].data,
                                       .count = size / sizeof(nh_call),
                                       .wrapped = report.wrapped};
-    q->sightings[rank] = report.sighting;
-    q->progressed |= report.sighting.progressed;
+    q->rank_states[rank] = report.rank_state;
+    q->progressed |= report.rank_state.progressed;
 }
 
 /* The case is served all the while, so that one which is only slow is seen to move. */
-static void inspect(nh_lead *lead, inquiry *q)
+static void inspect(nh_lead *lead, hang_probe *q)
 {
     nh_rank_set answered = {0};
     q->progressed = false;
     nh_lead_tell_all(lead, NH_MSG_INSPECT, NULL, 0, NULL, 0);
-    double deadline_s = nh_now_s() + NH_INSPECTION_S + SIGHTING_WAIT_S;
+    double deadline_s = nh_now_s() + NH_INSPECTION_S + RANK_STATE_WAIT_S;
     while (answered.count < lead->rank_count && !lead->signal_number &&
            nh_lead_await(lead, deadline_s)) {
-        if (lead->message.type == NH_MSG_SIGHTING &&
+        if (lead->message.type == NH_MSG_RANK_STATE &&
             nh_rank_set_add(&answered, lead->message.source))
-            take_sighting(lead, q);
+            take_rank_state(lead, q);
         hear(q->round, &lead->message);
         advance(lead, q->round);
     }
     if (!lead->signal_number)
         nh_rank_set_add_missing(&lead->lost, &answered, lead->rank_count);
     NH_EACH_RANK (rank, &lead->lost)
-        q->sightings[rank] = (nh_sighting){.place = NH_PLACE_SILENT};
+        q->rank_states[rank] = (nh_rank_state){.place = NH_PLACE_SILENT};
     nh_rank_set_free(&answered);
 }
 
 static void explain_hang(nh_lead *lead, round_state *r, nh_rank_set *culprits, nh_text *detail)
 {
     size_t count = (size_t)lead->rank_count;
-    inquiry q = {.round = r,
-                 .sightings = nh_calloc(count, sizeof(nh_sighting)),
-                 .histories = nh_calloc(count, sizeof(nh_history)),
-                 .calls = nh_calloc(count, sizeof(nh_text))};
+    hang_probe q = {.round = r,
+                    .rank_states = nh_calloc(count, sizeof(nh_rank_state)),
+                    .histories = nh_calloc(count, sizeof(nh_history)),
+                    .calls = nh_calloc(count, sizeof(nh_text))};
     inspect(lead, &q);
     /* The hang may have begun only just before the deadline. */
-    if (q.progressed && !lead->lost.count && !all_done(&r->meeting))
+    if (q.progressed && !lead->lost.count && !all_done(&r->rendezvous))
         inspect(lead, &q);
-    q.sightings[0].progressed |= all_done(&r->meeting);
-    nh_hang_explain(q.sightings, q.histories, lead->rank_count, culprits, detail);
+    q.rank_states[0].progressed |= all_done(&r->rendezvous);
+    nh_hang_explain(q.rank_states, q.histories, lead->rank_count, culprits, detail);
     for (size_t rank = 0; rank < count; rank++)
         nh_text_free(&q.calls[rank]);
     free(q.calls);
     free(q.histories);
-    free(q.sightings);
+    free(q.rank_states);
 }
 
 static nh_outcome run_round(nh_lead *lead, size_t index, nh_rank_set *culprits, nh_text *detail)
 {
     double timeout_s = nh_job_timeout_s(lead->job, &lead->job->cases[index]);
-    round_state r = {.meeting = {.rank_count = lead->rank_count, .reply = nh_link_send},
+    round_state r = {.rendezvous = {.rank_count = lead->rank_count, .reply = nh_link_send},
                      .case_name = lead->job->cases[index].name,
                      .timeout_s = timeout_s,
                      .deadline_s = nh_now_s() + timeout_s,
                      .cancel_s = INFINITY,
                      .guard_s = INFINITY};
-    nh_meeting_open(&r.meeting);
+    nh_rendezvous_open(&r.rendezvous);
     nh_lead_tell_all(lead, NH_MSG_START, &index, sizeof(index), NULL, 0);
     bool can_meet = serve(lead, &r);
-    bool hung = !all_done(&r.meeting) && !r.stopping && !lead->signal_number;
+    bool hung = !all_done(&r.rendezvous) && !r.stopping && !lead->signal_number;
     if (hung) {
         if (can_meet)
             nh_text_printf(detail, "no end after %g s", timeout_s);
@@ -192,7 +192,7 @@ static nh_outcome run_round(nh_lead *lead, size_t index, nh_rank_set *culprits, 
             nh_text_add(detail, "the ranks wait for each other at different points of the case");
         explain_hang(lead, &r, culprits, detail);
     }
-    nh_meeting_close(&r.meeting);
+    nh_rendezvous_close(&r.rendezvous);
     return hung ? NH_OUTCOME_TIMEOUT : NH_OUTCOME_STARTED;
 }
 

@@ -39,12 +39,12 @@ bool nh_lead_await(nh_lead *lead, double deadline_s)
         if (message->type == NH_MSG_WARNING) {
             if (lead->case_name)
                 nh_progress_clear();
-            nh_archive_add_warning(&lead->archive, nh_text_str(&message->body));
+            nh_run_writer_add_warning(&lead->run_writer, nh_text_str(&message->body));
         }
         if (message->type != NH_MSG_ROW)
             return true;
         if (nh_row_unpack(message->body.data, message->body.length, &row))
-            nh_archive_add_row(&lead->archive, &row);
+            nh_run_writer_add_row(&lead->run_writer, &row);
     }
     return false;
 }
@@ -116,6 +116,6 @@ void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_
     nh_strings problems = {0};
     nh_lead_collect_acks(lead, &problems);
     for (size_t i = 0; i < problems.count; i++)
-        nh_archive_add_problem(&lead->archive, problems.items[i]);
+        nh_run_writer_add_problem(&lead->run_writer, problems.items[i]);
     nh_strings_free(&problems);
 }

@@ -62,7 +62,7 @@ static void obey(nh_member *m, const nh_message *order)
     m->lead_heard_s = nh_now_s();
     switch (order->type) {
     case NH_MSG_OPEN:
-        nh_logbook_open(&m->log, order->body.data);
+        nh_rank_writer_open(&m->log, order->body.data);
         acknowledge(m);
         break;
     case NH_MSG_PROBE_VARIANT:
@@ -83,7 +83,7 @@ static void obey(nh_member *m, const nh_message *order)
     case NH_MSG_WAIT:
         break;
     case NH_MSG_EXIT:
-        nh_message_split(order, &m->farewell, sizeof(m->farewell), NULL);
+        nh_message_split(order, &m->exit_message, sizeof(m->exit_message), NULL);
         m->finished = true;
         break;
     default:
@@ -102,7 +102,7 @@ static void check_for_signal(nh_member *m)
     if (m->current.running && m->log.outcome == NH_OUTCOME_STARTED) {
         nh_text detail = {0};
         nh_text_add_interruption(&detail, signal_number);
-        nh_logbook_finish(&m->log, NH_OUTCOME_INTERRUPTED, NULL, detail.data);
+        nh_rank_writer_finish(&m->log, NH_OUTCOME_INTERRUPTED, NULL, detail.data);
         nh_text_free(&detail);
     }
     nh_link_send(0, NH_MSG_SIGNALLED, &signal_number, sizeof(signal_number), NULL, 0);
@@ -116,7 +116,7 @@ static void check_on_lead(nh_member *m)
         return;
     static const char detail[] = "rank 0 " NH_SILENT_PHRASE;
     if (m->current.running && !m->told_of_signal)
-        nh_logbook_finish(&m->log, NH_OUTCOME_TIMEOUT, "0", detail);
+        nh_rank_writer_finish(&m->log, NH_OUTCOME_TIMEOUT, "0", detail);
     nh_complain("rank %d: %s. `nccl-harness reduce` rebuilds the report", m->log.rank, detail);
     nh_link_abort(NH_EXIT_HANG);
 }
@@ -132,7 +132,7 @@ bool nh_member_step(nh_member *m, nh_message *for_lead)
     nh_member_check_cancellation(m);
     check_for_signal(m);
     if (m->current.inspection_ends_s > 0 && nh_now_s() >= m->current.inspection_ends_s)
-        nh_member_report_sighting(m);
+        nh_member_report_rank_state(m);
 
     bool received = nh_link_receive(&for_lead->source, &for_lead->type, &for_lead->body);
     bool is_order = received && for_lead->type <= NH_MSG_EXIT;
@@ -162,7 +162,7 @@ bool nh_member_close(nh_member *m)
     if (m->thread.busy || nh_crashed(&written) >= 0)
         return false;
     nh_executor_stop(&m->thread);
-    nh_logbook_close(&m->log);
+    nh_rank_writer_close(&m->log);
     nh_text_free(&m->current.detail);
     nh_text_free(&m->current.log_path);
     nh_text_free(&m->inbox.body);

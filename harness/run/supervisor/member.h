@@ -11,7 +11,7 @@
 typedef struct {
     uint64_t steps;
     uint64_t activity;
-} nh_glimpse;
+} nh_progress_sample;
 
 /* The member's view of the current case. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     nh_outcome outcome; /* the executor's, for the final row */
     nh_text detail;
     double inspection_ends_s; /* 0 if there is none */
-    nh_glimpse first_glimpse;
+    nh_progress_sample first_progress_sample;
 } nh_member_case;
 
 typedef struct {
@@ -42,14 +42,14 @@ typedef struct {
     nh_executor thread;
     nh_executor worker;
     nh_executor *executor; /* the one in use */
-    nh_logbook log;
+    nh_rank_writer log;
     nh_member_case current;
     nh_message inbox;
     bool told_of_signal;
     double active_s; /* when anything last happened */
     double lead_heard_s;
     bool finished;
-    nh_farewell farewell;
+    nh_exit_message exit_message;
 } nh_member;
 
 /* Starts the probe, or reports `usage_error` in its place. */
@@ -69,7 +69,7 @@ void nh_member_check_for_crash(nh_member *m);
 void nh_member_cancel(nh_member *m, const nh_message *order);
 void nh_member_check_cancellation(nh_member *m);
 void nh_member_inspect(nh_member *m);
-void nh_member_report_sighting(nh_member *m);
+void nh_member_report_rank_state(nh_member *m);
 void nh_member_end_case(nh_member *m, const nh_message *order);
 void nh_member_report_probe(nh_member *m, nh_probe probe);
 NH_PRINTF(3, 4) void nh_member_refuse_probe(nh_member *m, int exit_code, const char *format, ...);

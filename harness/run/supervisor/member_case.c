@@ -30,7 +30,7 @@ static void turn_to(nh_member *m, size_t index)
     nh_text_free(&m->current.detail);
     nh_text_free(&m->current.log_path);
     m->current = (nh_member_case){.item = &m->job->cases[index], .outcome = NH_OUTCOME_CANCELLED};
-    nh_logbook_turn_to(&m->log, m->current.item->name);
+    nh_rank_writer_turn_to(&m->log, m->current.item->name);
 }
 
 static void tell_lead(nh_message_type type)
@@ -42,7 +42,7 @@ static void finish_with_blame(nh_member *m, nh_outcome outcome, const char *caus
 {
     nh_text detail = {0};
     nh_text_printf(&detail, "%s: %s", m->log.who.data, cause);
-    nh_logbook_finish(&m->log, outcome, NULL, detail.data);
+    nh_rank_writer_finish(&m->log, outcome, NULL, detail.data);
     nh_text_free(&detail);
 }
 
@@ -84,10 +84,10 @@ void nh_member_start_case(nh_member *m, size_t index)
     nh_member_case *current = &m->current;
     bool isolated = nh_job_isolates(m->job, current->item, nccl_version(m));
     m->executor = isolated ? &m->worker : &m->thread;
-    nh_logbook_start(&m->log, isolated ? NULL : crash_note(m));
+    nh_rank_writer_start(&m->log, isolated ? NULL : crash_note(m));
     current->running = true;
     if (current->item->def.flags & NH_CASE_LOGGED &&
-        !nh_logbook_place_nccl_log(&m->log, &current->log_path))
+        !nh_rank_writer_place_nccl_log(&m->log, &current->log_path))
         give_up();
     else
         assign(m, NULL, 0);
@@ -109,7 +109,7 @@ static void hear_verdict(nh_member *m, const nh_message *message)
     const char *detail = nh_message_split(message, &verdict, sizeof(verdict), NULL);
     m->log.seed = verdict.seed;
     if (current->log_path.length && m->log.outcome == NH_OUTCOME_STARTED)
-        nh_logbook_check_nccl_log(&m->log, current->log_path.data);
+        nh_rank_writer_check_nccl_log(&m->log, current->log_path.data);
     if (message->type == NH_MSG_DONE) {
         m->executor->busy = false;
         current->spent = verdict.spent;
@@ -123,8 +123,8 @@ static void hear_verdict(nh_member *m, const nh_message *message)
         if (verdict.outcome == NH_OUTCOME_FAIL && !verdict.blameless)
             finish_with_blame(m, verdict.outcome, detail);
         else
-            nh_logbook_finish(&m->log, verdict.outcome, verdict.blameless ? NH_NO_CULPRIT : NULL,
-                              detail);
+            nh_rank_writer_finish(&m->log, verdict.outcome,
+                                  verdict.blameless ? NH_NO_CULPRIT : NULL, detail);
     }
     nh_link_send(0, message->type, &verdict, sizeof(verdict), NULL, 0);
 }
@@ -141,7 +141,7 @@ void nh_member_hear_executor(nh_member *m, const nh_message *message)
         return; /* from a thread that outlived its case */
     } else if (message->type == NH_MSG_ROW) {
         if (nh_row_unpack(message->body.data, message->body.length, &row))
-            nh_logbook_add(&m->log, &row);
+            nh_rank_writer_add(&m->log, &row);
     } else if (message->type == NH_MSG_WARNING) {
         nh_link_send(0, NH_MSG_WARNING, NULL, 0, message->body.data, message->body.length);
     } else if (message->type == NH_MSG_RESTART) {
@@ -164,7 +164,7 @@ static void describe_dead_worker(nh_member *m, nh_text *cause)
         nh_text_add(cause, "the worker died of ");
         nh_text_add_signal(cause, status == -1 ? SIGKILL : WTERMSIG(status));
     }
-    const nh_call *call = nh_logbook_last_call(&m->log);
+    const nh_call *call = nh_rank_writer_last_call(&m->log);
     if (call) {
         nh_text_add(cause, call->state == NH_CALL_ENTERED ? " in " : " after ");
         nh_text_add_call(cause, call);
@@ -209,29 +209,29 @@ void nh_member_check_for_crash(nh_member *m)
         if (crash_cause < 0)
             finish_with_blame(m, NH_OUTCOME_CRASH, cause.data);
         else
-            nh_logbook_finish_crashed(&m->log, crash_cause, crash_note(m), written);
+            nh_rank_writer_finish_crashed(&m->log, crash_cause, crash_note(m), written);
         give_up();
     }
     nh_text_free(&cause);
 }
 
-static nh_glimpse glimpse(const nh_member *m)
+static nh_progress_sample sample_progress(const nh_member *m)
 {
     const nh_ring *ring = m->log.ring;
-    return (nh_glimpse){.steps = ring->head + ring->waits + m->current.exchange_count +
-                                 !m->executor->busy,
-                        .activity = nh_executor_activity(m->executor, ring->thread)};
+    return (nh_progress_sample){.steps = ring->head + ring->waits + m->current.exchange_count +
+                                         !m->executor->busy,
+                                .activity = nh_executor_activity(m->executor, ring->thread)};
 }
 
 void nh_member_inspect(nh_member *m)
 {
-    m->current.first_glimpse = glimpse(m);
+    m->current.first_progress_sample = sample_progress(m);
     m->current.inspection_ends_s = nh_now_s() + NH_INSPECTION_S;
 }
 
 static nh_place place_of(const nh_member *m)
 {
-    const nh_call *call = nh_logbook_last_call(&m->log);
+    const nh_call *call = nh_rank_writer_last_call(&m->log);
     if (m->current.exchanging || !m->executor->busy)
         return NH_PLACE_PARKED;
     if (call && call->state == NH_CALL_ENTERED)
@@ -260,18 +260,18 @@ void nh_member_check_cancellation(nh_member *m)
         tell_lead(NH_MSG_DONE);
 }
 
-void nh_member_report_sighting(nh_member *m)
+void nh_member_report_rank_state(nh_member *m)
 {
-    nh_glimpse before = m->current.first_glimpse;
-    nh_glimpse now = glimpse(m);
+    nh_progress_sample before = m->current.first_progress_sample;
+    nh_progress_sample now = sample_progress(m);
     nh_text calls = {0};
-    nh_sighting_report report = {
-        .sighting = {.place = place_of(m),
-                     .progressed = now.steps != before.steps,
-                     .frozen = now.activity && now.activity == before.activity},
+    nh_rank_state_report report = {
+        .rank_state = {.place = place_of(m),
+                       .progressed = now.steps != before.steps,
+                       .frozen = now.activity && now.activity == before.activity},
         .wrapped = nh_ring_copy(m->log.ring, m->log.first_call, NH_CALLS_COMPARED, &calls),
     };
-    nh_link_send(0, NH_MSG_SIGHTING, &report, sizeof(report), calls.data, calls.length);
+    nh_link_send(0, NH_MSG_RANK_STATE, &report, sizeof(report), calls.data, calls.length);
     nh_text_free(&calls);
     m->current.inspection_ends_s = 0;
 }
@@ -294,9 +294,9 @@ void nh_member_end_case(nh_member *m, const nh_message *order)
                          ? m->log.outcome != outcome
                          : outcome == NH_OUTCOME_INTERRUPTED && m->log.outcome < outcome;
     if (outcome == NH_OUTCOME_STARTED && unfinished)
-        nh_logbook_finish(&m->log, current->outcome, NULL, nh_text_str(&current->detail));
+        nh_rank_writer_finish(&m->log, current->outcome, NULL, nh_text_str(&current->detail));
     else if (unfinished || overrules)
-        nh_logbook_finish(&m->log, outcome, culprits, detail);
+        nh_rank_writer_finish(&m->log, outcome, culprits, detail);
 
     if (outcome == NH_OUTCOME_INTERRUPTED)
         nh_executor_kill(&m->worker); /* no time to wait */

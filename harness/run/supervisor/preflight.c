@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SIDES_LISTED 4
+#define RANK_GROUPS_LISTED 4
 
 static void add_errors(const nh_probe *probes, int rank_count, const char *prefix,
                        nh_preflight *result)
@@ -77,13 +77,13 @@ static void warn_of_idle_gpus(const nh_probe *const *sorted, int count, nh_strin
         visible = NH_MAX(visible, sorted[i]->gpu_count);
         if (i + 1 < count && strcmp(sorted[i]->host, sorted[i + 1]->host) == 0)
             continue;
-        if (used < visible && ++hosts <= SIDES_LISTED)
+        if (used < visible && ++hosts <= RANK_GROUPS_LISTED)
             nh_text_printf(&text, "%s%d of %d on %s", hosts > 1 ? ", " : "", visible - used,
                            visible, sorted[i]->host);
         used = visible = 0;
     }
-    if (hosts > SIDES_LISTED)
-        nh_text_printf(&text, ", and some on %d more hosts", hosts - SIDES_LISTED);
+    if (hosts > RANK_GROUPS_LISTED)
+        nh_text_printf(&text, ", and some on %d more hosts", hosts - RANK_GROUPS_LISTED);
     if (hosts)
         nh_strings_printf(
             warnings,
@@ -144,41 +144,42 @@ static void check_placement(const nh_run_options *options, const nh_roster *rost
 }
 
 /* Adds "A on ranks 0-2; B on rank 3" if the ranks' values differ, and says whether they do. */
-static bool add_sides(const nh_strings *values, bool hidden, nh_text *text)
+static bool add_rank_groups(const nh_strings *values, bool hidden, nh_text *text)
 {
     int rank_count = (int)values->count;
     nh_rank_set listed = {0};
-    int sides = 0;
+    int rank_groups = 0;
     for (int first = 0; first < rank_count && listed.count < rank_count; first++) {
         if (nh_rank_set_has(&listed, first))
             continue;
-        bool rest = ++sides > SIDES_LISTED;
-        nh_rank_set side = {0};
+        bool rest = ++rank_groups > RANK_GROUPS_LISTED;
+        nh_rank_set rank_group = {0};
         for (int rank = first; rank < rank_count; rank++)
             if ((rest || strcmp(values->items[rank], values->items[first]) == 0) &&
                 nh_rank_set_add(&listed, rank))
-                nh_rank_set_add(&side, rank);
+                nh_rank_set_add(&rank_group, rank);
         const char *value = values->items[first];
         nh_text_printf(text, "%s%s on ", first ? "; " : "",
                        rest      ? "others"
                        : !*value ? "unset"
                        : hidden  ? "a value"
                                  : value);
-        nh_text_add_ranks(text, &side);
-        nh_rank_set_free(&side);
+        nh_text_add_ranks(text, &rank_group);
+        nh_rank_set_free(&rank_group);
     }
     nh_rank_set_free(&listed);
-    return sides > 1;
+    return rank_groups > 1;
 }
 
 /* Takes over `values`, which has one for each rank. */
 static void compare(const char *what, nh_strings *values, bool hidden, const char *remedy,
                     nh_strings *findings)
 {
-    nh_text sides = {0};
-    if (add_sides(values, hidden, &sides) && findings->count < NH_ERRORS_LISTED)
-        nh_strings_printf(findings, "%s differs among the ranks: %s. %s", what, sides.data, remedy);
-    nh_text_free(&sides);
+    nh_text rank_groups = {0};
+    if (add_rank_groups(values, hidden, &rank_groups) && findings->count < NH_ERRORS_LISTED)
+        nh_strings_printf(findings, "%s differs among the ranks: %s. %s", what, rank_groups.data,
+                          remedy);
+    nh_text_free(&rank_groups);
     nh_strings_free(values);
 }
 

@@ -19,13 +19,13 @@
 #define JOURNAL_DIRECTORY "journal"
 #define NCCL_LOG_DIRECTORY "nccl-logs"
 
-static void keep_error(nh_logbook *log, const nh_error *error)
+static void keep_error(nh_rank_writer *log, const nh_error *error)
 {
     if (!log->write_error.message[0])
         log->write_error = *error;
 }
 
-static bool open_table(nh_logbook *log, nh_table table, nh_error *error)
+static bool open_table(nh_rank_writer *log, nh_table table, nh_error *error)
 {
     if (!log->is_open[table]) {
         log->fds[table] = nh_rank_file_create(log->directory, log->rank, table, error);
@@ -42,7 +42,7 @@ static bool make_subdirectory(const char *directory, const char *name, nh_error 
     return ok;
 }
 
-void nh_logbook_open(nh_logbook *log, const char *directory)
+void nh_rank_writer_open(nh_rank_writer *log, const char *directory)
 {
     log->directory = nh_strdup(directory);
     nh_text_printf(&log->journal_path, "%s/" JOURNAL_DIRECTORY "/rank%d.journal", directory,
@@ -57,15 +57,15 @@ void nh_logbook_open(nh_logbook *log, const char *directory)
         keep_error(log, &error);
 }
 
-static void stop_for_nccl_log(nh_logbook *log, const char *path, const char *cause)
+static void stop_for_nccl_log(nh_rank_writer *log, const char *path, const char *cause)
 {
     nh_error error;
     nh_error_set(&error, "cannot write NCCL's log %s: %s", path, cause);
     keep_error(log, &error);
-    nh_logbook_finish(log, NH_OUTCOME_NOT_RUN, NULL, error.message);
+    nh_rank_writer_finish(log, NH_OUTCOME_NOT_RUN, NULL, error.message);
 }
 
-bool nh_logbook_place_nccl_log(nh_logbook *log, nh_text *path)
+bool nh_rank_writer_place_nccl_log(nh_rank_writer *log, nh_text *path)
 {
     nh_error error;
     nh_text_printf(path, "%s/" NCCL_LOG_DIRECTORY "/%s", log->directory, log->case_name);
@@ -78,7 +78,7 @@ bool nh_logbook_place_nccl_log(nh_logbook *log, nh_text *path)
 
 /* NCCL ignores a failed write, so the only sign of one is that ours fails too. Free space would
  * not show a quota. */
-void nh_logbook_check_nccl_log(nh_logbook *log, const char *path)
+void nh_rank_writer_check_nccl_log(nh_rank_writer *log, const char *path)
 {
     nh_text trial = {0};
     nh_text_printf(&trial, "%s.trial", path);
@@ -92,7 +92,7 @@ void nh_logbook_check_nccl_log(nh_logbook *log, const char *path)
     nh_text_free(&trial);
 }
 
-void nh_logbook_close(nh_logbook *log)
+void nh_rank_writer_close(nh_rank_writer *log)
 {
     nh_crash_arm(-1);
     for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++)
@@ -113,7 +113,7 @@ static void send_row(const nh_row *row)
 }
 
 /* The file comes first: the lead keeps a copy of any file that it cannot see. */
-static void write_row(nh_logbook *log, const nh_row *row)
+static void write_row(nh_rank_writer *log, const nh_row *row)
 {
     nh_error error;
     if (!open_table(log, row->table, &error) ||
@@ -122,13 +122,13 @@ static void write_row(nh_logbook *log, const nh_row *row)
     send_row(row);
 }
 
-void nh_logbook_add(nh_logbook *log, const nh_row *row)
+void nh_rank_writer_add(nh_rank_writer *log, const nh_row *row)
 {
     log->row_count++;
     write_row(log, row);
 }
 
-static nh_row case_row(const nh_logbook *log, nh_outcome outcome, const char *detail)
+static nh_row case_row(const nh_rank_writer *log, nh_outcome outcome, const char *detail)
 {
     nh_row row = {.table = NH_TABLE_CASES};
     nh_row_set_int(&row, "rank", log->rank);
@@ -139,7 +139,7 @@ static nh_row case_row(const nh_logbook *log, nh_outcome outcome, const char *de
     return row;
 }
 
-static nh_row crash_row(const nh_logbook *log, int cause, const char *note, nh_text *detail)
+static nh_row crash_row(const nh_rank_writer *log, int cause, const char *note, nh_text *detail)
 {
     nh_text_clear(detail);
     nh_text_printf(detail, "%s: crashed with ", log->who.data);
@@ -148,7 +148,7 @@ static nh_row crash_row(const nh_logbook *log, int cause, const char *note, nh_t
     return case_row(log, NH_OUTCOME_CRASH, detail->data);
 }
 
-void nh_logbook_turn_to(nh_logbook *log, const char *case_name)
+void nh_rank_writer_turn_to(nh_rank_writer *log, const char *case_name)
 {
     log->case_name = case_name;
     log->started_s = 0;
@@ -158,7 +158,7 @@ void nh_logbook_turn_to(nh_logbook *log, const char *case_name)
     log->outcome = NH_OUTCOME_STARTED;
 }
 
-void nh_logbook_start(nh_logbook *log, const char *crash_note)
+void nh_rank_writer_start(nh_rank_writer *log, const char *crash_note)
 {
     log->started_s = nh_now_s();
     log->ring->waits = 0;
@@ -179,8 +179,8 @@ void nh_logbook_start(nh_logbook *log, const char *crash_note)
     nh_text_free(&line);
 }
 
-void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits,
-                       const char *detail)
+void nh_rank_writer_finish(nh_rank_writer *log, nh_outcome outcome, const char *culprits,
+                           const char *detail)
 {
     nh_row row = case_row(log, outcome, detail);
     if (log->started_s > 0)
@@ -198,7 +198,8 @@ void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits
         nh_ring_excuse(log->ring, log->first_call);
 }
 
-void nh_logbook_finish_crashed(nh_logbook *log, int cause, const char *crash_note, bool written)
+void nh_rank_writer_finish_crashed(nh_rank_writer *log, int cause, const char *crash_note,
+                                   bool written)
 {
     nh_text detail = {0};
     nh_row row = crash_row(log, cause, crash_note, &detail);
@@ -210,7 +211,7 @@ void nh_logbook_finish_crashed(nh_logbook *log, int cause, const char *crash_not
     nh_text_free(&detail);
 }
 
-const nh_call *nh_logbook_last_call(const nh_logbook *log)
+const nh_call *nh_rank_writer_last_call(const nh_rank_writer *log)
 {
     uint64_t head = log->ring ? log->ring->head : 0;
     return head > log->first_call ? nh_ring_at(log->ring, head - 1) : NULL;

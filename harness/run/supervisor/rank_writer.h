@@ -23,27 +23,28 @@ typedef struct {
     int64_t row_count;
     int64_t seed;       /* for the final row, or -1 */
     nh_outcome outcome; /* "started" until the case has its final row */
-} nh_logbook;
+} nh_rank_writer;
 
 /* A failure here or later is kept in write_error. */
-void nh_logbook_open(nh_logbook *log, const char *directory);
-void nh_logbook_close(nh_logbook *log);
+void nh_rank_writer_open(nh_rank_writer *log, const char *directory);
+void nh_rank_writer_close(nh_rank_writer *log);
 
 /* Turns to a case, which may be skipped without being started. */
-void nh_logbook_turn_to(nh_logbook *log, const char *case_name);
+void nh_rank_writer_turn_to(nh_rank_writer *log, const char *case_name);
 /* `crash_note` goes into the row that an in-process crash would write; NULL for a worker. */
-void nh_logbook_start(nh_logbook *log, const char *crash_note);
+void nh_rank_writer_start(nh_rank_writer *log, const char *crash_note);
 /* Makes the folder for NCCL's log of the case, and gives the file's path. If it cannot, it
  * finishes the case as not run. */
-bool nh_logbook_place_nccl_log(nh_logbook *log, nh_text *path);
+bool nh_rank_writer_place_nccl_log(nh_rank_writer *log, nh_text *path);
 /* The same if the log may have been cut short, for what the case concluded from it is then void. */
-void nh_logbook_check_nccl_log(nh_logbook *log, const char *path);
-void nh_logbook_add(nh_logbook *log, const nh_row *row);
-void nh_logbook_finish(nh_logbook *log, nh_outcome outcome, const char *culprits,
-                       const char *detail);
+void nh_rank_writer_check_nccl_log(nh_rank_writer *log, const char *path);
+void nh_rank_writer_add(nh_rank_writer *log, const nh_row *row);
+void nh_rank_writer_finish(nh_rank_writer *log, nh_outcome outcome, const char *culprits,
+                           const char *detail);
 /* The same row as the crash handler's, which is only sent on if that was `written`. */
-void nh_logbook_finish_crashed(nh_logbook *log, int cause, const char *crash_note, bool written);
+void nh_rank_writer_finish_crashed(nh_rank_writer *log, int cause, const char *crash_note,
+                                   bool written);
 /* The case's newest call, or NULL. */
-const nh_call *nh_logbook_last_call(const nh_logbook *log);
+const nh_call *nh_rank_writer_last_call(const nh_rank_writer *log);
 
 #endif

@@ -17,99 +17,102 @@ void nh_text_add_abridged(nh_text *text, const char *whole, const char *mark)
     nh_text_add(text, whole[length] ? mark : "");
 }
 
-void nh_meeting_open(nh_meeting *meeting)
+void nh_rendezvous_open(nh_rendezvous *rendezvous)
 {
-    meeting->seats = nh_calloc((size_t)meeting->rank_count, sizeof(nh_meeting_seat));
-    memset(meeting->counts, 0, sizeof(meeting->counts));
-    meeting->counts[NH_SEAT_RUNNING] = meeting->rank_count;
+    rendezvous->participants = nh_calloc((size_t)rendezvous->rank_count, sizeof(nh_participant));
+    memset(rendezvous->counts, 0, sizeof(rendezvous->counts));
+    rendezvous->counts[NH_PARTICIPANT_RUNNING] = rendezvous->rank_count;
 }
 
-void nh_meeting_close(nh_meeting *meeting)
+void nh_rendezvous_close(nh_rendezvous *rendezvous)
 {
-    for (int rank = 0; rank < meeting->rank_count; rank++)
-        nh_text_free(&meeting->seats[rank].payload);
-    free(meeting->seats);
-    meeting->seats = NULL;
+    for (int rank = 0; rank < rendezvous->rank_count; rank++)
+        nh_text_free(&rendezvous->participants[rank].payload);
+    free(rendezvous->participants);
+    rendezvous->participants = NULL;
 }
 
-static void move(nh_meeting *meeting, int rank, nh_seat_state state)
+static void move(nh_rendezvous *rendezvous, int rank, nh_participant_state state)
 {
-    meeting->counts[meeting->seats[rank].state]--;
-    meeting->counts[state]++;
-    meeting->seats[rank].state = state;
+    rendezvous->counts[rendezvous->participants[rank].state]--;
+    rendezvous->counts[state]++;
+    rendezvous->participants[rank].state = state;
 }
 
-void nh_meeting_hear(nh_meeting *meeting, const nh_message *message)
+void nh_rendezvous_hear(nh_rendezvous *rendezvous, const nh_message *message)
 {
-    nh_meeting_seat *seat = &meeting->seats[message->source];
+    nh_participant *participant = &rendezvous->participants[message->source];
     if (message->type != NH_MSG_EXCHANGE) {
-        move(meeting, message->source,
-             message->type == NH_MSG_DONE ? NH_SEAT_DONE : NH_SEAT_STOPPED);
-    } else if (seat->state == NH_SEAT_RUNNING) {
+        move(rendezvous, message->source,
+             message->type == NH_MSG_DONE ? NH_PARTICIPANT_DONE : NH_PARTICIPANT_STOPPED);
+    } else if (participant->state == NH_PARTICIPANT_RUNNING) {
         size_t size;
         const char *payload =
-            nh_message_split(message, &seat->exchange, sizeof(seat->exchange), &size);
-        nh_text_clear(&seat->payload);
-        nh_text_append(&seat->payload, payload, size);
-        move(meeting, message->source,
-             seat->exchange.kind == NH_EXCHANGE_GUARD ? NH_SEAT_GUARDED : NH_SEAT_EXCHANGING);
+            nh_message_split(message, &participant->exchange, sizeof(participant->exchange), &size);
+        nh_text_clear(&participant->payload);
+        nh_text_append(&participant->payload, payload, size);
+        move(rendezvous, message->source,
+             participant->exchange.kind == NH_EXCHANGE_GUARD ? NH_PARTICIPANT_GUARDED
+                                                             : NH_PARTICIPANT_EXCHANGING);
     }
 }
 
-void nh_meeting_resume(nh_meeting *meeting)
+void nh_rendezvous_resume(nh_rendezvous *rendezvous)
 {
-    for (int rank = 0; rank < meeting->rank_count; rank++) {
-        meeting->reply(rank, NH_MSG_REPLY, NULL, 0, NULL, 0);
-        move(meeting, rank, NH_SEAT_RUNNING);
+    for (int rank = 0; rank < rendezvous->rank_count; rank++) {
+        rendezvous->reply(rank, NH_MSG_REPLY, NULL, 0, NULL, 0);
+        move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
 }
 
-static void answer_with_finding(nh_meeting *meeting, nh_seat_state asking)
+static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state asking)
 {
-    nh_history *histories = nh_calloc((size_t)meeting->rank_count, sizeof(nh_history));
-    for (int rank = 0; rank < meeting->rank_count; rank++) {
-        const nh_meeting_seat *seat = &meeting->seats[rank];
-        if (seat->state == asking)
-            histories[rank] = (nh_history){.calls = (const nh_call *)seat->payload.data,
-                                           .count = seat->payload.length / sizeof(nh_call),
-                                           .wrapped = seat->exchange.wrapped};
+    nh_history *histories = nh_calloc((size_t)rendezvous->rank_count, sizeof(nh_history));
+    for (int rank = 0; rank < rendezvous->rank_count; rank++) {
+        const nh_participant *participant = &rendezvous->participants[rank];
+        if (participant->state == asking)
+            histories[rank] = (nh_history){.calls = (const nh_call *)participant->payload.data,
+                                           .count = participant->payload.length / sizeof(nh_call),
+                                           .wrapped = participant->exchange.wrapped};
     }
     nh_divergence found;
     nh_finding_reply reply = {0};
-    if (nh_divergence_find(histories, meeting->rank_count, &found)) {
-        reply = (nh_finding_reply){.sequence = found.sequence, .side_count = found.side_count};
+    if (nh_divergence_find(histories, rendezvous->rank_count, &found)) {
+        reply =
+            (nh_finding_reply){.sequence = found.sequence, .side_count = found.rank_group_count};
         snprintf(reply.field, sizeof(reply.field), "%s", found.field);
     }
     nh_text abridged = {0};
     nh_text_add_abridged(&abridged, nh_text_str(&found.text), " ...");
     const nh_text *text = &found.text;
-    for (int rank = 0; rank < meeting->rank_count; rank++) {
-        if (meeting->seats[rank].state != asking)
+    for (int rank = 0; rank < rendezvous->rank_count; rank++) {
+        if (rendezvous->participants[rank].state != asking)
             continue;
-        reply.side = found.side_count - 1;
-        while (reply.side >= 0 && !nh_rank_set_has(&found.sides[reply.side], rank))
+        reply.side = found.rank_group_count - 1;
+        while (reply.side >= 0 && !nh_rank_set_has(&found.rank_groups[reply.side], rank))
             reply.side--;
-        meeting->reply(rank, NH_MSG_REPLY, &reply, sizeof(reply), text->data, text->length);
+        rendezvous->reply(rank, NH_MSG_REPLY, &reply, sizeof(reply), text->data, text->length);
         text = &abridged;
-        move(meeting, rank, NH_SEAT_RUNNING);
+        move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
     nh_text_free(&abridged);
     nh_divergence_free(&found);
     free(histories);
 }
 
-void nh_meeting_answer_guard(nh_meeting *meeting)
+void nh_rendezvous_answer_guard(nh_rendezvous *rendezvous)
 {
-    answer_with_finding(meeting, NH_SEAT_GUARDED);
+    answer_with_finding(rendezvous, NH_PARTICIPANT_GUARDED);
 }
 
-static bool all_ask_the_same(const nh_meeting *meeting)
+static bool all_ask_the_same(const nh_rendezvous *rendezvous)
 {
-    const nh_exchange *first = &meeting->seats[0].exchange;
-    for (int rank = 0; rank < meeting->rank_count; rank++) {
-        const nh_meeting_seat *seat = &meeting->seats[rank];
-        if (seat->state != NH_SEAT_EXCHANGING || seat->exchange.kind != first->kind ||
-            seat->exchange.size != first->size || seat->exchange.root != first->root)
+    const nh_exchange *first = &rendezvous->participants[0].exchange;
+    for (int rank = 0; rank < rendezvous->rank_count; rank++) {
+        const nh_participant *participant = &rendezvous->participants[rank];
+        if (participant->state != NH_PARTICIPANT_EXCHANGING ||
+            participant->exchange.kind != first->kind ||
+            participant->exchange.size != first->size || participant->exchange.root != first->root)
             return false;
     }
     return true;
@@ -127,36 +130,36 @@ static void keep_minimum(nh_text *values)
     nh_text_append(values, &least, sizeof(least));
 }
 
-bool nh_meeting_answer(nh_meeting *meeting)
+bool nh_rendezvous_answer(nh_rendezvous *rendezvous)
 {
-    if (meeting->counts[NH_SEAT_GUARDED]) {
-        nh_meeting_answer_guard(meeting);
+    if (rendezvous->counts[NH_PARTICIPANT_GUARDED]) {
+        nh_rendezvous_answer_guard(rendezvous);
         return true;
     }
-    if (!all_ask_the_same(meeting))
+    if (!all_ask_the_same(rendezvous))
         return false;
-    nh_exchange_kind kind = meeting->seats[0].exchange.kind;
+    nh_exchange_kind kind = rendezvous->participants[0].exchange.kind;
     if (kind == NH_EXCHANGE_DIAGNOSE) {
-        answer_with_finding(meeting, NH_SEAT_EXCHANGING);
+        answer_with_finding(rendezvous, NH_PARTICIPANT_EXCHANGING);
         return true;
     }
     /* The others differ only in who brings a payload, and who gets which part. */
     nh_text all = {0};
-    for (int rank = 0; rank < meeting->rank_count; rank++)
-        nh_text_append(&all, meeting->seats[rank].payload.data,
-                       meeting->seats[rank].payload.length);
+    for (int rank = 0; rank < rendezvous->rank_count; rank++)
+        nh_text_append(&all, rendezvous->participants[rank].payload.data,
+                       rendezvous->participants[rank].payload.length);
     if (kind == NH_EXCHANGE_MINIMUM || kind == NH_EXCHANGE_CHECKPOINT)
         keep_minimum(&all);
-    meeting->checkpoint |= kind == NH_EXCHANGE_CHECKPOINT;
-    for (int rank = 0; rank < meeting->rank_count; rank++) {
-        size_t part = meeting->seats[rank].exchange.size;
+    rendezvous->checkpoint |= kind == NH_EXCHANGE_CHECKPOINT;
+    for (int rank = 0; rank < rendezvous->rank_count; rank++) {
+        size_t part = rendezvous->participants[rank].exchange.size;
         if (kind == NH_EXCHANGE_SCATTER)
-            meeting->reply(rank, NH_MSG_REPLY, NULL, 0, nh_text_str(&all) + part * (size_t)rank,
-                           part);
+            rendezvous->reply(rank, NH_MSG_REPLY, NULL, 0, nh_text_str(&all) + part * (size_t)rank,
+                              part);
         else
-            meeting->reply(rank, NH_MSG_REPLY, NULL, 0, all.data,
-                           kind == NH_EXCHANGE_GATHER && rank ? 0 : all.length);
-        move(meeting, rank, NH_SEAT_RUNNING);
+            rendezvous->reply(rank, NH_MSG_REPLY, NULL, 0, all.data,
+                              kind == NH_EXCHANGE_GATHER && rank ? 0 : all.length);
+        move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
     nh_text_free(&all);
     return true;

@@ -67,17 +67,18 @@ static bool check_json_path(const char *path, const char *out, nh_error *error)
     return ok;
 }
 
-bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error)
+bool nh_run_writer_claim(nh_run_writer *run_writer, const char *out, const char *json_path,
+                         nh_error *error)
 {
-    archive->json_path = json_path;
-    archive->time_stamped = !out;
+    run_writer->json_path = json_path;
+    run_writer->time_stamped = !out;
     if (json_path && !check_json_path(json_path, out, error))
         return false;
     if (out)
-        nh_text_add(&archive->directory, out);
-    if (out ? !nh_make_directories(out, error) : !make_time_stamped(&archive->directory, error))
+        nh_text_add(&run_writer->directory, out);
+    if (out ? !nh_make_directories(out, error) : !make_time_stamped(&run_writer->directory, error))
         return false;
-    const char *directory = archive->directory.data;
+    const char *directory = run_writer->directory.data;
     char *raw = nh_path_join(directory, NH_RAW_DIRECTORY);
     /* Of two jobs given the same empty directory, only one can make this. */
     int cause = !is_empty(directory) ? EEXIST : mkdir(raw, 0777) != 0 ? errno : 0;
@@ -89,141 +90,143 @@ bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_pat
     return !cause || nh_error_set(error, "cannot write in %s: %s", directory, strerror(cause));
 }
 
-void nh_archive_give_back(const nh_archive *archive)
+void nh_run_writer_give_back(const nh_run_writer *run_writer)
 {
-    char *raw = nh_path_join(archive->directory.data, NH_RAW_DIRECTORY);
+    char *raw = nh_path_join(run_writer->directory.data, NH_RAW_DIRECTORY);
     rmdir(raw);
     free(raw);
-    if (archive->time_stamped)
-        rmdir(archive->directory.data);
+    if (run_writer->time_stamped)
+        rmdir(run_writer->directory.data);
 }
 
-bool nh_archive_write_manifest(nh_archive *archive, nh_error *error)
+bool nh_run_writer_write_manifest(nh_run_writer *run_writer, nh_error *error)
 {
-    nh_run_data *data = &archive->data;
+    nh_run_data *data = &run_writer->data;
     nh_run_plan_free(&data->plan);
     return nh_run_plan_parse(&data->manifest, &data->plan, error) &&
-           nh_manifest_write(archive->directory.data, &data->manifest, error);
+           nh_manifest_write(run_writer->directory.data, &data->manifest, error);
 }
 
-static void take_baseline_row(void *archive, const nh_row *row)
+static void take_baseline_row(void *run_writer, const nh_row *row)
 {
-    nh_ledger_add(&((nh_archive *)archive)->data.ledger, row);
+    nh_row_index_add(&((nh_run_writer *)run_writer)->data.row_index, row);
 }
 
-static void take_baseline_fault(void *archive, nh_csv_fault fault __attribute__((unused)),
+static void take_baseline_fault(void *run_writer, nh_csv_fault fault __attribute__((unused)),
                                 size_t line __attribute__((unused)), const char *cause)
 {
-    nh_archive_add_problem(archive, cause);
+    nh_run_writer_add_problem(run_writer, cause);
 }
 
 /* The rows go by way of the file's text, so that they are what `reduce` will read. */
-static bool store_baseline(nh_archive *archive, const nh_side *baseline, nh_error *error)
+static bool store_baseline(nh_run_writer *run_writer, const nh_run_set *baseline, nh_error *error)
 {
     nh_text csv = {0};
-    nh_side_to_csv(baseline, &csv);
-    nh_csv_sink sink = {.row = take_baseline_row, .fault = take_baseline_fault, .context = archive};
-    bool ok = nh_replace_file(archive->directory.data, NH_BASELINE_FILE, &csv, error) &&
+    nh_run_set_to_csv(baseline, &csv);
+    nh_csv_sink sink = {
+        .row = take_baseline_row, .fault = take_baseline_fault, .context = run_writer};
+    bool ok = nh_replace_file(run_writer->directory.data, NH_BASELINE_FILE, &csv, error) &&
               nh_csv_read(csv.data, csv.length, &sink, error);
     nh_text_free(&csv);
     return ok;
 }
 
-bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_error *error)
+bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *paths,
+                                  nh_error *error)
 {
     nh_run_plan plan;
     nh_strings variants = {0};
-    nh_side planned = {.name = nh_strdup("this run")};
-    nh_side baseline = {0};
-    bool ok = nh_run_plan_parse(&archive->data.manifest, &plan, error);
+    nh_run_set planned = {.name = nh_strdup("this run")};
+    nh_run_set baseline = {0};
+    bool ok = nh_run_plan_parse(&run_writer->data.manifest, &plan, error);
     if (ok) {
-        nh_sampled_run *run = nh_side_add_run(&planned, planned.name);
-        run->origin = nh_strdup(archive->directory.data);
+        nh_sampled_run *run = nh_run_set_add_run(&planned, planned.name);
+        run->origin = nh_strdup(run_writer->directory.data);
         nh_variants_of(plan.manifest, &variants);
         nh_sample_plan(&plan, variants.items[0], run);
     }
-    ok = ok && nh_side_load_baseline(paths, &planned, &baseline, error) &&
+    ok = ok && nh_run_set_load_baseline(paths, &planned, &baseline, error) &&
          nh_compare_in_advance(&baseline, &planned, error) &&
-         store_baseline(archive, &baseline, error);
+         store_baseline(run_writer, &baseline, error);
     if (!ok)
         nh_error_set(error, "--baseline: %s", error->message);
-    nh_side_free(&baseline);
-    nh_side_free(&planned);
+    nh_run_set_free(&baseline);
+    nh_run_set_free(&planned);
     nh_strings_free(&variants);
     nh_run_plan_free(&plan);
     return ok;
 }
 
-void nh_archive_add_problem(nh_archive *archive, const char *problem)
+void nh_run_writer_add_problem(nh_run_writer *run_writer, const char *problem)
 {
-    nh_strings *problems = &archive->data.ledger.file_problems;
+    nh_strings *problems = &run_writer->data.row_index.file_problems;
     if (problems->count < PROBLEMS_KEPT && !nh_strings_has(problems, problem))
         nh_strings_add(problems, problem);
 }
 
-void nh_archive_add_warning(nh_archive *archive, const char *warning)
+void nh_run_writer_add_warning(nh_run_writer *run_writer, const char *warning)
 {
-    nh_strings *given = &archive->warnings;
+    nh_strings *given = &run_writer->warnings;
     if (given->count > WARNINGS_KEPT || nh_strings_has(given, warning))
         return;
     nh_strings_add(given, warning);
     if (given->count > WARNINGS_KEPT)
         warning = "further warnings are left out";
-    nh_manifest_add(&archive->data.manifest, "warning", "%s", warning);
+    nh_manifest_add(&run_writer->data.manifest, "warning", "%s", warning);
     nh_print_warning(warning);
     nh_error error;
-    if (!nh_archive_write_manifest(archive, &error))
-        nh_archive_add_problem(archive, error.message);
+    if (!nh_run_writer_write_manifest(run_writer, &error))
+        nh_run_writer_add_problem(run_writer, error.message);
 }
 
 /* A rank makes its file before it sends the first row. So if this rank can make the same file,
  * the two share no file system, and the copy here keeps the directory whole for `reduce`. */
-static void copy_if_remote(nh_archive *archive, const nh_row *row)
+static void copy_if_remote(nh_run_writer *run_writer, const nh_row *row)
 {
     int rank = (int)nh_row_int(row, "rank");
     nh_error error;
     int fd;
-    if (nh_rank_set_add(&archive->looked_for[row->table], rank)) {
-        fd = nh_rank_file_create(archive->directory.data, rank, row->table, &error);
+    if (nh_rank_set_add(&run_writer->looked_for[row->table], rank)) {
+        fd = nh_rank_file_create(run_writer->directory.data, rank, row->table, &error);
         if (fd < 0 && errno == EEXIST)
             return;
-        nh_rank_set_add(&archive->copied[row->table], rank);
-    } else if (nh_rank_set_has(&archive->copied[row->table], rank)) {
-        fd = nh_rank_file_reopen(archive->directory.data, rank, row->table, &error);
+        nh_rank_set_add(&run_writer->copied[row->table], rank);
+    } else if (nh_rank_set_has(&run_writer->copied[row->table], rank)) {
+        fd = nh_rank_file_reopen(run_writer->directory.data, rank, row->table, &error);
     } else {
         return;
     }
     if (fd < 0 || !nh_rank_file_append(fd, row, &error))
-        nh_archive_add_problem(archive, error.message);
+        nh_run_writer_add_problem(run_writer, error.message);
     if (fd >= 0)
         close(fd);
 }
 
-void nh_archive_add_row(nh_archive *archive, const nh_row *row)
+void nh_run_writer_add_row(nh_run_writer *run_writer, const nh_row *row)
 {
-    nh_ledger_add(&archive->data.ledger, row);
-    copy_if_remote(archive, row);
+    nh_row_index_add(&run_writer->data.row_index, row);
+    copy_if_remote(run_writer, row);
 }
 
-void nh_archive_show_progress(nh_archive *archive, const char *case_name)
+void nh_run_writer_show_progress(nh_run_writer *run_writer, const char *case_name)
 {
-    nh_print_sweep_lines(&archive->data.plan, &archive->data.ledger, case_name,
-                         &archive->sweep_lines_printed);
+    nh_print_sweep_lines(&run_writer->data.plan, &run_writer->data.row_index, case_name,
+                         &run_writer->sweep_lines_printed);
 }
 
-void nh_archive_checkpoint(nh_archive *archive, const char *case_name)
+void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name)
 {
     nh_summary summary;
-    nh_summarise_running(&archive->data.plan, &archive->data.ledger, &summary);
+    nh_summarise_running(&run_writer->data.plan, &run_writer->data.row_index, &summary);
     nh_error error;
-    nh_report_write_json(&summary, archive->directory.data,
+    nh_report_write_json(&summary, run_writer->directory.data,
                          &error); /* the last write tells of a failure */
     if (!case_name)
         nh_print_warnings(&summary);
     for (size_t i = 0; case_name && i < summary.case_count; i++)
         if (strcmp(summary.cases[i].name, case_name) == 0)
-            nh_print_case(&summary, &summary.cases[i], archive->sweep_lines_printed);
-    archive->sweep_lines_printed = 0;
+            nh_print_case(&summary, &summary.cases[i], run_writer->sweep_lines_printed);
+    run_writer->sweep_lines_printed = 0;
     nh_summary_free(&summary);
 }
 
@@ -252,33 +255,34 @@ static bool write_new_file(const char *path, const nh_text *content, nh_error *e
 }
 
 /* One file for each launch. */
-static bool write_sweep_json(const nh_archive *archive, const nh_summary *summary, nh_error *error)
+static bool write_sweep_json(const nh_run_writer *run_writer, const nh_summary *summary,
+                             nh_error *error)
 {
     bool ok = true;
-    for (size_t i = 0; ok && archive->json_path && i < summary->case_count; i++) {
+    for (size_t i = 0; ok && run_writer->json_path && i < summary->case_count; i++) {
         nh_sweep_view view;
-        if (!nh_sweep_open(summary->plan, summary->ledger, summary->cases[i].name, &view))
+        if (!nh_sweep_open(summary->plan, summary->row_index, summary->cases[i].name, &view))
             continue;
         nh_text json = {0};
         nh_sweep_to_json(&view, &summary->cases[i], &json);
-        ok = write_new_file(archive->json_path, &json, error);
+        ok = write_new_file(run_writer->json_path, &json, error);
         nh_text_free(&json);
     }
     return ok;
 }
 
-int nh_archive_finish(nh_archive *archive)
+int nh_run_writer_finish(nh_run_writer *run_writer)
 {
-    const char *directory = archive->directory.data;
+    const char *directory = run_writer->directory.data;
     nh_summary summary;
     nh_error error;
-    nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
+    nh_summarise(&run_writer->data.plan, &run_writer->data.row_index, &summary);
     bool written = nh_report_write_all(&summary, directory, false, &error) &&
-                   write_sweep_json(archive, &summary, &error);
+                   write_sweep_json(run_writer, &summary, &error);
     if (!written) {
-        nh_archive_add_problem(archive, error.message);
+        nh_run_writer_add_problem(run_writer, error.message);
         nh_summary_free(&summary);
-        nh_summarise(&archive->data.plan, &archive->data.ledger, &summary);
+        nh_summarise(&run_writer->data.plan, &run_writer->data.row_index, &summary);
         written = nh_report_write_all(&summary, directory, false, &error);
         if (!written)
             nh_report_write_json(&summary, directory, &error);
@@ -289,13 +293,13 @@ int nh_archive_finish(nh_archive *archive)
     return exit_code;
 }
 
-void nh_archive_free(nh_archive *archive)
+void nh_run_writer_free(nh_run_writer *run_writer)
 {
-    nh_run_data_free(&archive->data);
-    nh_text_free(&archive->directory);
-    nh_strings_free(&archive->warnings);
+    nh_run_data_free(&run_writer->data);
+    nh_text_free(&run_writer->directory);
+    nh_strings_free(&run_writer->warnings);
     for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++) {
-        nh_rank_set_free(&archive->looked_for[table]);
-        nh_rank_set_free(&archive->copied[table]);
+        nh_rank_set_free(&run_writer->looked_for[table]);
+        nh_rank_set_free(&run_writer->copied[table]);
     }
 }

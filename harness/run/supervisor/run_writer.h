@@ -1,4 +1,4 @@
-/* Rank 0's side of the run directory: the manifest, every rank's rows, and the reports. */
+/* Rank 0's run set of the run directory: the manifest, every rank's rows, and the reports. */
 #ifndef NH_RUN_SUPERVISOR_RUN_WRITER_H
 #define NH_RUN_SUPERVISOR_RUN_WRITER_H
 
@@ -13,28 +13,30 @@ typedef struct {
     int64_t sweep_lines_printed;             /* of the current case */
     const char *json_path;                   /* -J, or NULL */
     nh_strings warnings;                     /* from cases */
-} nh_archive;
+} nh_run_writer;
 
 /* Claims `out`, which must be new or empty, or a time-stamped directory if that is NULL. */
-bool nh_archive_claim(nh_archive *archive, const char *out, const char *json_path, nh_error *error);
+bool nh_run_writer_claim(nh_run_writer *run_writer, const char *out, const char *json_path,
+                         nh_error *error);
 /* Undoes a claim that nothing was written under, so that the same --out can be used again. */
-void nh_archive_give_back(const nh_archive *archive);
+void nh_run_writer_give_back(const nh_run_writer *run_writer);
 /* Writes data.manifest and reads the plan from it, as `reduce` will. Again after any change. */
-bool nh_archive_write_manifest(nh_archive *archive, nh_error *error);
+bool nh_run_writer_write_manifest(nh_run_writer *run_writer, nh_error *error);
 /* Reads --baseline, refuses one that cannot be compared with data.manifest, and keeps its samples
  * in the claimed directory. Writes nothing if it fails. */
-bool nh_archive_adopt_baseline(nh_archive *archive, const nh_strings *paths, nh_error *error);
-void nh_archive_add_row(nh_archive *archive, const nh_row *row);
+bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *paths,
+                                  nh_error *error);
+void nh_run_writer_add_row(nh_run_writer *run_writer, const nh_row *row);
 /* Something could not be written, so the run cannot pass. */
-void nh_archive_add_problem(nh_archive *archive, const char *problem);
+void nh_run_writer_add_problem(nh_run_writer *run_writer, const char *problem);
 /* Prints it and stores it in the manifest, unless it is there already. */
-void nh_archive_add_warning(nh_archive *archive, const char *warning);
+void nh_run_writer_add_warning(nh_run_writer *run_writer, const char *warning);
 /* Prints the new lines of a sweep. */
-void nh_archive_show_progress(nh_archive *archive, const char *case_name);
+void nh_run_writer_show_progress(nh_run_writer *run_writer, const char *case_name);
 /* Rewrites summary.json as incomplete, and prints the case's line, or the warnings for NULL. */
-void nh_archive_checkpoint(nh_archive *archive, const char *case_name);
+void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name);
 /* Writes the reports, prints the ending, and returns the exit code. */
-int nh_archive_finish(nh_archive *archive);
-void nh_archive_free(nh_archive *archive);
+int nh_run_writer_finish(nh_run_writer *run_writer);
+void nh_run_writer_free(nh_run_writer *run_writer);
 
 #endif

@@ -17,14 +17,14 @@
 /* Time for the launcher to pass on rank 0's last lines, before it kills everything. */
 #define OUTPUT_DRAIN_S 0.2
 
-static void leave_mpi(int rank, nh_farewell farewell)
+static void leave_mpi(int rank, nh_exit_message exit_message)
 {
     fflush(NULL);
-    nh_alarm_arm(MPI_END_S, farewell.exit_code,
+    nh_alarm_arm(MPI_END_S, exit_message.exit_code,
                  "nccl-harness: MPI did not shut down; the reports are complete\n");
-    if (farewell.ranks_lost) {
+    if (exit_message.ranks_lost) {
         nh_sleep_s(rank == 0 ? OUTPUT_DRAIN_S : 10 * OUTPUT_DRAIN_S);
-        nh_link_abort(farewell.exit_code);
+        nh_link_abort(exit_message.exit_code);
     }
     nh_link_close();
     nh_alarm_disarm();
@@ -79,11 +79,11 @@ int nh_supervise(const nh_job *job, const char *usage_error)
         nh_member_step(&member, &ignored);
     nh_text_free(&ignored.body);
 
-    nh_farewell farewell = member.farewell;
+    nh_exit_message exit_message = member.exit_message;
     bool closed = nh_member_close(&member);
-    leave_mpi(link.rank, farewell);
+    leave_mpi(link.rank, exit_message);
     if (!closed) /* exit handlers would wait for the stuck thread's GPU, or trip over its heap */
-        _exit(farewell.exit_code ? farewell.exit_code : NH_EXIT_HANG);
+        _exit(exit_message.exit_code ? exit_message.exit_code : NH_EXIT_HANG);
     nh_signals_restore();
-    return farewell.exit_code;
+    return exit_message.exit_code;
 }

@@ -16,8 +16,8 @@ bool nh_wait_for_abort(ncclComm_t comm)
 static bool meet(ncclComm_t comm)
 {
     uint32_t target = ++comm->device_rounds * (uint32_t)comm->size;
-    nh_counter_raise(&comm->segment.meeting->device_arrivals, target);
-    return nh_counter_await(&comm->segment.meeting->device_arrivals, target, &comm->aborted);
+    nh_counter_raise(&comm->segment.rendezvous->device_arrivals, target);
+    return nh_counter_await(&comm->segment.rendezvous->device_arrivals, target, &comm->aborted);
 }
 
 static char *stage_of(ncclComm_t comm, int rank)
@@ -30,7 +30,7 @@ static bool peers_agree(const nh_task *task)
 {
     ncclComm_t comm = task->comm;
     for (int rank = 0; rank < comm->size; rank++)
-        if (memcmp(&comm->segment.seats[rank].shapes[comm->stage_turn % 2], &task->shape,
+        if (memcmp(&comm->segment.participants[rank].shapes[comm->stage_turn % 2], &task->shape,
                    sizeof(nh_shape)) != 0)
             return false;
     return true;
@@ -119,7 +119,7 @@ bool nh_run_collective(const nh_task *task)
     for (; r.offset < r.total; r.offset += r.length) {
         r.length = NH_MIN(most, r.total - r.offset);
         comm->stage_turn++;
-        comm->segment.seats[comm->rank].shapes[comm->stage_turn % 2] = task->shape;
+        comm->segment.participants[comm->rank].shapes[comm->stage_turn % 2] = task->shape;
         write_stage(task, r);
         if (!meet(comm))
             return false;

@@ -115,12 +115,12 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm)
 }
 
 /* As in NCCL, a process's last rank does the waiting, so one thread can destroy all in turn. */
-static bool leave_seat_last(ncclComm_t comm)
+static bool leave_participant_last(ncclComm_t comm)
 {
-    nh_seat *seats = comm->segment.seats;
-    seats[comm->rank].left = 1;
+    nh_sim_participant *participants = comm->segment.participants;
+    participants[comm->rank].left = 1;
     for (int rank = 0, pid = getpid(); rank < comm->size; rank++)
-        if (seats[rank].pid == pid && !seats[rank].left)
+        if (participants[rank].pid == pid && !participants[rank].left)
             return false;
     return true;
 }
@@ -130,11 +130,11 @@ static void leave(ncclComm_t comm, bool wait_for_peers)
     while (comm->host_users || comm->graph_users)
         nh_sleep_s(0.0005);
     flush(comm);
-    nh_meeting *meeting = comm->segment.meeting;
-    if (meeting)
-        nh_counter_raise(&meeting->left, (uint32_t)comm->size);
-    if (meeting && leave_seat_last(comm) && wait_for_peers)
-        nh_counter_await(&meeting->left, (uint32_t)comm->size, &comm->aborted);
+    nh_rendezvous *rendezvous = comm->segment.rendezvous;
+    if (rendezvous)
+        nh_counter_raise(&rendezvous->left, (uint32_t)comm->size);
+    if (rendezvous && leave_participant_last(comm) && wait_for_peers)
+        nh_counter_await(&rendezvous->left, (uint32_t)comm->size, &comm->aborted);
     nh_comm_free(comm);
 }
 

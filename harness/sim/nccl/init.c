@@ -31,13 +31,14 @@ static ncclComm_t new_comm(int rank, int size, int device, bool blocking)
 
 static ncclResult_t check_peers(ncclComm_t comm)
 {
-    const nh_seat *seats = comm->segment.seats;
+    const nh_sim_participant *participants = comm->segment.participants;
     bool may_share = nh_sim_version() >= 23003 && nh_sim_setting("NCCL_MULTI_RANK_GPU_ENABLE", 0);
     for (int a = 0; a < comm->size; a++) {
-        if (seats[a].version != seats[0].version)
+        if (participants[a].version != participants[0].version)
             return nh_sim_refuse(ncclInvalidUsage, "ranks 0 and %d run different versions", a);
         for (int b = 0; b < a && !may_share; b++)
-            if (seats[a].host == seats[b].host && seats[a].gpu == seats[b].gpu)
+            if (participants[a].host == participants[b].host &&
+                participants[a].gpu == participants[b].gpu)
                 return nh_sim_refuse(ncclInvalidUsage, "ranks %d and %d are on one GPU", b, a);
     }
     return ncclSuccess;
@@ -49,18 +50,18 @@ static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
     if (result != ncclSuccess)
         return nh_sim_refuse(result,
                              "the id's maker is gone, or the ranks disagree on their count");
-    nh_seat *seat = &comm->segment.seats[comm->rank];
-    if (atomic_exchange(&seat->taken, 1))
+    nh_sim_participant *participant = &comm->segment.participants[comm->rank];
+    if (atomic_exchange(&participant->taken, 1))
         return nh_sim_refuse(ncclInvalidUsage, "rank %d has joined already", comm->rank);
     const char *host = getenv("NCCL_HOSTID");
-    seat->host = host ? nh_hash(NH_HASH_START, host, strlen(host)) : nh_sim_host_hash();
-    seat->pid = getpid();
-    seat->gpu = gpu;
-    seat->version = nh_sim_version();
+    participant->host = host ? nh_hash(NH_HASH_START, host, strlen(host)) : nh_sim_host_hash();
+    participant->pid = getpid();
+    participant->gpu = gpu;
+    participant->version = nh_sim_version();
 
-    nh_meeting *meeting = comm->segment.meeting;
-    nh_counter_raise(&meeting->joined, (uint32_t)comm->size);
-    if (!nh_counter_await(&meeting->joined, (uint32_t)comm->size, &comm->aborted))
+    nh_rendezvous *rendezvous = comm->segment.rendezvous;
+    nh_counter_raise(&rendezvous->joined, (uint32_t)comm->size);
+    if (!nh_counter_await(&rendezvous->joined, (uint32_t)comm->size, &comm->aborted))
         return ncclInternalError;
     nh_segment_retire_id(id);
     result = check_peers(comm);
@@ -224,8 +225,8 @@ ncclResult_t ncclCommInitAll(ncclComm_t *comm, int ndev, const int *devlist)
 static bool meet_on_host(ncclComm_t comm)
 {
     uint32_t target = ++comm->host_rounds * (uint32_t)comm->size;
-    nh_counter_raise(&comm->segment.meeting->host_arrivals, target);
-    return nh_counter_await(&comm->segment.meeting->host_arrivals, target, &comm->aborted);
+    nh_counter_raise(&comm->segment.rendezvous->host_arrivals, target);
+    return nh_counter_await(&comm->segment.rendezvous->host_arrivals, target, &comm->aborted);
 }
 
 static ncclResult_t run_split(void *argument)
@@ -233,8 +234,8 @@ static ncclResult_t run_split(void *argument)
     request r = *(request *)argument;
     free(argument);
     ncclComm_t parent = r.comm;
-    nh_seat *seats = parent->segment.seats;
-    nh_seat *own = &seats[parent->rank];
+    nh_sim_participant *participants = parent->segment.participants;
+    nh_sim_participant *own = &participants[parent->rank];
     own->color = r.color;
     own->key = r.key;
     if (!meet_on_host(parent))
@@ -242,12 +243,13 @@ static ncclResult_t run_split(void *argument)
 
     int rank = 0;
     int size = 0;
-    const nh_seat *leader = own;
-    for (const nh_seat *seat = seats; seat < seats + parent->size; seat++) {
-        if (seat->color != r.color)
+    const nh_sim_participant *leader = own;
+    for (const nh_sim_participant *participant = participants;
+         participant < participants + parent->size; participant++) {
+        if (participant->color != r.color)
             continue;
-        leader = size++ ? leader : seat;
-        rank += seat->key < r.key || (seat->key == r.key && seat < own);
+        leader = size++ ? leader : participant;
+        rank += participant->key < r.key || (participant->key == r.key && participant < own);
     }
     bool member = r.color != NCCL_SPLIT_NOCOLOR;
     ncclResult_t result = member && leader == own ? nh_segment_create(&own->child) : ncclSuccess;

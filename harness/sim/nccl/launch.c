@@ -58,7 +58,7 @@ static ncclResult_t offer_connection(const nh_task *task)
             nh_counter_raise(connection(task, true), 0);
     } else if (!comm->connected) {
         comm->connected = true;
-        nh_counter_raise(&comm->segment.meeting->connected, (uint32_t)comm->size);
+        nh_counter_raise(&comm->segment.rendezvous->connected, (uint32_t)comm->size);
         return nh_comm_hold(comm, CONNECTION_BYTES);
     }
     return ncclSuccess;
@@ -69,7 +69,7 @@ static bool await_connection(const nh_task *task)
     ncclComm_t comm = task->comm;
     if (nh_task_is_transfer(task))
         return nh_counter_await(connection(task, false), 1, &comm->aborted);
-    return nh_counter_await(&comm->segment.meeting->connected, (uint32_t)comm->size,
+    return nh_counter_await(&comm->segment.rendezvous->connected, (uint32_t)comm->size,
                             &comm->aborted);
 }
 

@@ -134,10 +134,10 @@ static void log_connection(ncclComm_t comm, int algorithm)
 static void cross_slow_network(ncclComm_t comm)
 {
     const nh_fault *fault = nh_sim_fault(NH_FAULT_SLOW_NET, "ncclAllReduce");
-    const nh_seat *seats = comm->segment.seats;
+    const nh_sim_participant *participants = comm->segment.participants;
     for (int rank = 0; fault && rank < comm->size; rank++) {
-        if (seats[rank].host != seats[comm->rank].host &&
-            (fault->peer < 0 || seats[rank].host == nh_sim_hash_of_host(fault->peer))) {
+        if (participants[rank].host != participants[comm->rank].host &&
+            (fault->peer < 0 || participants[rank].host == nh_sim_hash_of_host(fault->peer))) {
             nh_sleep_s((double)fault->value / 1e3);
             return;
         }

@@ -8,7 +8,7 @@
 /* NULL for ranks that only the network joins. NCCL counts those as on different nodes. */
 static const char *local_transport(ncclComm_t comm, int a, int b)
 {
-    if (comm->segment.seats[a].host != comm->segment.seats[b].host)
+    if (comm->segment.participants[a].host != comm->segment.participants[b].host)
         return NULL;
     if (nh_sim_has(NH_SIM_FABRIC_NVSWITCH) && !nh_sim_setting("NCCL_P2P_DISABLE", 0))
         return "P2P/CUMEM";
@@ -19,14 +19,15 @@ static int count_nodes(ncclComm_t comm)
 {
     nh_route *route = &comm->route;
     bool joined = local_transport(comm, 0, 0);
-    const nh_seat *seats = comm->segment.seats;
+    const nh_sim_participant *participants = comm->segment.participants;
     int local_rank = 0;
     for (int rank = 0; rank < comm->size; rank++) {
         int first = joined ? 0 : rank;
-        while (seats[first].host != seats[rank].host)
+        while (participants[first].host != participants[rank].host)
             first++;
         route->node_count += first == rank;
-        bool local = joined ? seats[rank].host == seats[comm->rank].host : rank == comm->rank;
+        bool local =
+            joined ? participants[rank].host == participants[comm->rank].host : rank == comm->rank;
         route->local_count += local;
         local_rank += local && rank < comm->rank;
     }
@@ -63,11 +64,11 @@ static ncclResult_t set_up_nvls(ncclComm_t comm)
 
 static bool has_uneven_nodes(ncclComm_t comm)
 {
-    const nh_seat *seats = comm->segment.seats;
+    const nh_sim_participant *participants = comm->segment.participants;
     for (int a = 0; a < comm->size; a++) {
         int neighbours = 0;
         for (int b = 0; b < comm->size; b++)
-            neighbours += seats[a].host == seats[b].host;
+            neighbours += participants[a].host == participants[b].host;
         if (neighbours != comm->route.local_count)
             return true;
     }
@@ -101,7 +102,7 @@ static void log_milestone(ncclComm_t comm, const char *milestone)
     INFO("ncclCommInitRank comm %p rank %d nranks %d cudaDev %d nvmlDev %d busId %x000 commId "
          "0x%llx - Init %s",
          (void *)comm, comm->rank, comm->size, comm->device, comm->device,
-         comm->segment.seats[comm->rank].gpu + 1, (unsigned long long)comm->segment.identity,
+         comm->segment.participants[comm->rank].gpu + 1, (unsigned long long)comm->segment.identity,
          milestone);
 }
 
@@ -142,15 +143,15 @@ ncclResult_t nh_route_open(ncclComm_t comm)
 
 static void log_link(ncclComm_t comm, int from, int to)
 {
-    const nh_seat *seats = comm->segment.seats;
+    const nh_sim_participant *participants = comm->segment.participants;
     const char *local = local_transport(comm, from, to);
     if (!local)
         nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "Channel 00/0 : %d[%d] -> %d[%d] [%s] via NET/%s/0",
-                    from, seats[from].gpu, to, seats[to].gpu,
+                    from, participants[from].gpu, to, participants[to].gpu,
                     from == comm->rank ? "send" : "receive", comm->route.network);
     else if (from == comm->rank)
         INFO("Channel 00%s : %d[%d] -> %d[%d] via %s", *local == 'P' ? "/0" : "", from,
-             seats[from].gpu, to, seats[to].gpu, local);
+             participants[from].gpu, to, participants[to].gpu, local);
 }
 
 bool nh_route_crosses_rails(ncclComm_t comm)
@@ -159,7 +160,8 @@ bool nh_route_crosses_rails(ncclComm_t comm)
         return false;
     int neighbours = 0;
     for (int rank = 0; rank < comm->size; rank++)
-        neighbours += comm->segment.seats[rank].host == comm->segment.seats[comm->rank].host;
+        neighbours +=
+            comm->segment.participants[rank].host == comm->segment.participants[comm->rank].host;
     return neighbours > 1 && neighbours < comm->size;
 }
 

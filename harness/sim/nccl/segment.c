@@ -69,7 +69,7 @@ static size_t in_pages(size_t size)
 ncclResult_t nh_segment_attach(const ncclUniqueId *id, int rank_count, nh_segment *segment)
 {
     size_t n = (size_t)rank_count;
-    size_t mailboxes_at = PAGE + in_pages(n * sizeof(nh_seat));
+    size_t mailboxes_at = PAGE + in_pages(n * sizeof(nh_sim_participant));
     size_t stages_at = mailboxes_at + in_pages(n * n * sizeof(nh_mailbox));
     size_t mail_at = stages_at + (2 * n + 1) * NH_STAGE_BYTES;
     size_t size = mail_at + n * n * NH_MAILBOX_BYTES;
@@ -85,14 +85,14 @@ ncclResult_t nh_segment_attach(const ncclUniqueId *id, int rank_count, nh_segmen
         return ncclSystemError;
     *segment = (nh_segment){.identity = address_in(id).identity,
                             .size = size,
-                            .meeting = (nh_meeting *)base,
-                            .seats = (nh_seat *)(base + PAGE),
+                            .rendezvous = (nh_rendezvous *)base,
+                            .participants = (nh_sim_participant *)(base + PAGE),
                             .mailboxes = (nh_mailbox *)(base + mailboxes_at),
                             .stages = base + stages_at,
                             .mail = base + mail_at};
 
     int agreed = 0;
-    if (atomic_compare_exchange_strong(&segment->meeting->rank_count, &agreed, rank_count) ||
+    if (atomic_compare_exchange_strong(&segment->rendezvous->rank_count, &agreed, rank_count) ||
         agreed == rank_count)
         return ncclSuccess;
     nh_segment_detach(segment);
@@ -112,8 +112,8 @@ void nh_segment_retire_id(const ncclUniqueId *id)
 
 void nh_segment_detach(nh_segment *segment)
 {
-    if (segment->meeting)
-        munmap(segment->meeting, segment->size);
+    if (segment->rendezvous)
+        munmap(segment->rendezvous, segment->size);
     *segment = (nh_segment){0};
 }
 

@@ -35,7 +35,7 @@ typedef struct {
     ncclUniqueId child;
     nh_shape shapes[2];
     nh_counter doorbell; /* rung when one of the rank's mailboxes changes */
-} nh_seat;
+} nh_sim_participant;
 
 /* From one rank to another. */
 typedef struct {
@@ -52,13 +52,13 @@ typedef struct {
     nh_counter host_arrivals;
     nh_counter device_arrivals;
     nh_counter left;
-} nh_meeting;
+} nh_rendezvous;
 
 typedef struct {
     uint64_t identity;
     size_t size;
-    nh_meeting *meeting;
-    nh_seat *seats;
+    nh_rendezvous *rendezvous;
+    nh_sim_participant *participants;
     nh_mailbox *mailboxes; /* [sender * rank_count + receiver] */
     char *stages;          /* two for each rank, then one for results */
     char *mail;

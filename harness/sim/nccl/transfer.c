@@ -33,7 +33,7 @@ static size_t step(const nh_task *task, size_t done)
         memcpy(task->recv + done, mail, length);
         box->held_bytes = 0;
     }
-    nh_counter_raise(&segment->seats[task->shape.root].doorbell, 0);
+    nh_counter_raise(&segment->participants[task->shape.root].doorbell, 0);
     return length;
 }
 
@@ -49,7 +49,7 @@ static bool is_next_in_line(const nh_task *tasks, const size_t *done, size_t ind
 bool nh_run_transfers(const nh_task *tasks, size_t count)
 {
     ncclComm_t comm = tasks[0].comm;
-    nh_counter *doorbell = &comm->segment.seats[comm->rank].doorbell;
+    nh_counter *doorbell = &comm->segment.participants[comm->rank].doorbell;
     size_t *done = nh_calloc(count, sizeof(size_t));
     bool going = true;
     for (bool pending = true; pending && going;) {
