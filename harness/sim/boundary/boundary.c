@@ -37,6 +37,7 @@ __attribute__((noinline)) static _Noreturn void refuse(const char *function)
     {                                                                                              \
         refuse(#name);                                                                             \
     }
+#include "base/launcher.h"
 #include "real_functions.inc"
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -77,7 +78,7 @@ EXPORT void *dlopen(const char *file, int mode)
 __attribute__((constructor)) static void take_launcher_rank(void)
 {
     char text[16];
-    int rank = nh_launcher_rank();
+    int rank = nh_launcher_rank(false);
     snprintf(text, sizeof(text), "%d", rank);
     if (rank >= 0)
         setenv(NH_SIM_ENV_RANK, text, 1);

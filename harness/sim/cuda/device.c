@@ -1,4 +1,5 @@
 /* Devices, contexts and the last error. */
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/number.h"
@@ -6,6 +7,7 @@
 #include "sim/settings.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,9 @@
 
 const char NH_SIM_CUDA_MARKER = 1;
 
+#define CONTEXT_BYTES (512 * NH_MIB)
+
+static int64_t used[NH_SIM_MAX_GPUS];
 static int visible[NH_SIM_MAX_GPUS];
 static int visible_count;
 static bool has_context[NH_SIM_MAX_GPUS];
@@ -52,11 +57,6 @@ static uint64_t hash_setting(uint64_t hash, const char *name)
 {
     const char *value = getenv(name);
     return value ? nh_hash(hash, value, strlen(value)) : hash;
-}
-
-uint64_t nh_sim_host_hash(void)
-{
-    return hash_setting(NH_HASH_START, NH_SIM_ENV_HOST);
 }
 
 int nh_sim_compute_major(void)
@@ -109,6 +109,46 @@ static cudaError_t open_context(int device)
     return open ? context_error : cudaErrorDevicesUnavailable;
 }
 
+int64_t nh_sim_device_bytes(void)
+{
+    return nh_sim_setting(NH_SIM_ENV_MEMORY, NH_SIM_MOST_MIB) * NH_MIB;
+}
+
+int64_t nh_sim_taken_bytes(int device)
+{
+    pthread_mutex_lock(&context_lock);
+    int64_t bytes = CONTEXT_BYTES + used[device];
+    pthread_mutex_unlock(&context_lock);
+    return bytes;
+}
+
+bool nh_sim_reserve(int device, int64_t bytes)
+{
+    pthread_mutex_lock(&context_lock);
+    bool fits = bytes <= nh_sim_device_bytes() - CONTEXT_BYTES - used[device];
+    used[device] += fits ? bytes : 0;
+    pthread_mutex_unlock(&context_lock);
+    return fits;
+}
+
+int nh_sim_enter(const char *function)
+{
+    const nh_fault *fault = nh_sim_fault(NH_FAULT_SLOW, function);
+    if (fault)
+        nh_sleep_s((double)fault->value / 1e3);
+    if (nh_sim_fault(NH_FAULT_HANG, function))
+        for (;;)
+            pause();
+    if (nh_sim_fault(NH_FAULT_CRASH, function))
+        raise(SIGSEGV);
+    if (nh_sim_fault(NH_FAULT_KILL, function))
+        raise(SIGKILL);
+    fault = nh_sim_fault(NH_FAULT_LEAK, function);
+    if (fault)
+        nh_sim_reserve(nh_sim_current_device(), fault->value * NH_MIB);
+    fault = nh_sim_fault(NH_FAULT_ERROR, function);
+    return fault ? (int)fault->value : 0;
+}
 cudaError_t nh_sim_enter_context(const char *function)
 {
     NH_SIM_CHECK((cudaError_t)nh_sim_enter(function));
@@ -166,13 +206,6 @@ cudaError_t cudaSetDevice(int device)
     NH_SIM_CHECK((cudaError_t)nh_sim_enter(__func__));
     NH_SIM_CHECK(open_context(device));
     current = device;
-    return cudaSuccess;
-}
-
-/* Waits, and gives nothing back: programs call it just before they exit. */
-cudaError_t cudaDeviceReset(void)
-{
-    nh_sim_wait_for_device(current);
     return cudaSuccess;
 }
 

@@ -1,11 +1,9 @@
 /* The hardware around the GPUs, and the little of the driver that tells of it. */
-#include "base/hash.h"
 #include "sim/cuda/fabric.h"
 #include "sim/cuda/sim.h"
 #include "sim/settings.h"
 
 #include <cuda.h>
-#include <stdio.h>
 
 #define MULTICAST_SUPPORTED 132 /* in cuda.h from 12.1 */
 
@@ -18,13 +16,6 @@ bool nh_sim_has_multicast(void)
 {
     return nh_sim_has(NH_SIM_FABRIC_MULTICAST) && nh_sim_compute_major() >= 9 &&
            !nh_sim_fault(NH_FAULT_NO_MULTICAST, "cudaDeviceGetAttribute");
-}
-
-uint64_t nh_sim_hash_of_host(int64_t number)
-{
-    char name[32];
-    int length = snprintf(name, sizeof(name), NH_SIM_HOST_FORMAT, (int)number);
-    return nh_hash(NH_HASH_START, name, (size_t)length);
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)

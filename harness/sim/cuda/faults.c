@@ -1,5 +1,5 @@
-#include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "sim/cuda/fabric.h"
@@ -7,9 +7,10 @@
 #include "sim/settings.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -29,6 +30,19 @@ int64_t nh_sim_setting(const char *name, int64_t fallback)
         _exit(NH_EXIT_USAGE);
     }
     return value;
+}
+
+uint64_t nh_sim_hash_of_host(int64_t number)
+{
+    char name[32];
+    int length = snprintf(name, sizeof(name), NH_SIM_HOST_FORMAT, (int)number);
+    return nh_hash(NH_HASH_START, name, (size_t)length);
+}
+
+uint64_t nh_sim_host_hash(void)
+{
+    const char *host = getenv(NH_SIM_ENV_HOST);
+    return nh_hash(NH_HASH_START, host, host ? strlen(host) : 0);
 }
 
 static void read_faults(void)
@@ -62,23 +76,4 @@ const nh_fault *nh_sim_fault(nh_fault_kind kind, const char *function)
             striking = spec;
     }
     return striking;
-}
-
-int nh_sim_enter(const char *function)
-{
-    const nh_fault *fault = nh_sim_fault(NH_FAULT_SLOW, function);
-    if (fault)
-        nh_sleep_s((double)fault->value / 1e3);
-    if (nh_sim_fault(NH_FAULT_HANG, function))
-        for (;;)
-            pause();
-    if (nh_sim_fault(NH_FAULT_CRASH, function))
-        raise(SIGSEGV);
-    if (nh_sim_fault(NH_FAULT_KILL, function))
-        raise(SIGKILL);
-    fault = nh_sim_fault(NH_FAULT_LEAK, function);
-    if (fault)
-        nh_sim_reserve(nh_sim_current_device(), fault->value * NH_MIB);
-    fault = nh_sim_fault(NH_FAULT_ERROR, function);
-    return fault ? (int)fault->value : 0;
 }

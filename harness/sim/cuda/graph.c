@@ -36,6 +36,16 @@ bool nh_sim_is_capturing(cudaStream_t stream)
     return capture_of(stream, false);
 }
 
+cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream)
+{
+    NH_SIM_CHECK(nh_sim_enter_context(function));
+    if (nh_sim_is_capturing(stream)) {
+        nh_complain("simulator: %s is not supported on a stream that is capturing", function);
+        return nh_sim_result(cudaErrorStreamCaptureUnsupported);
+    }
+    return nh_sim_stream_is_valid(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+}
+
 void nh_sim_capture(cudaStream_t stream, nh_sim_node node)
 {
     cudaGraph_t graph = capture_of(stream, false);

@@ -12,7 +12,6 @@
 #include <sys/mman.h>
 
 #define GRANULE (2 * NH_MIB)
-#define CONTEXT_BYTES (512 * NH_MIB)
 #define GARBAGE 0xcd
 
 typedef struct allocation {
@@ -27,21 +26,6 @@ typedef struct allocation {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static allocation *allocations;
-static int64_t used[NH_SIM_MAX_GPUS];
-
-int64_t nh_sim_device_bytes(void)
-{
-    return nh_sim_setting(NH_SIM_ENV_MEMORY, NH_SIM_MOST_MIB) * NH_MIB;
-}
-
-bool nh_sim_reserve(int device, int64_t bytes)
-{
-    pthread_mutex_lock(&lock);
-    bool fits = bytes <= nh_sim_device_bytes() - CONTEXT_BYTES - used[device];
-    used[device] += fits ? bytes : 0;
-    pthread_mutex_unlock(&lock);
-    return fits;
-}
 
 void *nh_sim_translate(const void *pointer, size_t size)
 {
@@ -244,8 +228,8 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
     static uint64_t readings;
     NH_SIM_CHECK(nh_sim_enter_context(__func__));
     bool has_neighbour = nh_sim_fault(NH_FAULT_NEIGHBOUR, __func__);
+    int64_t taken = nh_sim_taken_bytes(nh_sim_current_device());
     pthread_mutex_lock(&lock);
-    int64_t taken = CONTEXT_BYTES + used[nh_sim_current_device()];
     if (has_neighbour) {
         readings++;
         taken += (int64_t)(readings * readings * readings % 251) * 4 * GRANULE;

@@ -14,11 +14,16 @@
 int64_t nh_sim_setting(const char *name, int64_t fallback);
 /* The fault of this kind that strikes this call, or NULL. Counts the call. */
 const nh_fault *nh_sim_fault(nh_fault_kind kind, const char *function);
-/* Every simulated function starts here, and may hang or crash here. Returns an injected code. */
-int nh_sim_enter(const char *function);
+uint64_t nh_sim_host_hash(void);
 
 /* device.c */
 
+/* Every simulated function starts here, and may hang or crash here. Returns an injected code. */
+int nh_sim_enter(const char *function);
+int64_t nh_sim_device_bytes(void);
+/* Takes bytes from a device, or gives them back if negative. Fails if it has too few. */
+bool nh_sim_reserve(int device, int64_t bytes);
+int64_t nh_sim_taken_bytes(int device);
 /* Records an error for cudaGetLastError, and returns it. */
 cudaError_t nh_sim_result(cudaError_t result);
 /* nh_sim_enter for a call that needs a context, which it creates. */
@@ -34,7 +39,6 @@ void nh_sim_use_device(int device);
 cudaError_t nh_sim_check_device(int device);
 /* The host's number for a device that passes that check. */
 int nh_sim_device_number(int device);
-uint64_t nh_sim_host_hash(void);
 int nh_sim_compute_major(void);
 
 #define NH_SIM_CHECK(call)                                                                         \
@@ -47,10 +51,6 @@ int nh_sim_compute_major(void);
 
 /* memory.c */
 
-int64_t nh_sim_device_bytes(void);
-
-/* Takes bytes from a device, or gives them back if negative. Fails if it has too few. */
-bool nh_sim_reserve(int device, int64_t bytes);
 /* Where the bytes behind a device pointer really are; NULL unless one allocation holds them all. */
 void *nh_sim_translate(const void *pointer, size_t size);
 
@@ -80,11 +80,6 @@ bool nh_sim_reached(nh_sim_mark mark);
 void nh_sim_wait(nh_sim_mark mark);
 void nh_sim_wait_for_device(int device);
 
-/* stream_calls.c */
-
-/* nh_sim_enter_context for a call that takes a stream. */
-cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream);
-
 /* graph.c */
 
 typedef struct {
@@ -93,6 +88,8 @@ typedef struct {
     void *argument;
 } nh_sim_node;
 
+/* nh_sim_enter_context for a call that takes a stream. */
+cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream);
 bool nh_sim_is_capturing(cudaStream_t stream);
 /* Adds to the graph that the stream is capturing. */
 void nh_sim_capture(cudaStream_t stream, nh_sim_node node);

@@ -1,16 +1,6 @@
 /* The runtime's calls on streams. */
 #include "sim/cuda/sim.h"
 
-cudaError_t nh_sim_enter_stream(const char *function, cudaStream_t stream)
-{
-    NH_SIM_CHECK(nh_sim_enter_context(function));
-    if (nh_sim_is_capturing(stream)) {
-        nh_complain("simulator: %s is not supported on a stream that is capturing", function);
-        return nh_sim_result(cudaErrorStreamCaptureUnsupported);
-    }
-    return nh_sim_stream_is_valid(stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
-}
-
 static cudaError_t create(const char *function, cudaStream_t *stream, unsigned flags)
 {
     NH_SIM_CHECK(nh_sim_enter_context(function));
@@ -78,4 +68,11 @@ cudaError_t cudaDeviceSynchronize(void)
     NH_SIM_CHECK(nh_sim_enter_context(__func__));
     nh_sim_wait_for_device(nh_sim_current_device());
     return nh_sim_result(nh_sim_context_error());
+}
+
+/* Waits, and gives nothing back: programs call it just before they exit. */
+cudaError_t cudaDeviceReset(void)
+{
+    nh_sim_wait_for_device(nh_sim_current_device());
+    return cudaSuccess;
 }

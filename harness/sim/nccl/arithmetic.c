@@ -121,7 +121,7 @@ static const struct {
 
 size_t nh_type_size(int type)
 {
-    size_t known = nh_sim_version() >= 22400 ? NH_COUNT(types) : FIRST_FP8_TYPE;
+    size_t known = nh_sim_version() >= NH_SIM_FP8 ? NH_COUNT(types) : FIRST_FP8_TYPE;
     return (size_t)type < known ? types[type].size : 0;
 }
 

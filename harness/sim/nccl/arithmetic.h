@@ -4,7 +4,7 @@
 #include "sim/nccl/segment.h"
 
 /* In a shape, for any user-defined operator. */
-#define NH_PREMULTIPLIED_SUM ncclNumOps
+#define NH_PREMULTIPLIED_SUM (ncclAvg + 1)
 
 /* 0 for a type that the release lacks. */
 size_t nh_type_size(int type);

@@ -56,8 +56,8 @@ ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void *buff, size_t size, nc
 {
     (void)winFlags;
     *win = buff;
-    return nh_sim_version() < 22703 ? nh_sim_lack(__func__)
-                                    : count_buffer(__func__, comm, buff, size, 1);
+    return nh_sim_version() < NH_SIM_WINDOWS ? nh_sim_lack(__func__)
+                                             : count_buffer(__func__, comm, buff, size, 1);
 }
 
 ncclResult_t ncclCommWindowDeregister(ncclComm_t comm, ncclWindow_t win)

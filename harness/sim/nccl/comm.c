@@ -92,30 +92,15 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError)
     return result;
 }
 
-static ncclResult_t flush(void *argument)
+ncclResult_t nh_comm_flush(void *argument)
 {
     ncclComm_t comm = argument;
     nh_sim_wait(comm->last_launch);
     return ncclSuccess;
 }
 
-ncclResult_t ncclCommFinalize(ncclComm_t comm)
-{
-    ncclResult_t result = (ncclResult_t)nh_sim_enter(__func__);
-    if (!comm)
-        return nh_sim_leave(__func__, result);
-    if (result == ncclSuccess)
-        result = nh_comm_check_ready(comm);
-    if (result == ncclSuccess && comm->finalized)
-        result = nh_sim_refuse(ncclInvalidArgument, "the communicator is finalized already");
-    if (result != ncclSuccess)
-        return nh_sim_leave(__func__, nh_comm_ruin(comm, result));
-    comm->finalized = true;
-    return nh_group_submit((nh_errand){.comm = comm, .work = flush, .argument = comm});
-}
-
 /* As in NCCL, a process's last rank does the waiting, so one thread can destroy all in turn. */
-static bool leave_participant_last(ncclComm_t comm)
+static bool is_last_of_process(ncclComm_t comm)
 {
     nh_sim_participant *participants = comm->segment.participants;
     participants[comm->rank].left = 1;
@@ -129,38 +114,28 @@ static void leave(ncclComm_t comm, bool wait_for_peers)
 {
     while (comm->host_users || comm->graph_users)
         nh_sleep_s(0.0005);
-    flush(comm);
-    nh_rendezvous *rendezvous = comm->segment.rendezvous;
+    nh_comm_flush(comm);
+    nh_sim_rendezvous *rendezvous = comm->segment.rendezvous;
     if (rendezvous)
         nh_counter_raise(&rendezvous->left, (uint32_t)comm->size);
-    if (rendezvous && leave_participant_last(comm) && wait_for_peers)
+    if (rendezvous && is_last_of_process(comm) && wait_for_peers)
         nh_counter_await(&rendezvous->left, (uint32_t)comm->size, &comm->aborted);
     nh_comm_free(comm);
 }
 
 void nh_comm_destroy(ncclComm_t comm)
 {
-    leave(comm, nh_sim_version() >= 22300);
-}
-
-ncclResult_t ncclCommDestroy(ncclComm_t comm)
-{
-    ncclResult_t injected = (ncclResult_t)nh_sim_enter(__func__);
-    ncclResult_t result = comm ? nh_comm_check_ready(comm) : ncclSuccess;
-    if (result != ncclSuccess && nh_sim_version() >= 22600)
-        nh_group_open(); /* NCCL returns without closing its own group */
-    if (result == ncclSuccess && comm)
-        result = nh_group_submit((nh_errand){.comm = comm});
-    return nh_sim_leave(__func__, injected == ncclSuccess ? result : injected);
+    leave(comm, nh_sim_version() >= NH_SIM_DESTROY_WAITS_FOR_PEERS);
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t comm)
 {
     ncclResult_t injected = (ncclResult_t)nh_sim_enter(__func__);
     if (comm) {
-        if (comm->blocking && comm->host_users && nh_sim_version() < 22300)
+        if (comm->blocking && comm->host_users &&
+            nh_sim_version() < NH_SIM_ABORT_BESIDE_BLOCKED_CALL)
             raise(SIGSEGV); /* 2.22 does, while another thread is blocked in a call */
-        if (comm->registrations && nh_sim_version() >= 22400)
+        if (comm->registrations && nh_sim_version() >= NH_SIM_ABORT_CRASH_IF_REGISTERED)
             raise(SIGSEGV); /* NCCL frees its proxy's state before the registrations that use it */
         comm->aborted = true;
         leave(comm, false);

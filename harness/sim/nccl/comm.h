@@ -5,6 +5,7 @@
 #include "sim/cuda/sim.h"
 #include "sim/nccl/arithmetic.h"
 #include "sim/nccl/path.h"
+#include "sim/nccl/release.h"
 #include "sim/settings.h"
 
 #include <pthread.h>
@@ -84,8 +85,6 @@ static inline nh_mailbox *nh_mailbox_of(const nh_task *task)
 
 /* library.c */
 
-/* The release that the simulator poses as. */
-int nh_sim_version(void);
 /* Once: sets each variable of NCCL_CONF_FILE that is unset. */
 void nh_sim_read_conf_file(void);
 /* Keeps the message for ncclGetLastError, and returns `result`. */
@@ -105,6 +104,8 @@ ncclResult_t nh_comm_ruin(ncclComm_t comm, ncclResult_t result);
 /* Takes the device memory that connections need. */
 ncclResult_t nh_comm_hold(ncclComm_t comm, int64_t bytes);
 void nh_comm_free(ncclComm_t comm);
+/* Waits for the communicator's last kernel. */
+ncclResult_t nh_comm_flush(void *argument);
 /* ncclCommDestroy, once it has checked the communicator. */
 void nh_comm_destroy(ncclComm_t comm);
 

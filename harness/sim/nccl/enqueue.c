@@ -13,7 +13,7 @@ static ncclResult_t check(nh_task *task)
     if (!nh_type_size(shape->type))
         return nh_sim_refuse(ncclInvalidArgument, "type %d does not exist", shape->type);
     const nh_user_op *user = nh_user_op_of(task->comm, shape->op);
-    if (user ? user->type != shape->type : shape->op < 0 || shape->op >= ncclNumOps)
+    if (user ? user->type != shape->type : shape->op < 0 || shape->op > ncclAvg)
         return nh_sim_refuse(ncclInvalidArgument, "operator %d does not exist for this type",
                              shape->op);
     if (user) {
@@ -37,7 +37,8 @@ static ncclResult_t enqueue(const char *function, nh_task task, void (*expand)(c
 {
     ncclResult_t result = (ncclResult_t)nh_sim_enter(function);
     if (result == ncclSuccess)
-        result = expand && nh_sim_version() < 22803 ? nh_sim_lack(function) : check(&task);
+        result =
+            expand && nh_sim_version() < NH_SIM_ALL_TO_ALL ? nh_sim_lack(function) : check(&task);
     nh_group_open();
     if (result == ncclSuccess && (task.shape.count || nh_task_is_transfer(&task))) {
         for (nh_fault_kind kind = NH_FAULT_CORRUPT; kind <= NH_FAULT_STALL; kind++)
@@ -190,7 +191,7 @@ static ncclResult_t check_config(const char *function, const void *config)
         unsigned magic;
     } *start = config;
     ncclResult_t result = ncclSuccess;
-    if (nh_sim_version() < 23100)
+    if (nh_sim_version() < NH_SIM_COLLECTIVE_CONFIG)
         result = nh_sim_lack(function);
     else if (start && start->magic != NH_CONFIG_MAGIC)
         result = nh_sim_refuse(ncclInvalidArgument, "the config lacks NCCL_COLLCONFIG_INITIALIZER");

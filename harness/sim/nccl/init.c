@@ -32,7 +32,8 @@ static ncclComm_t new_comm(int rank, int size, int device, bool blocking)
 static ncclResult_t check_peers(ncclComm_t comm)
 {
     const nh_sim_participant *participants = comm->segment.participants;
-    bool may_share = nh_sim_version() >= 23003 && nh_sim_setting("NCCL_MULTI_RANK_GPU_ENABLE", 0);
+    bool may_share =
+        nh_sim_version() >= NH_SIM_SHARED_GPU && nh_sim_setting("NCCL_MULTI_RANK_GPU_ENABLE", 0);
     for (int a = 0; a < comm->size; a++) {
         if (participants[a].version != participants[0].version)
             return nh_sim_refuse(ncclInvalidUsage, "ranks 0 and %d run different versions", a);
@@ -59,7 +60,7 @@ static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
     participant->gpu = gpu;
     participant->version = nh_sim_version();
 
-    nh_rendezvous *rendezvous = comm->segment.rendezvous;
+    nh_sim_rendezvous *rendezvous = comm->segment.rendezvous;
     nh_counter_raise(&rendezvous->joined, (uint32_t)comm->size);
     if (!nh_counter_await(&rendezvous->joined, (uint32_t)comm->size, &comm->aborted))
         return ncclInternalError;
@@ -125,7 +126,7 @@ static ncclResult_t begin_init(ncclComm_t *comm, int size, const ncclUniqueId *i
     int gpu = nh_sim_physical_device();
     if (gpu < 0 || nh_sim_context_error() != cudaSuccess)
         return ncclUnhandledCudaError;
-    if (blocking && nh_sim_version() >= 22803 &&
+    if (blocking && nh_sim_version() >= NH_SIM_DEEP_GRAPH_SEARCH &&
         nh_sim_setting(NH_SIM_ENV_FABRIC, 0) & NH_SIM_FABRIC_NVSWITCH)
         use_stack_for_search();
 
@@ -166,7 +167,7 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId c
 ncclResult_t ncclCommInitRankScalable(ncclComm_t *newcomm, int nranks, int myrank, int nId,
                                       ncclUniqueId *commIds, ncclConfig_t *config)
 {
-    if (nh_sim_version() < 22304)
+    if (nh_sim_version() < NH_SIM_SCALABLE_INIT)
         return nh_sim_lack(__func__);
     if (!commIds || nId < 1 || nId > nranks)
         return nh_sim_refuse(ncclInvalidArgument, "%d ids for %d ranks", nId, nranks);

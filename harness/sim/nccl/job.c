@@ -21,7 +21,8 @@ static ncclResult_t finish(job *j)
     for (size_t i = 0; i < j->count; i++) {
         ncclComm_t comm = j->comms[i];
         /* Up to 2.26, a call made too early leaves its error in place. */
-        bool keep = comm->async != ncclInProgress && nh_sim_version() < 22700;
+        bool keep =
+            comm->async != ncclInProgress && nh_sim_version() < NH_SIM_EARLY_CALL_ERROR_CLEARS;
         if (j->blocking && result != ncclSuccess)
             nh_comm_ruin(comm, result);
         else if (!j->blocking && !keep)

@@ -36,7 +36,7 @@ ncclResult_t nh_launch_alone(nh_task task)
                   (task.shape.op == ncclAvg && task.shape.type >= ncclFloat16);
     if (scales && nh_is_fp8(task.shape.type))
         return ncclInvalidArgument; /* on any GPU, and without a warning */
-    if (scales && nh_sim_version() < 22907)
+    if (scales && nh_sim_version() < NH_SIM_LONE_RANK_WRITES_TAIL)
         task.shape.count = count_scaled_alone(&task.shape);
     nh_enqueue_kernel(task.comm, &task, 1);
     return ncclSuccess;
@@ -129,8 +129,8 @@ ncclResult_t nh_launch_tasks(nh_task *tasks, size_t count)
         if (known == b->comm_count)
             *NH_APPEND(b->comms, b->comm_count) = tasks[i].comm;
     }
-    if (nh_sim_version() >= 22602)
+    if (nh_sim_version() >= NH_SIM_CONNECTS_IN_FIXED_ORDER)
         nh_sort(b->comms, b->comm_count, sizeof(ncclComm_t), by_identity);
-    bool blocking = tasks[count - 1].comm->blocking || nh_sim_version() < 22300;
+    bool blocking = tasks[count - 1].comm->blocking || nh_sim_version() < NH_SIM_ASYNC_GROUP_END;
     return nh_job_run(b->comms, b->comm_count, blocking, connect_and_enqueue, b);
 }

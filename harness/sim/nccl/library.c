@@ -14,20 +14,12 @@ const char NH_SIM_NCCL_MARKER = 1;
 static char last_error[256];
 static pthread_mutex_t last_error_lock = PTHREAD_MUTEX_INITIALIZER;
 
-int nh_sim_version(void)
-{
-    static atomic_int version;
-    if (!version)
-        version = (int)nh_sim_setting(NH_SIM_ENV_NCCL, NH_SIM_DEFAULT_NCCL);
-    return version;
-}
-
 static void copy_conf_file(void)
 {
     const char *path = getenv("NCCL_CONF_FILE");
     nh_text content = {0};
     nh_error ignored;
-    if (path && *path && nh_sim_version() >= 22304)
+    if (path && *path && nh_sim_version() >= NH_SIM_CONF_FILE)
         nh_read_text_file(path, 1 << 20, &content, &ignored);
     for (char *rest = content.data; rest;) {
         char *value = strsep(&rest, "\n");

@@ -67,5 +67,6 @@ void nh_route_log_channels(ncclComm_t comm);
 ncclResult_t nh_route_read_limits(nh_route *route);
 /* For a collective, as it is launched. `function` is an nh_task_function. */
 ncclResult_t nh_route_choose(ncclComm_t comm, int function, uint64_t bytes, int type, int op);
+const char *nh_local_transport(ncclComm_t comm, int a, int b);
 
 #endif

@@ -39,7 +39,7 @@ static bool parse_names(const char *list, const char *const *names, unsigned *ma
 static ncclResult_t read_limit(const char *variable, const char *const *names, unsigned *masks)
 {
     const char *setting = getenv(variable);
-    bool strict = nh_sim_version() >= 22400;
+    bool strict = nh_sim_version() >= NH_SIM_STRICT_ALGORITHMS;
     bool known = true;
     nh_strings parts = {0};
     nh_strings_split(&parts, setting ? setting : "", strict ? ';' : '\n');
@@ -77,7 +77,8 @@ static unsigned possible(const nh_route *route, int function, int type, int op)
 {
     bool all_reduce = function == NH_TASK_ALL_REDUCE;
     bool several = route->node_count > 1;
-    bool nvls = route->has_nvls && (route->nvls_heads > 1 || nh_sim_version() < 22803) &&
+    bool nvls = route->has_nvls &&
+                (route->nvls_heads > 1 || nh_sim_version() < NH_SIM_NVLS_NEEDS_TWO_NICS) &&
                 function <= NH_TASK_ALL_GATHER &&
                 (function == NH_TASK_ALL_GATHER || switch_can_reduce(type, op));
     bool collnet = route->has_collnet && all_reduce && op != ncclProd && route->local_count <= 8;
@@ -109,7 +110,7 @@ static void log_choice(ncclComm_t comm, int function, uint64_t bytes, int algori
                                                     "COLLNET_CHAIN", "NVLS", "NVLS_TREE"};
     static const char *const logged_protocols[] = {"LL", "LL128", "SIMPLE"};
     bool shared = function == NH_TASK_REDUCE_SCATTER || function == NH_TASK_ALL_GATHER;
-    if (nh_sim_version() < 22300)
+    if (nh_sim_version() < NH_SIM_LOGS_FUNCTIONS)
         nh_sim_info(NH_LOG_TUNING, "%lld Bytes -> Algo %d proto %d time 10.000000",
                     (long long)bytes * (shared ? comm->size : 1), algorithm, protocol);
     else
@@ -153,10 +154,11 @@ ncclResult_t nh_route_choose(ncclComm_t comm, int function, uint64_t bytes, int 
         mask &= 1U << NH_ALGO_RING | 1U << NH_ALGO_TREE;
     bool large = bytes >= (uint64_t)NH_MIB;
     int algorithm = favourite(route, mask, bytes);
-    if (algorithm < 0 && nh_sim_version() >= 22400)
+    if (algorithm < 0 && nh_sim_version() >= NH_SIM_STRICT_ALGORITHMS)
         return nh_sim_refuse(ncclInvalidUsage, "%so algorithm/protocol%s available for function %s",
-                             nh_sim_version() < 23000 ? "Error : n" : "N",
-                             nh_sim_version() < 23100 ? "" : " nor symKernelId",
+                             nh_sim_version() < NH_SIM_REFUSAL_WITHOUT_PREFIX ? "Error : n" : "N",
+                             nh_sim_version() < NH_SIM_REFUSAL_NAMES_KERNEL ? ""
+                                                                            : " nor symKernelId",
                              functions[function]);
     if (nh_route_crosses_rails(comm))
         return nh_sim_refuse(ncclRemoteError, "NET : no route between two NICs of this host");

@@ -99,7 +99,7 @@ void nh_sim_warn(const char *format, ...)
         return;
     char stamp[32] = "";
     struct tm local;
-    if (nh_sim_version() >= 22600)
+    if (nh_sim_version() >= NH_SIM_LOG_TIMESTAMPS)
         strftime(stamp, sizeof(stamp), "[%F %T] ", localtime_r(&(time_t){time(NULL)}, &local));
     nh_text line = {0};
     nh_text_printf(&line, "\n%s", stamp);

@@ -42,7 +42,7 @@ static void plugin_logger(int level, unsigned long flags, const char *file, int 
 
 static void *open_library(const char *setting, nh_text *name)
 {
-    bool old = nh_sim_version() < 22700;
+    bool old = nh_sim_version() < NH_SIM_PLUGIN_REWRITE;
     nh_text_add(name, setting && *setting ? setting : "libnccl-net.so");
     void *library = dlopen(name->data, RTLD_NOW | RTLD_LOCAL);
     nh_text missing = {0};
@@ -65,8 +65,8 @@ static void *open_library(const char *setting, nh_text *name)
 static const interface *find_interface(void *library, bool collnet, int *abi)
 {
     int version = nh_sim_version();
-    int newest = version < 22400 ? 8 : version < 23000 ? 11 : 12;
-    int oldest = version < 22600 ? 5 : 6;
+    int newest = version < NH_SIM_ABI_9 ? 8 : version < NH_SIM_ABI_12 ? 11 : 12;
+    int oldest = version < NH_SIM_ABI_10 ? 5 : 6;
     if (nh_sim_fault(NH_FAULT_OLD_PLUGIN_ABI, "ncclCommInitRank"))
         oldest = newest;
     const char *symbol = collnet ? "ncclCollNetPlugin" : "ncclNetPlugin";
@@ -75,15 +75,15 @@ static const interface *find_interface(void *library, bool collnet, int *abi)
         snprintf(name, sizeof(name), "%s_v%d", symbol, *abi);
         const interface *found = dlsym(library, name);
         /* Up to 2.22 only the adapters of older versions say that they found something. */
-        if (found && (version >= 22300 || *abi < newest))
+        if (found && (version >= NH_SIM_LOGS_NEWEST_ABI || *abi < newest))
             INFO("NET/Plugin: Loaded %s plugin %s (v%d)", collnet ? "collnet" : "net", found->name,
                  *abi);
         if (found)
             return found;
-        if (version < 22600 && *abi == newest)
+        if (version < NH_SIM_ABI_10 && *abi == newest)
             INFO("NET/Plugin: Failed to find %s symbol.", name);
     }
-    if (version < 22600)
+    if (version < NH_SIM_ABI_10)
         INFO("NET/Plugin: Failed to find %s symbol (>= v5). %s symbols v4 and lower are not "
              "supported.",
              symbol, symbol);
@@ -98,7 +98,7 @@ static bool has_devices(const interface *side, bool collnet, int abi)
     int result = abi < 11  ? side->init.old(logger, NULL)
                  : collnet ? side->init.collnet(&context, 0, logger)
                            : side->init.net(&context, 0, config, logger, NULL);
-    if (result && !collnet && abi < 11 && nh_sim_version() / 100 == 228)
+    if (result && !collnet && abi < 11 && nh_sim_version() / 100 == NH_SIM_ONLY_2_28)
         raise(SIGSEGV); /* NCCL calls a finalizer that its adapter has not set yet */
     int count = 0;
     return !result && !side->devices(&count) && count > 0;
@@ -107,7 +107,7 @@ static bool has_devices(const interface *side, bool collnet, int abi)
 static void load_plugin(void)
 {
     const char *setting = getenv("NCCL_NET_PLUGIN");
-    bool talkative = nh_sim_version() >= 22800;
+    bool talkative = nh_sim_version() >= NH_SIM_LOGS_NETWORK_STEPS;
     if (talkative && setting && !strcasecmp(setting, "none"))
         return;
     nh_text name = {0};
@@ -150,10 +150,10 @@ ncclResult_t nh_route_take_network(nh_route *route)
     pthread_mutex_unlock(&lock);
 
     if (!route->network)
-        return nh_sim_version() < 22700
+        return nh_sim_version() < NH_SIM_PLUGIN_REWRITE
                    ? nh_sim_refuse(ncclInvalidUsage, "Error: network %s not found.", wanted)
                    : nh_sim_refuse(ncclInvalidUsage, "Failed to initialize any NET plugin");
-    if (nh_sim_version() >= 22700) {
+    if (nh_sim_version() >= NH_SIM_PLUGIN_REWRITE) {
         INFO("Initialized NET plugin %s", route->network);
         INFO("Assigned NET plugin %s to comm", route->network);
     }
@@ -165,7 +165,7 @@ ncclResult_t nh_route_take_network(nh_route *route)
 void nh_route_release_network(nh_route *route)
 {
     pthread_mutex_lock(&lock);
-    if (route->uses_plugin && --plugin_users == 0 && nh_sim_version() / 100 == 228)
+    if (route->uses_plugin && --plugin_users == 0 && nh_sim_version() / 100 == NH_SIM_ONLY_2_28)
         plugin_network = plugin_collnet = NULL;
     pthread_mutex_unlock(&lock);
     *route = (nh_route){0};

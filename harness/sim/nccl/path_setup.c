@@ -5,20 +5,10 @@
 #define INFO(...) nh_sim_info(NH_LOG_INIT, __VA_ARGS__)
 #define NVLS_CHANNELS 16
 
-/* NULL for ranks that only the network joins. NCCL counts those as on different nodes. */
-static const char *local_transport(ncclComm_t comm, int a, int b)
-{
-    if (comm->segment.participants[a].host != comm->segment.participants[b].host)
-        return NULL;
-    if (nh_sim_has(NH_SIM_FABRIC_NVSWITCH) && !nh_sim_setting("NCCL_P2P_DISABLE", 0))
-        return "P2P/CUMEM";
-    return nh_sim_setting("NCCL_SHM_DISABLE", 0) ? NULL : "SHM/direct/direct";
-}
-
 static int count_nodes(ncclComm_t comm)
 {
     nh_route *route = &comm->route;
-    bool joined = local_transport(comm, 0, 0);
+    bool joined = nh_local_transport(comm, 0, 0);
     const nh_sim_participant *participants = comm->segment.participants;
     int local_rank = 0;
     for (int rank = 0; rank < comm->size; rank++) {
@@ -38,14 +28,14 @@ static ncclResult_t set_up_nvls(ncclComm_t comm)
 {
     int version = nh_sim_version();
     int64_t enable = nh_sim_setting("NCCL_NVLS_ENABLE", 2);
-    if (!enable || comm->route.local_count < (version >= 22807 ? 2 : 3))
+    if (!enable || comm->route.local_count < (version >= NH_SIM_NVLS_WITH_TWO_GPUS ? 2 : 3))
         return ncclSuccess;
     bool available = enable == 1 || nh_sim_has_multicast();
     INFO("NVLS multicast support is %savailable on dev %d%s", available ? "" : "not ", comm->device,
-         version >= 23200       ? ", transport enabled, symmetric multimem enabled"
-         : version / 100 != 228 ? ""
-         : available            ? " (NVLS_NCHANNELS 16)"
-                                : " (NVLS_NCHANNELS 0)");
+         version >= NH_SIM_LOGS_MULTIMEM     ? ", transport enabled, symmetric multimem enabled"
+         : version / 100 != NH_SIM_ONLY_2_28 ? ""
+         : available                         ? " (NVLS_NCHANNELS 16)"
+                                             : " (NVLS_NCHANNELS 0)");
     if (!available || !nh_sim_has(NH_SIM_FABRIC_NVSWITCH) || nh_sim_compute_major() < 9)
         return ncclSuccess;
     if (!nh_sim_has_multicast())
@@ -57,7 +47,7 @@ static ncclResult_t set_up_nvls(ncclComm_t comm)
         "Pattern 5, crossNic 0, nChannels %d, bw 48.000000/48.000000, type NVL/PIX, sameChannels 0",
         comm->route.nvls_heads);
     comm->route.has_nvls = !nh_sim_fault(NH_FAULT_OFFLOAD_SETUP, "ncclCommInitRank");
-    if (comm->route.has_nvls || version / 100 == 228)
+    if (comm->route.has_nvls || version / 100 == NH_SIM_ONLY_2_28)
         return ncclSuccess;
     return nh_sim_refuse(ncclUnhandledCudaError, "Cuda failure 1 'invalid argument'");
 }
@@ -87,7 +77,7 @@ static void set_up_collnet(ncclComm_t comm, int local_rank)
              route->node_count, threshold);
         return;
     }
-    if (route->local_count > 8 && nh_sim_version() < 22300)
+    if (route->local_count > 8 && nh_sim_version() < NH_SIM_COLLNET_BEYOND_8_RANKS)
         return;
     for (int side = 0; local_rank == 0 && side < 2; side++) /* only a node's head connects */
         nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "CollNet 00/%d : %d [%s] via COLLNET/%s/0", side,
@@ -126,7 +116,7 @@ ncclResult_t nh_route_open(ncclComm_t comm)
          comm->rank, comm->size, route->node_count, route->local_count, local_rank);
     if (result != ncclSuccess)
         return result;
-    if (version / 100 == 231 && route->has_nvls && has_uneven_nodes(comm)) {
+    if (version / 100 == NH_SIM_UNEVEN_DEADLOCK && route->has_nvls && has_uneven_nodes(comm)) {
         nh_wait_for_abort(comm); /* 2.31.2 deadlocks */
         return ncclInternalError;
     }
@@ -139,35 +129,4 @@ ncclResult_t nh_route_open(ncclComm_t comm)
          route->has_nvls ? NVLS_CHANNELS : 0);
     log_milestone(comm, "COMPLETE");
     return ncclSuccess;
-}
-
-static void log_link(ncclComm_t comm, int from, int to)
-{
-    const nh_sim_participant *participants = comm->segment.participants;
-    const char *local = local_transport(comm, from, to);
-    if (!local)
-        nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "Channel 00/0 : %d[%d] -> %d[%d] [%s] via NET/%s/0",
-                    from, participants[from].gpu, to, participants[to].gpu,
-                    from == comm->rank ? "send" : "receive", comm->route.network);
-    else if (from == comm->rank)
-        INFO("Channel 00%s : %d[%d] -> %d[%d] via %s", *local == 'P' ? "/0" : "", from,
-             participants[from].gpu, to, participants[to].gpu, local);
-}
-
-bool nh_route_crosses_rails(ncclComm_t comm)
-{
-    if (!nh_sim_has(NH_SIM_FABRIC_RAILS) || local_transport(comm, comm->rank, comm->rank))
-        return false;
-    int neighbours = 0;
-    for (int rank = 0; rank < comm->size; rank++)
-        neighbours +=
-            comm->segment.participants[rank].host == comm->segment.participants[comm->rank].host;
-    return neighbours > 1 && neighbours < comm->size;
-}
-
-void nh_route_log_channels(ncclComm_t comm)
-{
-    log_link(comm, (comm->rank + comm->size - 1) % comm->size, comm->rank);
-    log_link(comm, comm->rank, (comm->rank + 1) % comm->size);
-    INFO("Connected all rings");
 }

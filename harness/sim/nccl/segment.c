@@ -85,7 +85,7 @@ ncclResult_t nh_segment_attach(const ncclUniqueId *id, int rank_count, nh_segmen
         return ncclSystemError;
     *segment = (nh_segment){.identity = address_in(id).identity,
                             .size = size,
-                            .rendezvous = (nh_rendezvous *)base,
+                            .rendezvous = (nh_sim_rendezvous *)base,
                             .participants = (nh_sim_participant *)(base + PAGE),
                             .mailboxes = (nh_mailbox *)(base + mailboxes_at),
                             .stages = base + stages_at,

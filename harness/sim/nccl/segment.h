@@ -52,12 +52,12 @@ typedef struct {
     nh_counter host_arrivals;
     nh_counter device_arrivals;
     nh_counter left;
-} nh_rendezvous;
+} nh_sim_rendezvous;
 
 typedef struct {
     uint64_t identity;
     size_t size;
-    nh_rendezvous *rendezvous;
+    nh_sim_rendezvous *rendezvous;
     nh_sim_participant *participants;
     nh_mailbox *mailboxes; /* [sender * rank_count + receiver] */
     char *stages;          /* two for each rank, then one for results */

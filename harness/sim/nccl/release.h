@@ -1,0 +1,47 @@
+/* Where NCCL's behaviour changes. Apart from the harness's own table on purpose: a mistake there
+ * must fail on the simulator. */
+#ifndef NH_SIM_NCCL_RELEASE_H
+#define NH_SIM_NCCL_RELEASE_H
+
+/* The first release with each behaviour. */
+enum {
+    NH_SIM_ABORT_BESIDE_BLOCKED_CALL = 22300,
+    NH_SIM_ASYNC_GROUP_END = 22300,
+    NH_SIM_COLLNET_BEYOND_8_RANKS = 22300,
+    NH_SIM_DESTROY_WAITS_FOR_PEERS = 22300,
+    NH_SIM_LOGS_FUNCTIONS = 22300,
+    NH_SIM_LOGS_NEWEST_ABI = 22300,
+    NH_SIM_CONF_FILE = 22304,
+    NH_SIM_SCALABLE_INIT = 22304,
+    NH_SIM_ABI_9 = 22400,
+    NH_SIM_ABORT_CRASH_IF_REGISTERED = 22400,
+    NH_SIM_FP8 = 22400,
+    NH_SIM_STRICT_ALGORITHMS = 22400,
+    NH_SIM_ABI_10 = 22600,
+    NH_SIM_DESTROY_LEAVES_GROUP_OPEN = 22600,
+    NH_SIM_LOG_TIMESTAMPS = 22600,
+    NH_SIM_CONNECTS_IN_FIXED_ORDER = 22602,
+    NH_SIM_EARLY_CALL_ERROR_CLEARS = 22700,
+    NH_SIM_PLUGIN_REWRITE = 22700,
+    NH_SIM_WINDOWS = 22703,
+    NH_SIM_LOGS_NETWORK_STEPS = 22800,
+    NH_SIM_ALL_TO_ALL = 22803,
+    NH_SIM_DEEP_GRAPH_SEARCH = 22803,
+    NH_SIM_NVLS_NEEDS_TWO_NICS = 22803,
+    NH_SIM_NVLS_WITH_TWO_GPUS = 22807,
+    NH_SIM_LONE_RANK_WRITES_TAIL = 22907,
+    NH_SIM_ABI_12 = 23000,
+    NH_SIM_REFUSAL_WITHOUT_PREFIX = 23000,
+    NH_SIM_SHARED_GPU = 23003,
+    NH_SIM_COLLECTIVE_CONFIG = 23100,
+    NH_SIM_REFUSAL_NAMES_KERNEL = 23100,
+    NH_SIM_LOGS_MULTIMEM = 23200,
+};
+
+/* Behaviour of one minor release, as its version code over 100. */
+enum { NH_SIM_ONLY_2_28 = 228, NH_SIM_UNEVEN_DEADLOCK = 231 };
+
+/* The release that the simulator poses as. */
+int nh_sim_version(void);
+
+#endif
