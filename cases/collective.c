@@ -92,34 +92,16 @@ static ncclResult_t send_recv(const call *k, const char *send, char *recv)
     return exchange(k, send, only((k->rank + 1) % k->ranks), recv, only(previous(k)));
 }
 
-const collective collectives[COLLECTIVE_COUNT] = {
-    [ALL_REDUCE] = {.name = "AllReduce", .issue = all_reduce, .reduces = true, .in_place = true},
-    [REDUCE_SCATTER] = {.name = "ReduceScatter",
-                        .issue = reduce_scatter,
-                        .reduces = true,
-                        .splits = true,
-                        .in_place = true},
-    [ALL_GATHER] = {.name = "AllGather", .issue = all_gather, .gathers = true, .in_place = true},
-    [BROADCAST] = {.name = "Broadcast", .issue = broadcast, .rooted = true, .in_place = true},
-    [REDUCE] = {.name = "Reduce",
-                .issue = reduce,
-                .reduces = true,
-                .rooted = true,
-                .to_root = true,
-                .in_place = true},
-    [ALL_TO_ALL] = {.name = "AlltoAll", .issue = all_to_all, .splits = true, .gathers = true},
-    [GATHER] = {.name = "Gather",
-                .issue = gather,
-                .rooted = true,
-                .to_root = true,
-                .gathers = true,
-                .in_place = true},
-    [SCATTER] =
-        {.name = "Scatter", .issue = scatter, .rooted = true, .splits = true, .in_place = true},
-    [SEND_RECV] = {.name = "SendRecv", .issue = send_recv},
-};
+const nh_collective collectives[COLLECTIVE_COUNT] = {NH_COLLECTIVES(NH_COLLECTIVE)};
 
-nh_status call_open(nh_case *c, const collective *kind, call *k)
+static ncclResult_t (*const issuers[COLLECTIVE_COUNT])(const call *, const char *, char *) = {
+    [ALL_REDUCE] = all_reduce, [REDUCE_SCATTER] = reduce_scatter,
+    [ALL_GATHER] = all_gather, [BROADCAST] = broadcast,
+    [REDUCE] = reduce,         [ALL_TO_ALL] = all_to_all,
+    [GATHER] = gather,         [SCATTER] = scatter,
+    [SEND_RECV] = send_recv};
+
+nh_status call_open(nh_case *c, const nh_collective *kind, call *k)
 {
     *k = (call){.kind = kind,
                 .stream = nh_stream(c),
@@ -133,6 +115,7 @@ nh_status call_choose(nh_case *c, call *k, ncclDataType_t type, ncclRedOp_t op)
 {
     if (k->op == NH_OP_PREMULTIPLIED_SUM)
         NH_NCCL(c, ncclRedOpDestroy(k->handle, k->comm));
+    k->issue = issuers[k->kind - collectives];
     k->type = type;
     k->element_size = nh_array_bytes((nh_array){.count = 1, .type = type});
     k->op = k->handle = k->kind->reduces ? op : NH_OP_NONE;
@@ -170,7 +153,7 @@ nh_pattern call_input(const call *k)
 
 nh_pattern call_output(const call *k, nh_array *array)
 {
-    const collective *kind = k->kind;
+    const nh_collective *kind = k->kind;
     bool has_output = !kind->to_root || k->rank == k->root;
     *array = !has_output && k->in_place ? k->send : k->recv;
     if (!has_output)

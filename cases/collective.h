@@ -2,38 +2,19 @@
 #ifndef NH_CASES_COLLECTIVE_H
 #define NH_CASES_COLLECTIVE_H
 
+#include <nccl_harness/collectives.h>
 #include <nccl_harness/nccl_harness.h>
 
 #define TYPE_COUNT 12
 #define FIRST_FP8_TYPE 10
 #define OP_COUNT 6 /* NCCL's five, and NH_OP_PREMULTIPLIED_SUM */
 
+#define COLLECTIVE_ID(id, ...) id,
+typedef enum { NH_COLLECTIVES(COLLECTIVE_ID) COLLECTIVE_COUNT } collective_id;
+
 typedef struct call call;
 
-typedef struct {
-    const char *name;
-    ncclResult_t (*issue)(const call *k, const char *send, char *recv);
-    bool reduces;
-    bool rooted;
-    bool to_root;  /* only the root has an output */
-    bool splits;   /* the input has a count for each rank */
-    bool gathers;  /* and so has the output */
-    bool in_place; /* NCCL defines an in-place form */
-} collective;
-
-typedef enum {
-    ALL_REDUCE,
-    REDUCE_SCATTER,
-    ALL_GATHER,
-    BROADCAST,
-    REDUCE,
-    ALL_TO_ALL,
-    GATHER,
-    SCATTER,
-    SEND_RECV,
-    COLLECTIVE_COUNT
-} collective_id;
-extern const collective collectives[COLLECTIVE_COUNT];
+extern const nh_collective collectives[COLLECTIVE_COUNT];
 
 struct call {
     /* From call_open. */
@@ -43,12 +24,13 @@ struct call {
     int ranks;
     bool native; /* NCCL has AlltoAll, Gather and Scatter */
     /* The caller's. */
-    const collective *kind;
+    const nh_collective *kind;
     size_t count; /* as NCCL takes it */
     int root;
     bool in_place;
     unsigned round;
     /* From call_choose. */
+    ncclResult_t (*issue)(const call *k, const char *send, char *recv);
     ncclDataType_t type;
     ncclRedOp_t op;
     ncclRedOp_t handle;
@@ -61,7 +43,7 @@ struct call {
     bool refusal_noted;
 };
 
-nh_status call_open(nh_case *c, const collective *kind, call *k);
+nh_status call_open(nh_case *c, const nh_collective *kind, call *k);
 /* Makes the operator if it is a pre-multiplied sum, and destroys the last such. */
 nh_status call_choose(nh_case *c, call *k, ncclDataType_t type, ncclRedOp_t op);
 /* The elements of the larger of the two buffers. */

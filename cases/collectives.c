@@ -59,7 +59,7 @@ static void describe(const call *k, const size_t late[2], char *what, size_t siz
     char root[24] = "";
     if (k->kind->rooted)
         snprintf(root, sizeof(root), ", root %d", k->root);
-    snprintf(what, size, "%s %s %s, count %zu%s, %s, misaligned by %zu and %zu", k->kind->name,
+    snprintf(what, size, "%s %s %s, count %zu%s, %s, misaligned by %zu and %zu", k->kind->function,
              nh_type_name(k->type), nh_op_name(k->op), k->count, root,
              k->in_place ? "in place" : "out of place", late[k->in_place], late[1]);
 }
@@ -91,7 +91,7 @@ static nh_status try_call(nh_case *c, bench *b, const size_t late[2])
 
     NH_TRY(check_guards(c, k, guarded, NULL));
     NH_TRY(call_fill(c, k));
-    ncclResult_t result = k->kind->issue(k, k->send.data, k->recv.data);
+    ncclResult_t result = k->issue(k, k->send.data, k->recv.data);
     if (result == ncclInvalidArgument && call_expects_refusal(c, k))
         return NH_OK;
     NH_TRY(nh_check_nccl(c, what, result, ncclSuccess, false));
@@ -114,7 +114,7 @@ static nh_status try_turn(nh_case *c, bench *b, count_kind count, uint64_t turn,
 
 static nh_status try_product(nh_case *c, bench *b, ncclDataType_t type)
 {
-    const collective *kind = b->call.kind;
+    const nh_collective *kind = b->call.kind;
     for (int op = 0; op < (kind->reduces ? OP_COUNT : 1); op++) {
         NH_TRY(call_choose(c, &b->call, type, (ncclRedOp_t)op));
         for (int root = 0; root < (kind->rooted ? b->call.ranks : 1); root++)
@@ -160,7 +160,7 @@ static nh_status try_types(nh_case *c, bench *b, int first_type, int end_type)
 }
 
 /* Collectives [first, end) with types [first_type, end_type), again for as long as a soak lasts. */
-static nh_status try_collectives(nh_case *c, const collective *first, const collective *end,
+static nh_status try_collectives(nh_case *c, const nh_collective *first, const nh_collective *end,
                                  int first_type, int end_type, bool may_reduce)
 {
     bench b = {0};
@@ -191,7 +191,7 @@ static nh_status try_collectives(nh_case *c, const collective *first, const coll
 
 static nh_status one_collective(nh_case *c)
 {
-    const collective *kind = nh_param(c);
+    const nh_collective *kind = nh_param(c);
     bool has_own_call = kind == &collectives[ALL_TO_ALL] || kind == &collectives[GATHER] ||
                         kind == &collectives[SCATTER];
     if (has_own_call && !nh_release_has(c, NH_TRAIT_ALL_TO_ALL))

@@ -359,7 +359,7 @@ static void record_semantic(nh_case *c, bool correct)
     }
 
 static const bad_call bad_type = {.type = (ncclDataType_t)99, .op = ncclSum};
-static const bad_call bad_operator = {.type = ncclFloat32, .op = ncclNumOps};
+static const bad_call bad_operator = {.type = ncclFloat32, .op = (ncclRedOp_t)999};
 static const bad_call bad_communicator = {.type = ncclFloat32, .op = ncclSum, .null_comm = true};
 
 static const nh_case_def cases[] = {

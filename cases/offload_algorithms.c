@@ -22,11 +22,6 @@ static nh_status read_choice(nh_case *c, const nh_path **path, choice *chosen)
     return nh_broadcast(c, chosen, sizeof(*chosen), 0);
 }
 
-static bool logs_algorithms(const nh_case *c)
-{
-    return nh_nccl_version(c) >= 22000;
-}
-
 nh_status offload_control(nh_case *c)
 {
     traffic t;
@@ -42,8 +37,9 @@ nh_status offload_control(nh_case *c)
     NH_TRY(read_choice(c, &path, &chosen));
     NH_TRY(traffic_went_through(c, path, "Socket", one_host, &sockets));
     bool nvls_in_use = path->nvls_connected && !nvls_at_init;
-    bool as_forced = !logs_algorithms(c) || (strcmp(chosen.algorithm, "Ring") == 0 &&
-                                             strcmp(chosen.protocol, "Simple") == 0);
+    bool as_forced =
+        !nh_release_has(c, NH_TRAIT_LOGS_ALGORITHMS) ||
+        (strcmp(chosen.algorithm, "Ring") == 0 && strcmp(chosen.protocol, "Simple") == 0);
     bool correct = sockets && as_forced && !path->collnet_connector && !nvls_in_use;
     NH_TRY(NH_RECORD(c, "control_paths", NH_TEXT("config", nh_variant_name(c)),
                      NH_INT("replicate", nh_launch(c)), NH_INT("socket_connector", sockets),
@@ -157,27 +153,22 @@ nh_status offload_speed(nh_case *c)
 
 static nh_status record_choices(nh_case *c, traffic *t, collective_id id, size_t most_bytes)
 {
-    static const char *const names[] = {[ALL_REDUCE] = "all-reduce",
-                                        [REDUCE_SCATTER] = "reduce-scatter",
-                                        [ALL_GATHER] = "all-gather",
-                                        [BROADCAST] = "broadcast",
-                                        [REDUCE] = "reduce"};
     t->call.kind = &collectives[id];
     for (size_t size = SMALLEST_BYTES; size <= most_bytes; size *= 2) {
         ncclResult_t code;
         const nh_path *path;
         NH_TRY(traffic_issue(c, t, size, false, &code));
         if (code == ncclInvalidUsage) { /* as for ReduceScatter under NCCL_ALGO=Tree */
-            nh_note(c, "NCCL refuses %s under these settings", collectives[id].name);
+            nh_note(c, "NCCL refuses %s under these settings", collectives[id].function);
             return NH_OK;
         }
-        NH_TRY(nh_check_nccl(c, collectives[id].name, code, ncclSuccess, false));
+        NH_TRY(nh_check_nccl(c, collectives[id].function, code, ncclSuccess, false));
         NH_TRY(traffic_verify(c, t));
         if (nh_rank(c) != 0)
             continue;
         NH_TRY(nh_path_read(c, &path));
         if (*path->algorithm)
-            NH_TRY(NH_RECORD(c, "algorithms", NH_TEXT("collective", names[id]),
+            NH_TRY(NH_RECORD(c, "algorithms", NH_TEXT("collective", t->call.kind->name),
                              NH_INT("size_bytes", size), NH_TEXT("algorithm", path->algorithm),
                              NH_TEXT("protocol", path->protocol),
                              NH_TEXT("network", path->network)));

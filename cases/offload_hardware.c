@@ -69,7 +69,8 @@ static nh_status survey_collnet(nh_case *c, const nh_path *path, machine *m)
     bool no_connector;
     NH_TRY(on_all(c, path->network_is_plugin, &m->plugin_network));
     NH_TRY(on_all(c, !path->collnet_connector, &no_connector));
-    NH_TRY(on_all(c, path->collnet_abi || m->release < 22400, &m->collnet_symbol));
+    NH_TRY(on_all(c, path->collnet_abi || !nh_release_has(c, NH_TRAIT_LOGS_COLLNET_ABI),
+                  &m->collnet_symbol));
     m->collnet_symbol |= !no_connector;
     m->collnet_init = m->collnet_devices = m->collnet_channels = !no_connector;
     return on_all(c, !path->collnet_failed, &m->collnet_setup);
@@ -80,7 +81,7 @@ nh_status survey(nh_case *c, machine *m)
     gpu g;
     NH_TRY(look_at_gpu(c, &g));
     if (!g.path->nodes) {
-        NH_ASSERT(c, nh_nccl_version(c) < 22000,
+        NH_ASSERT(c, !nh_release_has(c, NH_TRAIT_LOGS_ALGORITHMS),
                   "NCCL's log does not say how many nodes there are");
         return nh_skip(c, "before 2.20, NCCL's log shows neither its nodes nor its algorithms");
     }

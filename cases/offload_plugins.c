@@ -52,8 +52,8 @@ static void find_plugin(int release, plugin *p)
     char list[4 * NAME_BYTES];
     snprintf(list, sizeof(list), "%s", p->named ? setting : "");
     for (char *rest = list; p->named && rest && !chosen_abi(release, p->exported[0]);) {
-        const char *name = strsep(&rest, release >= 22700 ? "," : "");
-        if (release < 22100 || !try_open(p, "%s", name))
+        const char *name = strsep(&rest, nh_version_has(release, NH_TRAIT_PLUGIN_LIST) ? "," : "");
+        if (!nh_version_has(release, NH_TRAIT_PLUGIN_BY_FILE_NAME) || !try_open(p, "%s", name))
             try_open(p, "libnccl-net-%s.so", name);
     }
 }

@@ -63,7 +63,7 @@ nh_status traffic_issue(nh_case *c, traffic *t, size_t size_bytes, bool in_place
     NH_TRY(call_fill(c, k));
     /* The call may connect, which blocks on the host where a peer's failure cannot end it. */
     NH_TRY(nh_checkpoint(c));
-    *code = k->kind->issue(k, k->send.data, k->recv.data);
+    *code = k->issue(k, k->send.data, k->recv.data);
     return NH_OK;
 }
 
@@ -77,7 +77,7 @@ nh_status traffic_count_wrong(nh_case *c, const traffic *t, size_t *wrong)
 nh_status traffic_verify(nh_case *c, const traffic *t)
 {
     char what[64];
-    snprintf(what, sizeof(what), "%s output", t->call.kind->name);
+    snprintf(what, sizeof(what), "%s output", t->call.kind->function);
     nh_array output;
     nh_pattern expected = call_output(&t->call, &output);
     return nh_verify(c, what, output, expected, nh_stream(c));
@@ -87,7 +87,7 @@ static nh_status issue_or_fail(nh_case *c, traffic *t, size_t size_bytes, bool i
 {
     ncclResult_t code;
     NH_TRY(traffic_issue(c, t, size_bytes, in_place, &code));
-    return nh_check_nccl(c, t->call.kind->name, code, ncclSuccess, false);
+    return nh_check_nccl(c, t->call.kind->function, code, ncclSuccess, false);
 }
 
 nh_status traffic_run(nh_case *c, traffic *t, size_t size_bytes)
@@ -107,8 +107,8 @@ static nh_status time_calls(nh_case *c, const call *k, int calls, double *time_u
     NH_TRY(nh_align(c, k->comm, k->stream));
     double start_us = nh_host_us();
     for (int i = 0; i < calls; i++)
-        NH_TRY(nh_check_nccl(c, "AllReduce", k->kind->issue(k, k->send.data, k->recv.data),
-                             ncclSuccess, false));
+        NH_TRY(nh_check_nccl(c, "AllReduce", k->issue(k, k->send.data, k->recv.data), ncclSuccess,
+                             false));
     NH_TRY(nh_spin(c, k->stream));
     *time_us = (nh_host_us() - start_us) / calls;
     return NH_OK;

@@ -1,5 +1,6 @@
 #include "preconditions.h"
 
+#include <nccl_harness/release.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -55,7 +56,8 @@ const char *collnet_unmet(const machine *m)
         return "NCCL_COLLNET_ENABLE is not 1";
     if (m->nodes < m->collnet_node_threshold)
         return "there are fewer nodes than the CollNet threshold";
-    if (m->most_local_ranks > MOST_COLLNET_RANKS && m->release < 22300)
+    if (m->most_local_ranks > MOST_COLLNET_RANKS &&
+        nh_version_has(m->release, NH_TRAIT_COLLNET_NEEDS_FEW_RANKS))
         return too_many_ranks;
     if (!m->collnet_init || !m->collnet_devices || !m->collnet_channels)
         return "the plugin offers no CollNet device that the GPUs can reach";
@@ -66,12 +68,13 @@ const char *nvls_support_unmet(const machine *m)
 {
     if (!m->nvls_enable)
         return "NCCL_NVLS_ENABLE is 0";
-    if (m->release >= 22807 ? m->fewest_local_ranks < 2 : m->fewest_local_ranks < 3)
-        return m->release >= 22807 ? "a node has fewer than 2 GPUs in use"
-                                   : "a node has fewer than 3 GPUs in use";
-    if (m->multi_node_nvlink && m->release / 100 == 220)
+    bool two_suffice = nh_version_has(m->release, NH_TRAIT_NVLS_WITH_TWO_GPUS);
+    if (m->fewest_local_ranks < (two_suffice ? 2 : 3))
+        return two_suffice ? "a node has fewer than 2 GPUs in use"
+                           : "a node has fewer than 3 GPUs in use";
+    if (m->multi_node_nvlink && nh_version_has(m->release, NH_TRAIT_NO_MULTI_NODE_NVLS))
         return "NCCL 2.20 has no NVLS over multi-node NVLink";
-    if (m->shared_gpu && m->release >= 23007)
+    if (m->shared_gpu && nh_version_has(m->release, NH_TRAIT_NVLS_NEEDS_OWN_GPU))
         return "ranks share a GPU";
     if (m->nvls_enable != 1 && !m->multicast_api)
         return "the driver has no multicast";
@@ -94,13 +97,16 @@ const char *algorithm_unmet(const machine *m, algorithm a)
     bool crowded = m->most_local_ranks > MOST_COLLNET_RANKS;
     if (unmet)
         return unmet;
-    if (a >= NVLS && m->nodes > 1 && m->one_nvls_head && m->release >= 22803)
+    if (a >= NVLS && m->nodes > 1 && m->one_nvls_head &&
+        nh_version_has(m->release, NH_TRAIT_NVLS_NEEDS_TWO_NICS))
         return "NVLS between nodes needs two NICs on each";
     switch (a) {
     case COLLNET_DIRECT:
         return !m->nvswitch ? no_nvswitch : crowded ? too_many_ranks : NULL;
     case COLLNET_CHAIN:
-        return crowded && m->release >= 22800 ? too_many_ranks : NULL;
+        return crowded && nh_version_has(m->release, NH_TRAIT_CHAIN_NEEDS_FEW_RANKS)
+                   ? too_many_ranks
+                   : NULL;
     case NVLS:
         return m->nodes > 1 && collnet_unmet(m) ? "NVLS between nodes needs CollNet" : NULL;
     case NVLS_TREE:
@@ -117,8 +123,9 @@ forced_outcome predict_forced(const machine *m, algorithm a, int *code)
         return RAN_AS_ASKED;
     /* 2.18 falls back only if it has itself switched off everything that was asked for. */
     bool left_on = !collnet_unmet(m) || a == (m->nodes > 1 ? NVLS_TREE : NVLS);
-    *code = m->release >= 22400             ? INVALID_USAGE
-            : m->release < 21900 && left_on ? INTERNAL_ERROR
-                                            : 0;
+    *code = nh_version_has(m->release, NH_TRAIT_REFUSES_FORCED_ALGORITHM) ? INVALID_USAGE
+            : nh_version_has(m->release, NH_TRAIT_FORCED_ALGORITHM_ERROR) && left_on
+                ? INTERNAL_ERROR
+                : 0;
     return *code ? REFUSED : FELL_BACK;
 }

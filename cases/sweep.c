@@ -53,9 +53,9 @@ static inline nh_status issue(nh_case *c, sweep *s)
     size_t shift = s->shift;
     s->shift = shift + 2 * s->span_bytes <= s->max_bytes ? shift + s->span_bytes : 0;
     ncclResult_t result =
-        k->kind->issue(k, (const char *)k->send.data + shift, (char *)k->recv.data + shift);
+        k->issue(k, (const char *)k->send.data + shift, (char *)k->recv.data + shift);
     return result == ncclSuccess ? NH_OK
-                                 : nh_check_nccl(c, k->kind->name, result, ncclSuccess, false);
+                                 : nh_check_nccl(c, k->kind->function, result, ncclSuccess, false);
 }
 
 static inline nh_status issue_iteration(nh_case *c, sweep *s)
@@ -167,7 +167,7 @@ static nh_status check(nh_case *c, sweep *s, int64_t *wrong)
         if (!count || s->wrong)
             continue;
         char what[128];
-        snprintf(what, sizeof(what), "%s %s of %zu bytes, %s", k->kind->name, s->op_name,
+        snprintf(what, sizeof(what), "%s %s of %zu bytes, %s", k->kind->function, s->op_name,
                  s->span_bytes, k->in_place ? "in place" : "out of place");
         s->wrong = true;
         if (nh_verify(c, what, output, expected, k->stream) == NH_CANCELLED)
@@ -204,8 +204,6 @@ static nh_status record_iteration(nh_case *c, const sweep *s, int64_t i)
 
 static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wrong)
 {
-    static const char *const modes[] = {"back-to-back", "one-at-a-time", "one-at-a-time-unaligned",
-                                        "one-at-a-time"};
     const nh_sweep_options *o = s->options;
     const call *k = &s->call;
     for (int64_t i = 0; s->events && i < o->iterations; i++)
@@ -214,7 +212,7 @@ static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wron
     NH_TRY(nh_arrival_of(c, s->issued_us[0], NULL, &arrival));
     const nh_field fields[] = {NH_INT("line", s->line),
                                NH_TEXT("placement", placement_of(s)),
-                               NH_TEXT("timing", o->graph_launches ? "graph" : modes[o->blocking]),
+                               NH_TEXT("timing", nh_timing_mode(o->graph_launches, o->blocking)),
                                NH_INT("size_bytes", s->span_bytes),
                                NH_INT("count", k->count),
                                NH_TEXT("type", nh_type_name(k->type)),
@@ -282,7 +280,7 @@ static bool is_chosen(int64_t choice, int candidate)
 static nh_status sweep_type(nh_case *c, sweep *s, ncclDataType_t type)
 {
     call *k = &s->call;
-    bool has_op = k->kind->reduces || k->kind == &collectives[SEND_RECV];
+    bool has_op = k->kind->reduces || k->kind->shows_operator;
     for (int op = 0; op < (has_op ? OP_COUNT : 1); op++) {
         if (has_op && !is_chosen(s->options->op, op))
             continue;
@@ -364,23 +362,14 @@ static nh_status run_sweep(nh_case *c)
     return sweep_types(c, &s, no_fp8 ? FIRST_FP8_TYPE : TYPE_COUNT);
 }
 
-#define SWEEP(name_, id, program)                                                                  \
-    {                                                                                              \
-        .name = (name_), .run = run_sweep, .param = &collectives[id],                              \
-        .flags = NH_CASE_ON_REQUEST | NH_CASE_SWEEPS, .timeout_s = LONG_TIMEOUT_S,                 \
-        .checks = "times a range of sizes as nccl-tests' " program " does; on request"             \
-    }
+#define SWEEP(id, name_, program, ...)                                                             \
+    {.name = (name_),                                                                              \
+     .run = run_sweep,                                                                             \
+     .param = &collectives[id],                                                                    \
+     .flags = NH_CASE_ON_REQUEST | NH_CASE_SWEEPS,                                                 \
+     .timeout_s = LONG_TIMEOUT_S,                                                                  \
+     .checks = "times a range of sizes as nccl-tests' " program " does; on request"},
 
-static const nh_case_def cases[] = {
-    SWEEP("all-reduce", ALL_REDUCE, "all_reduce_perf"),
-    SWEEP("reduce-scatter", REDUCE_SCATTER, "reduce_scatter_perf"),
-    SWEEP("all-gather", ALL_GATHER, "all_gather_perf"),
-    SWEEP("broadcast", BROADCAST, "broadcast_perf"),
-    SWEEP("reduce", REDUCE, "reduce_perf"),
-    SWEEP("all-to-all", ALL_TO_ALL, "alltoall_perf"),
-    SWEEP("gather", GATHER, "gather_perf"),
-    SWEEP("scatter", SCATTER, "scatter_perf"),
-    SWEEP("send-recv", SEND_RECV, "sendrecv_perf"),
-};
+static const nh_case_def cases[] = {NH_COLLECTIVES(SWEEP)};
 
 const nh_suite_def nh_sweep_suite = NH_SUITE("sweep", cases);

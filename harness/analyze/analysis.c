@@ -47,19 +47,6 @@ bool nh_analyze(const char *path, nh_analysis *analysis, nh_error *error)
     return true;
 }
 
-bool nh_analysis_selects(const nh_analysis *analysis, int64_t size_bytes)
-{
-    for (size_t i = 0; i < analysis->options.size_count; i++)
-        if (analysis->options.sizes[i] == size_bytes)
-            return true;
-    return !analysis->options.size_count;
-}
-
-const char *nh_analysis_noun(const nh_analysis *analysis)
-{
-    return analysis->run_directory ? "rank" : "process";
-}
-
 static void free_table(nh_table_analysis *table)
 {
     for (size_t r = 0; r < table->row_count; r++) {

@@ -103,8 +103,17 @@ typedef struct {
 bool nh_analyze(const char *path, nh_analysis *analysis, nh_error *error);
 void nh_analysis_free(nh_analysis *analysis);
 
-bool nh_analysis_selects(const nh_analysis *analysis, int64_t size_bytes);
-/* "rank" or "process". */
-const char *nh_analysis_noun(const nh_analysis *analysis);
+static inline bool nh_analysis_selects(const nh_analysis *analysis, int64_t size_bytes)
+{
+    for (size_t i = 0; i < analysis->options.size_count; i++)
+        if (analysis->options.sizes[i] == size_bytes)
+            return true;
+    return !analysis->options.size_count;
+}
+
+static inline const char *nh_analysis_noun(const nh_analysis *analysis)
+{
+    return analysis->run_directory ? "rank" : "process";
+}
 
 #endif

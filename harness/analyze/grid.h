@@ -3,6 +3,7 @@
 #define NH_ANALYZE_GRID_H
 
 #include "analyze/analysis.h"
+#include "base/stats.h"
 
 /* Iteration by iteration, since each is held against its own median. */
 typedef struct {
@@ -16,10 +17,6 @@ static inline double *nh_grid_at(const nh_grid *grid, size_t iteration, size_t p
     return &grid->cells[iteration * grid->processes + process];
 }
 
-/* The value that would stand at `place` if they were sorted. Reorders them. */
-double nh_order_statistic(double *values, size_t count, size_t place);
-/* The lower of two middle values, so that half of the processes can stand above it. Reorders. */
-double nh_lower_median(double *values, size_t count);
 /* A bound on the log of the chance of `hits` or more in `trials`. */
 double nh_log_chance(size_t trials, size_t hits, double log_chance_of_one);
 /* Whether a chance of this log, taken `tries` times, is too small to be luck. */

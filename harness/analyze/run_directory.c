@@ -169,7 +169,7 @@ static void add_sweep(source *s, const nh_sweep_view *view)
     nh_sweep_line line;
     if (!nh_sweep_line_at(view, 0, &line))
         return;
-    nh_tests_table *table = begin_table(s, view->case_name, view->program);
+    nh_tests_table *table = begin_table(s, view->case_name, view->collective->program);
     table->iterations = nh_sweep_setting(view, "iters");
     table->aggregated = nh_sweep_setting(view, "agg_iters");
     table->skipped_iterations = view->skipped_iterations;
@@ -191,7 +191,7 @@ static void add_timing_row(source *s, nh_tests_table *table, const nh_merged_row
     nh_tests_figures *f = &row.figures[NH_OUT_OF_PLACE];
     row.size_bytes = nh_row_int(&cycles[0]->row, "size_bytes");
     f->present = true;
-    f->time_us = nh_stats_of(times, count).median;
+    f->time_us = nh_median(times, count);
     f->algbw_GBs = (double)row.size_bytes / f->time_us / 1e3;
     f->busbw_GBs = f->algbw_GBs * 2 * (double)(table->rank_count - 1) / (double)table->rank_count;
     f->wrong = 0;

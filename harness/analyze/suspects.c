@@ -2,6 +2,7 @@
 
 #include "analyze/waits.h"
 #include "base/memory.h"
+#include "nccl/collectives.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -36,11 +37,9 @@ static nh_durations durations_of(const nh_tests_samples *s, size_t skipped)
 /* A root does other work than its peers, and need not wait for them. */
 static bool has_root(const nh_tests_table *source)
 {
-    static const char *const rooted[] = {"broadcast", "reduce", "gather", "scatter"};
-    for (size_t i = 0; i < NH_COUNT(rooted); i++)
-        if (strcmp(source->collective, rooted[i]) == 0)
-            return true;
-    return !*source->collective && source->rows[source->row_count - 1].root >= 0;
+    const nh_collective *known = nh_collective_named(source->collective);
+    return known ? known->rooted
+                 : !*source->collective && source->rows[source->row_count - 1].root >= 0;
 }
 
 void nh_suspect_from_durations(const nh_tests_table *source, const nh_tests_samples *samples,

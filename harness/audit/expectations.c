@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "nccl/release.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -114,7 +115,7 @@ static void lack_choices(nh_judgement *j, const nh_nccl_log *log, const nh_log_p
     if (refused)
         decide(j, NH_EXPECTATION_CONTRARY, &refused->proof,
                "NCCL found no algorithm for a collective, and none ran");
-    else if (version && version->number < 22000)
+    else if (version && !nh_version_has((int)version->number, NH_TRAIT_LOGS_ALGORITHMS))
         decide(j, NH_EXPECTATION_UNPROVEN, proof,
                "NCCL %s does not log the algorithms it chooses; 2.20 is the first to",
                version->value);
@@ -188,7 +189,7 @@ static void judge_nvls(nh_judgement *j, const nh_nccl_log *log)
     else if (lacking)
         contradict(j, log, lacking, "NVLink multicast is not available", "");
     else if (state == NH_OFFLOAD_READY && one_head && log->nodes > 1 && version &&
-             version->number >= 22803)
+             nh_version_has((int)version->number, NH_TRAIT_NVLS_NEEDS_TWO_NICS))
         contradict(j, log, one_head, "NVLS between nodes needs two NICs, and NCCL found one", "");
     else
         judge_offload(j, log, "NVLS", state, proof);

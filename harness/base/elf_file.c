@@ -67,6 +67,16 @@ static const char *string_at(const nh_elf *elf, size_t table_index, uint64_t off
     return memchr(string, '\0', elf->size - table->sh_offset - offset) ? string : "";
 }
 
+bool nh_elf_is_whole_library(const char *path)
+{
+    nh_elf elf;
+    if (!nh_elf_open(path, &elf))
+        return false;
+    bool whole = header_of(&elf)->e_type == ET_DYN && header_of(&elf)->e_shoff <= elf.size;
+    nh_elf_close(&elf);
+    return whole;
+}
+
 bool nh_elf_is_dynamic(const nh_elf *elf)
 {
     const Elf64_Ehdr *header = header_of(elf);

@@ -16,6 +16,8 @@ typedef struct {
 bool nh_elf_open(const char *path, nh_elf *elf);
 void nh_elf_close(nh_elf *elf);
 
+/* The loader skips a file that is no library, and dies of one that is cut short. */
+bool nh_elf_is_whole_library(const char *path);
 /* Whether the dynamic loader runs it. */
 bool nh_elf_is_dynamic(const nh_elf *elf);
 bool nh_elf_has_section(const nh_elf *elf, const char *name);

@@ -5,27 +5,12 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { MAX_DIGITS = 18 }; /* that fit in 60 bits */
-
-static locale_t c_locale;
-
-static void create_c_locale(void)
-{
-    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-locale_t nh_c_locale(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_c_locale);
-    return c_locale;
-}
 
 bool nh_parse_int(const char *string, int64_t *value)
 {

@@ -4,14 +4,11 @@
 
 #include "base/text.h"
 
-#include <locale.h>
 #include <stdint.h>
 
 #define NH_KIB ((int64_t)1 << 10)
 #define NH_MIB ((int64_t)1 << 20)
 #define NH_GIB ((int64_t)1 << 30)
-
-locale_t nh_c_locale(void);
 
 bool nh_parse_int(const char *string, int64_t *value);
 /* Decimal and finite only: no "nan", "inf" or hexadecimal. */

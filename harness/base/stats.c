@@ -3,6 +3,8 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -45,4 +47,47 @@ nh_stats nh_stats_of(double *values, size_t count)
 double nh_nearest_rank(const double *sorted, size_t count, size_t percent)
 {
     return sorted[(count * percent + 99) / 100 - 1];
+}
+
+/* Moves the values below `limit`, or up to it, to the front. Free of branches, which timings would
+ * defeat. */
+static size_t partition(double *values, size_t count, double limit, bool or_equal)
+{
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[front];
+        values[front] = value;
+        front += or_equal ? value <= limit : value < limit;
+    }
+    return front;
+}
+
+double nh_order_statistic(double *values, size_t count, size_t place)
+{
+    for (uint64_t dice = count;;) {
+        dice = dice * UINT64_C(6364136223846793005) + 1;
+        double pivot = values[(dice >> 33) % count];
+        size_t below = partition(values, count, pivot, false);
+        if (place < below) {
+            count = below;
+            continue;
+        }
+        size_t done = below ? below : partition(values, count, pivot, true);
+        if (place < done || !done)
+            return pivot;
+        values += done;
+        count -= done;
+        place -= done;
+    }
+}
+
+double nh_lower_median(double *values, size_t count)
+{
+    return nh_order_statistic(values, count, (count - 1) / 2);
+}
+
+double nh_median(double *values, size_t count)
+{
+    return nh_stats_of(values, count).median;
 }

@@ -1,11 +1,25 @@
 #include "base/text.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static locale_t c_locale;
+
+static void create_c_locale(void)
+{
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+locale_t nh_c_locale(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_c_locale);
+    return c_locale;
+}
 
 static void reserve(nh_text *text, size_t extra)
 {

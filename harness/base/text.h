@@ -2,6 +2,7 @@
 #ifndef NH_BASE_TEXT_H
 #define NH_BASE_TEXT_H
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -13,6 +14,8 @@ typedef struct {
     size_t length;
     size_t capacity;
 } nh_text;
+
+locale_t nh_c_locale(void);
 
 void nh_text_append(nh_text *text, const void *bytes, size_t size);
 void nh_text_add(nh_text *text, const char *string);

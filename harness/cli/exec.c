@@ -1,5 +1,6 @@
 #include "base/exit_code.h"
 #include "base/files.h"
+#include "base/launcher.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/exec_program.h"
@@ -95,7 +96,7 @@ static bool parse(const nh_syntax *syntax, int argc, char **argv, exec_options *
                             options->run.patterns.items[0]);
     const char *variable;
     int64_t launched = nh_launched_processes(&variable);
-    options->rank = NH_MAX(nh_launcher_rank(), 0);
+    options->rank = NH_MAX(nh_launcher_rank(false), 0);
     options->rank_count = launched > 0 && launched <= INT32_MAX ? (int)launched : 0;
     return check_simulation(options, error) &&
            (options->trace || options->run.sim || options->run.nccl ||

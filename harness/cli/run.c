@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/launcher.h"
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "run/libraries.h"
@@ -18,13 +19,10 @@
  * usually ends them, and an error that only they have is still told. */
 static int refuse(int exit_code, const nh_error *error)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-    const char *rank = NULL;
-    for (size_t i = 0; !rank && i < NH_COUNT(variables); i++)
-        rank = getenv(variables[i]);
-    if (rank && strcmp(rank, "0") != 0) {
+    int rank = nh_launcher_rank(true);
+    if (rank > 0) {
         nh_sleep_s(RANK_0_HEAD_START_S);
-        nh_complain("rank %s: %s", rank, error->message);
+        nh_complain("rank %d: %s", rank, error->message);
     } else {
         nh_complain("%s", error->message);
     }

@@ -46,7 +46,7 @@ double nh_typical_value(nh_metric metric, const nh_launch_values *launches)
     double *values = nh_calloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++)
         values[i] = launches->items[i].value;
-    double median = nh_stats_of(values, count).median;
+    double median = nh_median(values, count);
     free(values);
     return median;
 }

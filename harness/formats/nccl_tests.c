@@ -2,8 +2,11 @@
 
 #include "base/memory.h"
 #include "formats/nccl_tests_forms.h"
+#include "nccl/collectives.h"
+#include "nccl/release.h"
 
 #include <math.h>
+#include <nccl_harness/sweep.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,27 +35,28 @@ nh_tests_row nh_tests_blank_row(void)
 
 void nh_tests_set_program(nh_tests_table *table, const char *path)
 {
-    static const char *const names[][2] = {
-        {"all_reduce_perf", "all-reduce"}, {"reduce_scatter_perf", "reduce-scatter"},
-        {"all_gather_perf", "all-gather"}, {"broadcast_perf", "broadcast"},
-        {"reduce_perf", "reduce"},         {"alltoall_perf", "all-to-all"},
-        {"gather_perf", "gather"},         {"scatter_perf", "scatter"},
-        {"sendrecv_perf", "send-recv"},    {"hypercube_perf", "hypercube"},
-        {"alltoallv_perf", "all-to-all-v"}};
+    static const char *const others[][2] = {{"hypercube_perf", "hypercube"},
+                                            {"alltoallv_perf", "all-to-all-v"}};
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     NH_TESTS_COPY(table->program, name, strcspn(name, " \t"));
-    for (size_t i = 0; i < NH_COUNT(names); i++) /* builds add suffixes such as _mpi */
-        if (strncmp(name, names[i][0], strlen(names[i][0])) == 0)
-            table->collective = names[i][1];
+    /* Builds add suffixes such as _mpi. */
+    for (const nh_collective *each = nh_collectives; each->name; each++)
+        if (strncmp(name, each->program, strlen(each->program)) == 0)
+            table->collective = each->name;
+    for (size_t i = 0; i < NH_COUNT(others); i++)
+        if (strncmp(name, others[i][0], strlen(others[i][0])) == 0)
+            table->collective = others[i][1];
 }
 
 void nh_tests_set_nccl_version(nh_tests_table *table, int64_t code)
 {
-    int major_unit = code < 10000 ? 1000 : 10000; /* it grew with 2.9 */
-    if (code > 0 && code < 1000000)
-        snprintf(table->nccl_version, sizeof(table->nccl_version), "%d.%d.%d",
-                 (int)code / major_unit, (int)code % major_unit / 100, (int)code % 100);
+    nh_text release = {0};
+    if (code > 0 && code < 1000000) {
+        nh_text_add_release(&release, (int)code);
+        NH_TESTS_COPY(table->nccl_version, release.data, release.length);
+    }
+    nh_text_free(&release);
 }
 
 void nh_tests_explain(nh_text *reason, const char *format, ...)
@@ -86,13 +90,12 @@ static void number_cycles(nh_tests_row *rows, size_t count)
 
 static const char *mode_name(nh_tests_mode mode)
 {
-    static const char *const names[] = {"back-to-back", "one-at-a-time-with-barrier",
-                                        "one-at-a-time-unaligned", "one-at-a-time"};
-    if (mode.graph)
-        return "graph";
-    if (mode.blocking < 0 || mode.blocking >= (int64_t)NH_COUNT(names))
+    if (!mode.graph && (mode.blocking < 0 || mode.blocking > 3))
         return "blocking";
-    return mode.known || mode.blocking ? names[mode.blocking] : "";
+    if (!mode.graph && mode.blocking == 1) /* unlike ours, that includes the barrier */
+        return "one-at-a-time-with-barrier";
+    return mode.known || mode.graph || mode.blocking ? nh_timing_mode(mode.graph, mode.blocking)
+                                                     : "";
 }
 
 void nh_tests_finish_table(nh_tests_table *table, nh_tests_mode mode)

@@ -9,20 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* How each program's rows look. */
-static const struct {
-    const char *case_name;
-    bool has_operator;
-    bool has_root;
-    bool checks_in_place;
-} looks[] = {
-    {"sweep/all-reduce", true, false, true},   {"sweep/reduce-scatter", true, false, true},
-    {"sweep/send-recv", true, false, false},   {"sweep/reduce", true, true, true},
-    {"sweep/broadcast", false, true, true},    {"sweep/gather", false, true, true},
-    {"sweep/scatter", false, true, true},      {"sweep/all-gather", false, false, true},
-    {"sweep/all-to-all", false, false, false},
-};
-
 /* Older releases do not print the program's name. NULL unless just one fits the last row. */
 static const char *infer_case(const nh_tests_table *table)
 {
@@ -31,16 +17,17 @@ static const char *infer_case(const nh_tests_table *table)
     const nh_tests_row *row = &table->rows[table->row_count - 1];
     const nh_tests_figures *first = &row->figures[NH_OUT_OF_PLACE];
     const char *found = NULL;
-    for (size_t i = 0; i < NH_COUNT(looks); i++) {
-        double busbw = first->algbw_GBs * nh_bus_factor(looks[i].case_name, table->rank_count);
-        bool fits = looks[i].has_operator == (*row->redop && strcmp(row->redop, "none") != 0) &&
-                    looks[i].has_root == (row->root >= 0) &&
-                    (first->wrong < 0 ||
-                     looks[i].checks_in_place == (row->figures[NH_IN_PLACE].wrong >= 0)) &&
-                    fabs(busbw - first->busbw_GBs) <= 0.02; /* both have two decimals */
+    for (const nh_collective *each = nh_collectives; each->name; each++) {
+        double busbw = first->algbw_GBs * nh_bus_factor(each, table->rank_count);
+        bool fits =
+            (each->reduces || each->shows_operator) ==
+                (*row->redop && strcmp(row->redop, "none") != 0) &&
+            each->rooted == (row->root >= 0) &&
+            (first->wrong < 0 || each->in_place == (row->figures[NH_IN_PLACE].wrong >= 0)) &&
+            fabs(busbw - first->busbw_GBs) <= 0.02; /* both have two decimals */
         if (fits && found)
             return NULL;
-        found = fits ? looks[i].case_name : found;
+        found = fits ? each->name : found;
     }
     return found;
 }
@@ -120,7 +107,7 @@ static void add_table(const nh_tests_table *table, int number, nh_sampled_run *r
     else if (*table->program)
         nh_text_printf(&name, "sweep/%s", table->program);
     else if (infer_case(table))
-        nh_text_add(&name, infer_case(table));
+        nh_text_printf(&name, "sweep/%s", infer_case(table));
     else
         nh_text_printf(&name, "sweep/table-%d", number);
     const char *why;

@@ -9,36 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Bus bandwidth is the algorithm's times shares * (n - 1) / n, or the same for no shares. */
-static const struct {
-    const char *case_name;
-    const char *program;
-    int shares;
-} sweeps[] = {
-    {"sweep/all-reduce", "all_reduce_perf", 2}, {"sweep/reduce-scatter", "reduce_scatter_perf", 1},
-    {"sweep/all-gather", "all_gather_perf", 1}, {"sweep/broadcast", "broadcast_perf", 0},
-    {"sweep/reduce", "reduce_perf", 0},         {"sweep/all-to-all", "alltoall_perf", 1},
-    {"sweep/gather", "gather_perf", 1},         {"sweep/scatter", "scatter_perf", 1},
-    {"sweep/send-recv", "sendrecv_perf", 0},
-};
-
-double nh_bus_factor(const char *case_name, int64_t rank_count)
-{
-    double ranks = (double)rank_count;
-    for (size_t i = 0; i < NH_COUNT(sweeps); i++)
-        if (nh_is_launch_of(case_name, sweeps[i].case_name))
-            return sweeps[i].shares ? sweeps[i].shares * (ranks - 1) / ranks : 1;
-    return NAN;
-}
-
-const char *nh_timing_mode(int64_t graph_launches, int64_t blocking)
-{
-    return graph_launches  ? "graph"
-           : blocking == 2 ? "one-at-a-time-unaligned"
-           : blocking      ? "one-at-a-time"
-                           : "back-to-back";
-}
-
 int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name)
 {
     char key[64];
@@ -51,21 +21,17 @@ int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name)
 bool nh_sweep_open(const nh_run_plan *plan, const nh_row_index *row_index, const char *case_name,
                    nh_sweep_view *view)
 {
-    for (size_t i = 0; plan->native && i < NH_COUNT(sweeps); i++) {
-        if (!nh_is_launch_of(case_name, sweeps[i].case_name))
-            continue;
-        *view = (nh_sweep_view){.plan = plan,
-                                .row_index = row_index,
-                                .case_name = case_name,
-                                .program = sweeps[i].program,
-                                .bus_factor = nh_bus_factor(case_name, plan->rank_count)};
-        view->iterations =
-            nh_sweep_setting(view, "per_iter_timing") ? nh_sweep_setting(view, "iters") : 0;
-        view->skipped_iterations =
-            NH_MAX(0, NH_MIN(nh_sweep_setting(view, "per_iter_skip"), view->iterations - 1));
-        return true;
-    }
-    return false;
+    *view = (nh_sweep_view){.plan = plan,
+                            .row_index = row_index,
+                            .case_name = case_name,
+                            .collective = nh_collective_swept_by(case_name)};
+    if (!plan->native || !view->collective)
+        return false;
+    view->iterations =
+        nh_sweep_setting(view, "per_iter_timing") ? nh_sweep_setting(view, "iters") : 0;
+    view->skipped_iterations =
+        NH_MAX(0, NH_MIN(nh_sweep_setting(view, "per_iter_skip"), view->iterations - 1));
+    return true;
 }
 
 static const nh_merged_row *find(const nh_sweep_view *view, nh_table table, int64_t line,
@@ -121,7 +87,8 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
         if (result->time_us >= 1e-6)
             result->algbw_GBs =
                 (double)nh_row_int(&merged->row, "size_bytes") / result->time_us / 1e3;
-        result->busbw_GBs = result->algbw_GBs * view->bus_factor;
+        result->busbw_GBs =
+            result->algbw_GBs * nh_bus_factor(view->collective, view->plan->rank_count);
     }
     return true;
 }

@@ -3,15 +3,17 @@
 #define NH_FORMATS_SWEEP_LINES_H
 
 #include "base/stats.h"
+#include "nccl/collectives.h"
 #include "table/row_index.h"
 #include "table/run_plan.h"
+
+#include <nccl_harness/sweep.h>
 
 typedef struct {
     const nh_run_plan *plan;
     const nh_row_index *row_index;
     const char *case_name;
-    const char *program; /* nccl-tests' name for it */
-    double bus_factor;
+    const nh_collective *collective;
     int64_t iterations; /* 0 unless each was timed */
     int64_t skipped_iterations;
 } nh_sweep_view;
@@ -40,10 +42,6 @@ typedef struct {
 /* Returns false for a case that is no sweep, nor a launch of one. The view borrows the name. */
 bool nh_sweep_open(const nh_run_plan *plan, const nh_row_index *row_index, const char *case_name,
                    nh_sweep_view *view);
-/* Bus bandwidth over the algorithm's; NAN for a case that is no sweep. */
-double nh_bus_factor(const char *case_name, int64_t rank_count);
-/* The name of the mode that -G and -z give. */
-const char *nh_timing_mode(int64_t graph_launches, int64_t blocking);
 /* A setting from the manifest, by its long option. */
 int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name);
 /* Returns false unless every rank has all its rows for the line, once each. */

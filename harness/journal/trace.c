@@ -1,5 +1,6 @@
 #include "journal/trace.h"
 
+#include "base/launcher.h"
 #include "base/sim_markers.h"
 #include "journal/journal.h"
 #include "journal/settings.h"
@@ -39,7 +40,7 @@ static nh_ring *create(const char *directory, nh_error *error)
         nh_text_clear(&path);
         nh_text_printf(&path, "%s/%s-%d-%d" NH_RING_SUFFIX, directory, self.host, self.pid,
                        attempt);
-        made = nh_ring_create(path.data, nh_launcher_rank(), simulated, error);
+        made = nh_ring_create(path.data, nh_launcher_rank(false), simulated, error);
         if (!made && access(path.data, F_OK) != 0)
             break;
     }

@@ -69,17 +69,3 @@ nh_process_state nh_writer_process_state(const nh_writer *writer)
         return NH_PROCESS_GONE;
     return state == 'T' || state == 't' ? NH_PROCESS_STOPPED : NH_PROCESS_ALIVE;
 }
-
-int nh_launcher_rank(void)
-{
-    /* Innermost first: torchrun starts its ranks under srun or mpirun, and mpirun under srun. */
-    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < NH_COUNT(variables); i++) {
-        const char *text = getenv(variables[i]);
-        int64_t rank;
-        if (text && nh_parse_int(text, &rank) && rank >= 0 && rank < NH_MAX_RANKS)
-            return (int)rank;
-    }
-    return -1;
-}

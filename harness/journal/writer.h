@@ -33,7 +33,4 @@ typedef enum {
 void nh_writer_describe_self(nh_writer *writer);
 nh_process_state nh_writer_process_state(const nh_writer *writer);
 
-/* The rank that the launcher gave this process, or -1. */
-int nh_launcher_rank(void);
-
 #endif

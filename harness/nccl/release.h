@@ -4,11 +4,10 @@
 
 #include "base/text.h"
 
-#include <nccl_harness/case.h>
+#include <nccl_harness/release.h>
 
 #define NH_OLDEST_NCCL 21800
 
-bool nh_release_trait(int version, nh_trait trait);
 /* "2.28.9". */
 void nh_text_add_release(nh_text *text, int version);
 /* For a failure: a caveat if the release is newer than the table, and otherwise nothing. */

@@ -177,7 +177,8 @@ static void add_sweep(const nh_summary *summary, const char *case_name, const ch
                     .unit = "GB/s",
                     .stamp = nh_chart_stamp(summary)};
     add_times(&plot, summary, case_name, form, "", 0);
-    turn_into_bandwidth(&plot, alone ? 1 : nh_bus_factor(case_name, summary->rank_count));
+    turn_into_bandwidth(
+        &plot, alone ? 1 : nh_bus_factor(nh_collective_swept_by(case_name), summary->rank_count));
     nh_plot_to_html(&plot, out);
     plot = (nh_plot){.title = "Latency", .unit = "us", .stamp = plot.stamp, .logarithmic = true};
     add_times(&plot, summary, case_name, form, "", 0);
@@ -210,7 +211,7 @@ void nh_charts_of_times(const nh_summary *summary, nh_text *out)
     const nh_sampled_run *run = &summary->variants[0].runs[0];
     for (const nh_sampled_case *each = run->cases; each < run->cases + run->case_count; each++) {
         const char *form =
-            isnan(nh_bus_factor(each->name, 1)) ? NULL : form_to_draw(summary, each->name);
+            !nh_collective_swept_by(each->name) ? NULL : form_to_draw(summary, each->name);
         if (form)
             add_sweep(summary, each->name, form, out);
     }

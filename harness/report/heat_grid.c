@@ -45,7 +45,7 @@ static double median_of(const nh_merged_row *const *columns, size_t column_count
         size_t at = i * total / count;
         values[i] = columns[at / ranks]->each[at % ranks];
     }
-    double median = nh_stats_of(values, count).median;
+    double median = nh_median(values, count);
     free(values);
     return median;
 }

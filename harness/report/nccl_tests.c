@@ -58,7 +58,7 @@ static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, 
     bool by_factor = SETTING("stepfactor") > 1;
     nh_text_printf(
         out, "# nccl-harness version %s nccl-library=%" PRId64 "\n# Collective test starting: %s\n",
-        stated(view, "harness_version"), version_code(view), view->program);
+        stated(view, "harness_version"), version_code(view), view->collective->program);
     nh_text_printf(out,
                    "# nThread 1 nGpus 1 minBytes %" PRId64 " maxBytes %" PRId64 " step: %" PRId64
                    "(%s) warmup iters: %" PRId64 " iters: %" PRId64 " agg iters: %" PRId64
@@ -193,7 +193,8 @@ void nh_sweep_text_footer(const nh_sweep_view *view, const nh_case_result *resul
     nh_text_printf(out,
                    "# Out of bounds values : %" PRId64
                    " %s\n# Avg bus bandwidth    : %g \n#\n# Collective test concluded: %s\n",
-                   all.wrong_results, passed ? "OK" : "FAILED", all.mean_busbw_GBs, view->program);
+                   all.wrong_results, passed ? "OK" : "FAILED", all.mean_busbw_GBs,
+                   view->collective->program);
 }
 
 static void add_json_time(nh_json json, const char *key, const char *utc)
@@ -208,7 +209,7 @@ static void add_json_invocation(const nh_sweep_view *view, nh_json json)
     const nh_manifest *manifest = view->plan->manifest;
     nh_strings arguments = {0};
     nh_strings environment = {0};
-    nh_strings_add(&arguments, view->program);
+    nh_strings_add(&arguments, view->collective->program);
     for (size_t i = 0; i < manifest->keys.count; i++) {
         const char *key = manifest->keys.items[i];
         if (strncmp(key, "sweep.", 6) == 0) {

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "nccl/collectives.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -155,14 +156,12 @@ bool nh_sampled_flaw(const nh_sampled_run *run, nh_text *why)
 void nh_text_add_sweep_form(nh_text *form, const char *case_name, const char *type,
                             const char *redop, int64_t root, bool in_place)
 {
-    static const char *const rooted[] = {"sweep/broadcast", "sweep/reduce", "sweep/gather",
-                                         "sweep/scatter"};
+    const nh_collective *known = nh_collective_swept_by(case_name);
     nh_text_add(form, type);
-    if (strstr(case_name, "reduce"))
+    if (known ? known->reduces : strstr(case_name, "reduce") != NULL)
         nh_text_printf(form, " %s", redop);
-    for (size_t i = 0; i < NH_COUNT(rooted); i++)
-        if (strcmp(case_name, rooted[i]) == 0)
-            nh_text_printf(form, " root %" PRId64, NH_MAX(root, 0));
+    if (known && known->rooted)
+        nh_text_printf(form, " root %" PRId64, NH_MAX(root, 0));
     nh_text_add(form, in_place ? " in-place" : " out-of-place");
 }
 

@@ -124,7 +124,7 @@ void nh_job_free(nh_job *job)
 bool nh_job_risks_known_crash(const nh_job_case *item, int nccl_version)
 {
     return item->def.flags & NH_CASE_NONBLOCKING &&
-           nh_release_trait(nccl_version, NH_TRAIT_NONBLOCKING_CRASH);
+           nh_version_has(nccl_version, NH_TRAIT_NONBLOCKING_CRASH);
 }
 
 bool nh_job_isolates(const nh_job *job, const nh_job_case *item, int nccl_version)

@@ -1,10 +1,10 @@
 #include "run/loader.h"
 
+#include "base/elf_file.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "run/options.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,20 +45,6 @@ bool nh_loader_preload(char *path, const char *expect_variable, nh_error *error)
     return ok;
 }
 
-/* The loader skips a file that is no library, and dies of one that is cut short. */
-static bool is_whole_library(const char *path)
-{
-    FILE *file = fopen(path, "rbe");
-    Elf64_Ehdr header;
-    struct stat info;
-    bool whole = file && fread(&header, sizeof(header), 1, file) == 1 &&
-                 fstat(fileno(file), &info) == 0 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                 header.e_type == ET_DYN && header.e_shoff <= (uint64_t)info.st_size;
-    if (file)
-        fclose(file);
-    return whole;
-}
-
 char *nh_loader_find_nccl(const char *given, nh_error *error)
 {
     static const char *const places[] = {"libnccl.so.2", "lib/libnccl.so.2", "lib64/libnccl.so.2"};
@@ -71,7 +57,7 @@ char *nh_loader_find_nccl(const char *given, nh_error *error)
     found = found ? found : realpath(given, NULL);
     if (!found) {
         nh_error_set(error, "--nccl %s: %s", given, strerror(errno));
-    } else if (!is_whole_library(found)) {
+    } else if (!nh_elf_is_whole_library(found)) {
         nh_error_set(
             error, "--nccl %s is neither a whole shared library nor a directory with libnccl.so.2",
             given);

@@ -1,5 +1,6 @@
 #include "run/options.h"
 
+#include "base/launcher.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/program.h"
@@ -121,19 +122,6 @@ static bool settle_launches(nh_run_options *options, nh_error *error)
         options->launches = options->variant_specs.count ? AB_LAUNCHES : 1;
     options->isolate |= nh_run_has_launches(options);
     return true;
-}
-
-int64_t nh_launched_processes(const char **variable)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                            "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
-    int64_t count = 0;
-    for (size_t i = 0; !count && i < NH_COUNT(variables); i++) {
-        const char *text = getenv(*variable = variables[i]);
-        if (text)
-            nh_parse_int(text, &count);
-    }
-    return count;
 }
 
 static void add_value(nh_text *text, const char *name, const char *value)

@@ -76,9 +76,6 @@ enum {
 void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsigned with);
 void nh_run_options_free(nh_run_options *options);
 
-/* How many processes the launcher says it started, and in which variable; 0 if none does. */
-int64_t nh_launched_processes(const char **variable);
-
 static inline bool nh_run_has_launches(const nh_run_options *options)
 {
     return options->launches > 1 || options->variants.names.count;

@@ -124,9 +124,9 @@ TEST(the_guards_replies_do_not_grow_with_the_square_of_the_ranks)
 
 TEST(the_release_table_has_its_edges_where_nccl_does)
 {
-    assert_false(nh_release_trait(22203, NH_TRAIT_ASYNC_GROUP_END));
-    assert_true(nh_release_trait(22304, NH_TRAIT_ASYNC_GROUP_END));
-    assert_true(nh_release_trait(29900, NH_TRAIT_ASYNC_GROUP_END));
+    assert_false(nh_version_has(22203, NH_TRAIT_ASYNC_GROUP_END));
+    assert_true(nh_version_has(22304, NH_TRAIT_ASYNC_GROUP_END));
+    assert_true(nh_version_has(29900, NH_TRAIT_ASYNC_GROUP_END));
     nh_job job = {.cases = (nh_job_case[]){{.def.flags = 0}, {.def.flags = NH_CASE_NONBLOCKING}},
                   .case_count = 2};
     const int versions[][2] = {{22203, 0}, {22304, 1}, {22501, 1}, {22602, 0}};

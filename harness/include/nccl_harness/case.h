@@ -4,15 +4,10 @@
 
 #include <cuda_runtime_api.h>
 #include <nccl.h>
+#include <nccl_harness/release.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#ifdef __cplusplus
-#define NH_API extern "C" __attribute__((visibility("default")))
-#else
-#define NH_API __attribute__((visibility("default")))
-#endif
 
 /* A case passes anything but NH_OK straight up. NH_TRY does that. */
 typedef enum {
@@ -103,20 +98,6 @@ NH_API bool nh_shares_gpu(const nh_case *c);
 /* The seed of the patterns: --seed, and one more for each pass of a soak. */
 NH_API uint64_t nh_seed(const nh_case *c);
 
-/* Behaviour that differs between NCCL releases. */
-typedef enum {
-    NH_TRAIT_ASYNC_GROUP_END,   /* ncclGroupEnd on a nonblocking communicator returns ncclInProgress
-                                 */
-    NH_TRAIT_NONBLOCKING_CRASH, /* the call after a nonblocking collective can crash */
-    NH_TRAIT_REGISTRATION,      /* has ncclMemAlloc and ncclCommRegister */
-    NH_TRAIT_FP8,
-    NH_TRAIT_WINDOWS,              /* has ncclCommWindowRegister */
-    NH_TRAIT_ALL_TO_ALL,           /* has ncclAlltoAll, ncclGather and ncclScatter */
-    NH_TRAIT_LONE_RANK_DROPS_TAIL, /* with one rank, a scaled sum leaves the end of some counts
-                                      unwritten */
-    NH_TRAIT_UNEVEN_DEADLOCK,      /* an init can deadlock under NVLS if nodes differ in their rank
-                                      counts */
-} nh_trait;
 NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
 
 /* Between all ranks, through the supervisor and not through NCCL. */

@@ -9,7 +9,8 @@ typedef struct {
     uint64_t opaque[8];
 } nh_pattern;
 
-/* Beside NCCL's five operators, for patterns only. */
+/* For patterns and names only, and never to be given to NCCL. These numbers are the harness's own:
+ * they keep their meaning if NCCL gives them to new operators, for which there is no pattern. */
 #define NH_OP_PREMULTIPLIED_SUM ((ncclRedOp_t)5)
 #define NH_OP_NONE ((ncclRedOp_t)6) /* data that is only moved */
 

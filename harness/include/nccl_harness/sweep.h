@@ -29,4 +29,13 @@ typedef struct {
     int64_t skipped_iterations; /* -K */
 } nh_sweep_options;
 
+/* The name of the way of timing that -G and -z choose. Times of two ways must not be compared. */
+static inline const char *nh_timing_mode(int64_t graph_launches, int64_t blocking)
+{
+    return graph_launches  ? "graph"
+           : blocking == 2 ? "one-at-a-time-unaligned"
+           : blocking      ? "one-at-a-time"
+                           : "back-to-back";
+}
+
 #endif

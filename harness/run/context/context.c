@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "nccl/release.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 int nh_rank(const nh_case *c)
@@ -73,7 +74,7 @@ bool nh_shares_gpu(const nh_case *c)
 
 bool nh_release_has(const nh_case *c, nh_trait trait)
 {
-    return nh_release_trait(c->assignment.nccl_version, trait);
+    return nh_version_has(c->assignment.nccl_version, trait);
 }
 
 void nh_context_send(nh_case *c, nh_message_type type, const void *head, size_t head_size,
@@ -206,7 +207,6 @@ const void *nh_carried(const nh_case *c, size_t *size)
 
 void nh_context_free(nh_case *c)
 {
-    nh_path_free(c);
     free(c->clock);
     free(c->comms);
     free(c->streams);
@@ -217,4 +217,20 @@ void nh_context_free(nh_case *c)
     nh_text_free(&c->notes);
     nh_text_free(&c->detail);
     nh_text_free(&c->finding_text);
+}
+
+void nh_warn(nh_case *c, const char *format, ...)
+{
+    nh_text text = {0};
+    va_list args;
+    va_start(args, format);
+    nh_text_vprintf(&text, format, args);
+    va_end(args);
+    nh_context_send(c, NH_MSG_WARNING, NULL, 0, text.data, text.length);
+    nh_text_free(&text);
+}
+
+cudaStream_t nh_stream(const nh_case *c)
+{
+    return c->streams[0];
 }

@@ -205,3 +205,15 @@ nh_status nh_data_self_test(nh_case *c)
               wrong, c->alignment.count);
     return NH_OK;
 }
+
+size_t nh_array_bytes(nh_array array)
+{
+    return array.count * nh_element_size((int)array.type);
+}
+
+nh_array nh_slice(nh_array array, size_t first, size_t count)
+{
+    return (nh_array){.data = (char *)array.data + first * nh_element_size((int)array.type),
+                      .count = count,
+                      .type = array.type};
+}

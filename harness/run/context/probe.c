@@ -8,6 +8,7 @@
 #include "sim/settings.h"
 
 #include <dlfcn.h>
+#include <nccl_harness/case.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -55,11 +55,6 @@ nh_status nh_comm_create(nh_case *c, ncclComm_t *comm)
     return NH_OK;
 }
 
-cudaStream_t nh_stream(const nh_case *c)
-{
-    return c->streams[0];
-}
-
 nh_status nh_stream_create(nh_case *c, cudaStream_t *stream)
 {
     NH_CUDA(c, cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
@@ -76,40 +71,6 @@ nh_status nh_events_create(nh_case *c, size_t count, const cudaEvent_t **events)
     }
     *events = c->events + c->event_count - count;
     return NH_OK;
-}
-
-static size_t type_size(ncclDataType_t type)
-{
-    return nh_element_size((int)type);
-}
-
-size_t nh_array_bytes(nh_array array)
-{
-    return array.count * type_size(array.type);
-}
-
-nh_array nh_slice(nh_array array, size_t first, size_t count)
-{
-    return (nh_array){.data = (char *)array.data + first * type_size(array.type),
-                      .count = count,
-                      .type = array.type};
-}
-
-nh_status nh_alloc(nh_case *c, ncclDataType_t type, size_t count, nh_array *array)
-{
-    NH_ASSERT(c, type_size(type) && count <= SIZE_MAX / type_size(type),
-              "nh_alloc: cannot allocate %zu elements of type %d", count, (int)type);
-    nh_array made = {.count = count, .type = type};
-    cudaError_t error = cudaMalloc(&made.data, nh_array_bytes(made));
-    if (error == cudaErrorMemoryAllocation) {
-        cudaGetLastError();
-        nh_fail(c, "out of device memory: cudaMalloc of %zu bytes failed while the case held %zu",
-                nh_array_bytes(made), nh_held_bytes(c));
-    }
-    NH_TRY(nh_check_cuda(c, "cudaMalloc", error));
-    *array = *NH_APPEND(c->arrays, c->array_count) = made;
-    NH_TRY(nh_fill(c, made, nh_poison(), nh_stream(c)));
-    return nh_wait(c, nh_stream(c));
 }
 
 /* cudaFree waits for the device, where no cancellation reaches it. */
@@ -131,14 +92,6 @@ nh_status nh_free(nh_case *c, nh_array array)
     c->arrays[i] = c->arrays[--c->array_count];
     NH_CUDA(c, cudaFree(array.data));
     return NH_OK;
-}
-
-size_t nh_held_bytes(const nh_case *c)
-{
-    size_t bytes = 0;
-    for (size_t i = 0; i < c->array_count; i++)
-        bytes += nh_array_bytes(c->arrays[i]);
-    return bytes;
 }
 
 nh_status nh_resources_open(nh_case *c)

@@ -126,6 +126,7 @@ static void run_case(nh_case *c, const char *journal_path)
     }
     nh_journal_attach(NULL);
     nh_ring_close(c->ring);
+    nh_path_free(c);
     nh_context_free(c);
 }
 

@@ -58,17 +58,6 @@ void nh_note(nh_case *c, const char *format, ...)
     va_end(args);
 }
 
-void nh_warn(nh_case *c, const char *format, ...)
-{
-    nh_text text = {0};
-    va_list args;
-    va_start(args, format);
-    nh_text_vprintf(&text, format, args);
-    va_end(args);
-    nh_context_send(c, NH_MSG_WARNING, NULL, 0, text.data, text.length);
-    nh_text_free(&text);
-}
-
 const char *nh_detail(nh_case *c)
 {
     nh_text_clear(&c->detail);

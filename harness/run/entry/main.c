@@ -117,3 +117,8 @@ int nh_main(int argc, char **argv, const nh_suite_def *const *suites, size_t sui
     nh_job_free(&e.job);
     return e.refusal && exit_code == NH_EXIT_USAGE ? e.refusal : exit_code;
 }
+
+int nh_api_version(void)
+{
+    return NH_API_VERSION;
+}

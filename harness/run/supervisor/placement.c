@@ -1,6 +1,7 @@
 #include "run/supervisor/placement.h"
 
 #include "base/exit_code.h"
+#include "base/launcher.h"
 #include "base/number.h"
 #include "run/settings.h"
 #include "run/sim_options.h"

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/launcher.h"
 #include "base/memory.h"
 #include "run/supervisor/lead.h"
 #include "run/supervisor/signals.h"
@@ -33,18 +34,8 @@ static void leave_mpi(int rank, nh_exit_message exit_message)
 /* Without PMI, Open MPI aborts in MPI_Init, and others make each task a lone rank 0. */
 static bool srun_gave_no_pmi(void)
 {
-    static const char *const signs[] = {"PMIX_RANK",
-                                        "PMI_RANK",
-                                        "PMI_FD",
-                                        "PMI_CONTROL_PORT",
-                                        "OMPI_COMM_WORLD_RANK",
-                                        "MV2_COMM_WORLD_RANK",
-                                        "I_MPI_PMI_LIBRARY"};
-    for (size_t i = 0; i < NH_COUNT(signs); i++)
-        if (getenv(signs[i]))
-            return false;
     const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-    return tasks && strcmp(tasks, "1") != 0;
+    return tasks && strcmp(tasks, "1") != 0 && !nh_launcher_serves_mpi();
 }
 
 int nh_supervise(const nh_job *job, const char *usage_error)

@@ -1,12 +1,38 @@
-/* Buffers from NCCL's allocator, and their registration. The calls are looked up by name, since
- * the oldest NCCL that we run on lacks them. */
+/* Device memory, from CUDA's allocator or NCCL's, and its registration. NCCL's calls are looked up
+ * by name, since the oldest NCCL that we run on lacks them. */
 #include "base/memory.h"
+#include "kernels/formula.h"
 #include "run/context/context.h"
 
 #include <dlfcn.h>
 
 #define WINDOW_COLL_SYMMETRIC 1
 #define LOOK_UP(name, ...) ((ncclResult_t(*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, name))
+
+nh_status nh_alloc(nh_case *c, ncclDataType_t type, size_t count, nh_array *array)
+{
+    NH_ASSERT(c, nh_element_size((int)type) && count <= SIZE_MAX / nh_element_size((int)type),
+              "nh_alloc: cannot allocate %zu elements of type %d", count, (int)type);
+    nh_array made = {.count = count, .type = type};
+    cudaError_t error = cudaMalloc(&made.data, nh_array_bytes(made));
+    if (error == cudaErrorMemoryAllocation) {
+        cudaGetLastError();
+        nh_fail(c, "out of device memory: cudaMalloc of %zu bytes failed while the case held %zu",
+                nh_array_bytes(made), nh_held_bytes(c));
+    }
+    NH_TRY(nh_check_cuda(c, "cudaMalloc", error));
+    *array = *NH_APPEND(c->arrays, c->array_count) = made;
+    NH_TRY(nh_fill(c, made, nh_poison(), nh_stream(c)));
+    return nh_wait(c, nh_stream(c));
+}
+
+size_t nh_held_bytes(const nh_case *c)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < c->array_count; i++)
+        bytes += nh_array_bytes(c->arrays[i]);
+    return bytes;
+}
 
 static nh_status register_buffer(nh_case *c, nh_nccl_buffer *b, size_t size)
 {

@@ -1,0 +1,22 @@
+/* Looks up the collectives, and works out bandwidths as nccl-tests does. */
+#ifndef NH_NCCL_COLLECTIVES_H
+#define NH_NCCL_COLLECTIVES_H
+
+#include <nccl_harness/collectives.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A case that times a collective as nccl-tests does has this before the collective's name. */
+#define NH_SWEEP_PREFIX "sweep/"
+
+/* Ends at a null name. */
+extern const nh_collective nh_collectives[];
+
+/* These give NULL for none. The case may be a launch, with its '@' and more. */
+const nh_collective *nh_collective_named(const char *name);
+const nh_collective *nh_collective_swept_by(const char *case_name);
+
+/* Bus bandwidth over the algorithm's. */
+double nh_bus_factor(const nh_collective *collective, int64_t rank_count);
+
+#endif
