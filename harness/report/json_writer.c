@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
@@ -78,37 +79,13 @@ void nh_json_int(nh_json json, const char *key, int64_t value)
     yajl_gen_integer(add_string(json, key), value);
 }
 
-/* As "%.6f", ten times as fast: a sweep has a time for each rank and iteration. The product is
- * rounded, but stays on its side of a half unless it becomes one. That is left to printf. */
-static bool add_millionths(nh_json json, const char *key, double value)
-{
-    double scaled = value * 1e6;
-    if (signbit(value) || !(scaled < 1e15))
-        return false;
-    int64_t millionths = (int64_t)scaled;
-    double rest = scaled - (double)millionths;
-    if (rest == 0.5)
-        return false;
-    millionths += rest > 0.5;
-    char digits[24];
-    size_t start = sizeof(digits);
-    for (int place = 0; place <= 6 || millionths; place++, millionths /= 10) {
-        if (place == 6)
-            digits[--start] = '.';
-        digits[--start] = (char)('0' + millionths % 10);
-    }
-    yajl_gen_number(add_string(json, key), digits + start, sizeof(digits) - start);
-    return true;
-}
-
 void nh_json_real(nh_json json, const char *key, double value)
 {
-    if (add_millionths(json, key, value))
-        return;
-    nh_text number = {0};
-    nh_text_printf(&number, "%.6f", value);
-    yajl_gen_number(add_string(json, key), number.data, number.length);
-    nh_text_free(&number);
+    char digits[400]; /* for the largest double */
+    locale_t previous = uselocale(nh_c_locale());
+    int length = snprintf(digits, sizeof(digits), "%.6f", value);
+    uselocale(previous);
+    yajl_gen_number(add_string(json, key), digits, (size_t)length);
 }
 
 void nh_json_exact(nh_json json, const char *key, double value)
