@@ -7,15 +7,23 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifdef NH_OFFLINE
+#define WITH_GPU(command) NULL
+#else
+#define WITH_GPU(command) command
+#endif
+
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
     const char *help;
 } commands[] = {
     {.name = "run",
-     .run = nh_command_run,
+     .run = WITH_GPU(nh_command_run),
      .help = "run cases, under mpirun with one rank for each GPU"},
-    {.name = "list", .run = nh_command_list, .help = "show the cases and what each checks"},
+    {.name = "list",
+     .run = WITH_GPU(nh_command_list),
+     .help = "show the cases and what each checks"},
     {.name = "reduce",
      .run = nh_command_reduce,
      .help = "make summaries and reports from a run's rank files"},
@@ -35,7 +43,7 @@ static const struct {
      .run = nh_command_nsys,
      .help = "count kernels and NCCL's share in Nsight Systems exports"},
     {.name = "exec",
-     .run = nh_command_exec,
+     .run = WITH_GPU(nh_command_exec),
      .help = "run any NCCL program on the simulator, or with a call journal"},
     {.name = "diagnose",
      .run = nh_command_diagnose,
@@ -56,9 +64,14 @@ static void print_usage(FILE *out)
 int main(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < NH_COUNT(commands); i++)
-        if (strcmp(name, commands[i].name) == 0)
+    for (size_t i = 0; i < NH_COUNT(commands); i++) {
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        if (commands[i].run)
             return commands[i].run(argc - 2, argv + 2);
+        nh_complain("this is an offline build, and %s needs one with CUDA, NCCL and MPI", name);
+        return NH_EXIT_SETUP;
+    }
     if (strcmp(name, "--version") == 0) {
         puts("nccl-harness " NH_VERSION);
         return NH_EXIT_PASS;

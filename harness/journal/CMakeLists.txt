@@ -1,7 +1,3 @@
-add_library(nh_journal_format STATIC call.c ring.c writer.c slots.c divergence.c hang.c)
-nh_strict(nh_journal_format)
-target_link_libraries(nh_journal_format PUBLIC nh_base)
-
 add_library(nh_journal SHARED wrappers.c lifetime_wrappers.c recorder.c coll_config.c comms.c sites.c trace.c next.c)
 nh_strict(nh_journal)
 target_link_libraries(nh_journal PRIVATE nh_journal_format nh_nccl_headers)
@@ -22,7 +18,7 @@ endfunction()
 nh_hook_library(nh_lookup nccl_harness_lookup ${NH_PRIVATE_DIR} lookup.c)
 target_link_libraries(nh_lookup PRIVATE nh_journal nh_base)
 
-# What the commands `exec` and `diagnose` need.
+# What the command `exec` needs.
 add_library(nh_exec INTERFACE)
 target_compile_definitions(nh_exec INTERFACE
   NH_LOOKUP_FILE="${NH_PRIVATE_DIR}/libnccl_harness_lookup.so"

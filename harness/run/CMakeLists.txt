@@ -1,6 +1,5 @@
 add_library(nh_run_options STATIC options.c sweep_options.c sim_options.c select.c settings.c variant.c libraries.c loader.c
   nccl_wheel.c)
-target_include_directories(nh_run_options PUBLIC ../include)
 nh_strict(nh_run_options)
 target_link_libraries(nh_run_options PUBLIC nh_fault_spec PRIVATE nh_layout)
 

@@ -45,7 +45,7 @@ expect_figures() {
     ' "$file" >/dev/null || fail "the figures of $file differ, $key"
 }
 
-test_figures_and_findings() {
+test_figures_and_findings() { # offline
     made_up
     analyzed 0 in.json --in-place
     expect_figures in.json in_place
@@ -61,7 +61,7 @@ test_figures_and_findings() {
     expect_no_text made-up-secret
 }
 
-test_flags() {
+test_flags() { # offline
     made_up 30
     expect_exit 0 "$harness" analyze in.json
     expect_text "float sum cycle 1"
@@ -85,7 +85,7 @@ test_flags() {
     expect_exit 2 "$harness" analyze absent.json
 }
 
-test_a_late_process_is_not_called_slow() {
+test_a_late_process_is_not_called_slow() { # offline
     made_up 3
     jq '.results[1].out_of_place_per_iter |= (.per_process_max_times_us |= [to_entries[]
             | .value[7] += (if .key == 9 then 0 else 300 end) | .value]
@@ -96,7 +96,7 @@ test_a_late_process_is_not_called_slow() {
     expect_text "Process 9 (node1) arrives late at 16 B"
 }
 
-test_bad_runs_fail_after_the_report() {
+test_bad_runs_fail_after_the_report() { # offline
     made_up 3
     jq '.results[1].in_place.nwrong = 3' in.json >bad.json
     analyzed 1 bad.json --sizes 8
@@ -114,7 +114,7 @@ test_bad_runs_fail_after_the_report() {
     expect_text "Cut short, with 2 complete rows"
 }
 
-test_a_file_may_be_saved_or_piped_in_any_way() {
+test_a_file_may_be_saved_or_piped_in_any_way() { # offline
     made_up 3
     analyzed 0 in.json
     jq -S . in.json | sed 's/$/\r/' | iconv -t UTF-16 >saved.txt
@@ -170,13 +170,13 @@ test_a_healthy_run_names_nobody() {
     holds '(.results | length) == 12 and all(.results[]; .late == [] and (.slow // []) == [])'
 }
 
-test_a_stored_run_without_entry_times() {
+test_a_stored_run_without_entry_times() { # offline
     analyzed 1 "$root/tests/e2e/format-1"
     holds '[.tables[].case] == ["decomposition/timing", "sweep/reduce"] and all(.results[]; .lateness != "measured")'
     expect_text "group/send-recv-ring did not pass"
 }
 
-test_public_files() {
+test_public_files() { # offline
     [[ -d $data/public/nccl-tests ]] || skip "../shared/data/public is absent"
     local file facts code count=0
     while IFS=$'\t' read -r file facts; do
@@ -199,7 +199,7 @@ test_public_files() {
     done
 }
 
-test_per_iteration_files() {
+test_per_iteration_files() { # offline
     [[ -d $data/per-iteration ]] || skip "../shared/data/per-iteration is absent"
     local folder=$data/per-iteration name code rows='[.results[] | [.size, .redop, .cycle, .wrong]]'
     for name in 8proc-2node cputime-nocheck-timestamps cycles-and-ops 1proc no-per-iteration; do

@@ -49,7 +49,7 @@ outcome() {
     audit $code "$filter" "$@"
 }
 
-test_a_healthy_job_is_described_with_its_proofs() {
+test_a_healthy_job_is_described_with_its_proofs() { # offline
     { healthy; choose AllReduce 1024 TREE LL; choose AllReduce 3000 TREE LL; choose AllReduce 1048576 RING; } >job.log
     audit 0 '.nccl_version == "2.26.5" and .networks == ["IB"] and .transports == ["NET/IB", "P2P"]
         and .algorithms == ["Ring", "Tree"] and .collnet == "absent" and .nvls == "unknown"
@@ -64,7 +64,7 @@ test_a_healthy_job_is_described_with_its_proofs() {
     expect_text "PASS --expect-net ib"
 }
 
-test_one_host_on_sockets_is_named() {
+test_one_host_on_sockets_is_named() { # offline
     for rank in 0 1 2 3; do rank_log $rank IB >rank$rank.log; done
     for rank in 4 5; do rank_log $rank Socket "" >rank$rank.log; done
     audit 0 '[.findings[] | [.id, .ranks, .hosts, .proof.file]] | unique ==
@@ -72,7 +72,7 @@ test_one_host_on_sockets_is_named() {
     outcome contrary "Socket for ranks 4-5 on gpu2" rank?.log --expect-net IB
 }
 
-test_hosts_that_differ_are_named_and_gpus_that_sit_apart_are_not() {
+test_hosts_that_differ_are_named_and_gpus_that_sit_apart_are_not() { # offline
     for rank in 0 1 2 3 4 5; do
         devices="[0]mlx5_0:1/IB [1]mlx5_1:1/IB" level=5 suffix=/GDRDMA
         ((rank / 2 != 1)) || devices="[0]mlx5_0:1/IB"
@@ -88,7 +88,7 @@ test_hosts_that_differ_are_named_and_gpus_that_sit_apart_are_not() {
     audit 0 '[.findings[].ranks] == [[0], [2]]' tie.log
 }
 
-test_a_network_needs_a_channel_and_no_exception() {
+test_a_network_needs_a_channel_and_no_exception() { # offline
     healthy >job.log
     outcome met "via IB" job.log --expect-net IB
     outcome contrary "is IB" job.log --expect-net IBext
@@ -110,7 +110,7 @@ test_a_network_needs_a_channel_and_no_exception() {
     outcome unproven "no line of quiet.log" job.log quiet.log --expect-net IB
 }
 
-test_an_algorithm_needs_every_choice() {
+test_an_algorithm_needs_every_choice() { # offline
     { healthy; say gpu0 700 "NCCL_ALGO set by environment to NVLS" " Algorithm | NVLS | NVLSTree |"; } >job.log
     outcome unproven TUNING job.log --expect-algo NVLS
     choose AllReduce 4096 NVLS_TREE >>job.log
@@ -128,7 +128,7 @@ test_an_algorithm_needs_every_choice() {
     outcome met PAT named.log --expect-algo AllGather:PAT
 }
 
-test_offload_that_is_only_ready_does_not_pass() {
+test_offload_that_is_only_ready_does_not_pass() { # offline
     { healthy; say gpu0 700 "NVLS multicast support is available on dev 0" \
         "8 coll channels, 8 collnet channels, 16 nvls channels, 8 p2p channels, 2 p2p channels per peer"; } >job.log
     outcome unproven "NVLS was set up, but" job.log --expect-nvls
@@ -149,7 +149,7 @@ test_offload_that_is_only_ready_does_not_pass() {
     outcome met NVLS symmetric.log --expect-nvls
 }
 
-test_plugin_states_in_each_wording() {
+test_plugin_states_in_each_wording() { # offline
     while IFS='|' read -r state first second; do
         say a 1 "$first" "${second:-cudaDriverVersion 12020}" "Using network Socket" >plugin.log
         audit 0 ".plugin == \"$state\"" plugin.log
@@ -165,7 +165,7 @@ init-failed|NET/Plugin: Loaded net plugin Fast Net (v11)|Failed to initialize NE
 EOF
 }
 
-test_labels_tears_and_encodings_change_nothing() {
+test_labels_tears_and_encodings_change_nothing() { # offline
     { healthy; choose AllReduce 4096 RING; } >plain.log
     local facts='del(.files) | del(.. | .proof?)' form
     "$harness" audit --json plain.log | jq "$facts" >expected
@@ -185,7 +185,7 @@ test_labels_tears_and_encodings_change_nothing() {
     done
 }
 
-test_warnings_are_grouped_and_stay_text() {
+test_warnings_are_grouped_and_stay_text() { # offline
     for peer in 1 2 3; do
         printf '\n[2026-03-04 05:06:07] gpu0:700:740 [0] transport/net_ib.cc:2453 (ncclIbTest) NCCL WARN NET/IB: error from 192.0.2.%d<7> \033[2J\377\n' $peer
     done >job.log
@@ -196,7 +196,7 @@ test_warnings_are_grouped_and_stay_text() {
     audit 0 '(.warnings | length) == 512 and .warnings_not_listed == 676 - 512' many.log
 }
 
-test_bad_usage_and_input_are_refused() {
+test_bad_usage_and_input_are_refused() { # offline
     echo hello >other.txt
     expect_exit 2 "$harness" audit other.txt
     expect_text "NCCL_DEBUG=INFO"
@@ -212,7 +212,7 @@ test_bad_usage_and_input_are_refused() {
     expect_text "job.log:49: the line is longer"
 }
 
-test_published_logs() {
+test_published_logs() { # offline
     [[ -d $data/public/nccl-logs ]] || skip "../shared/data/public is absent"
     local logs=$data/public/nccl-logs
     brief() {
@@ -265,7 +265,7 @@ implied() {
     echo "and ([.warnings[] | select(.message | contains(\"algorithm/protocol\")).lines] | add // 0) == $refused"
 }
 
-test_logs_of_each_release() {
+test_logs_of_each_release() { # offline
     [[ -e $data/nccl-releases/index.tsv ]] || skip "../shared/data/nccl-releases is absent"
     local version scenario ranks settings result minor count=0
     while IFS='|' read -r version scenario ranks settings result; do
@@ -277,7 +277,7 @@ test_logs_of_each_release() {
     [[ $count == $(find "$data/nccl-releases/" -name '*.log' | wc -l) ]] || fail "only $count logs were checked"
 }
 
-test_lines_of_2_31_and_2_32() {
+test_lines_of_2_31_and_2_32() { # offline
     {
         rank_log 0 IB
         say gpu0 700 'AllGather [Hierarchical CE]: 4096 Bytes -> Rail ring RMA proxy + CE' \

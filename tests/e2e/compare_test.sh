@@ -25,7 +25,7 @@ refused() {
 
 regressed='[.cells[] | select(.verdict == "regressed")]'
 
-test_two_runs_with_launches() {
+test_two_runs_with_launches() { # offline
     made_up old --launches 6 --seed 1
     made_up same --launches 6 --seed 2
     made_up slow --launches 6 --seed 3 --slow-size 1M
@@ -43,7 +43,7 @@ test_two_runs_with_launches() {
     compared 0 '.verdict == "improved"' slow old
 }
 
-test_one_launch_on_each_side() {
+test_one_launch_on_each_side() { # offline
     made_up old --seed 1
     made_up slow --seed 2 --slow-size 1M --slowdown 50
     compared 0 '.verdict == "inconclusive" and .cells[0].low == null' old slow
@@ -53,7 +53,7 @@ test_one_launch_on_each_side() {
     compared 5 "$regressed | length == 4 and all(.[]; .unit == \"MiB\")" old hungry
 }
 
-test_variants_are_paired() {
+test_variants_are_paired() { # offline
     made_up ab --ab --launches 6 --slow-size 1M
     compared 5 "$regressed | length == 2 and all(.[]; .method == \"paired\")" ab@old ab@new
     refused 'has the variants old, new; name one, as in ab@old' ab ab@new
@@ -69,7 +69,7 @@ test_variants_are_paired() {
     expect_exit 0 "$harness" reduce ab
 }
 
-test_a_history() {
+test_a_history() { # offline
     for night in $(seq 10 33); do
         made_up "nights/$night" --launches 2 --sizes 4 --seed "$night"
     done
@@ -88,7 +88,7 @@ test_a_history() {
     refused 'BASELINE... vs NEW...' nights/1[0-2] nights/2[0-2]
 }
 
-test_what_is_not_comparable() {
+test_what_is_not_comparable() { # offline
     made_up old
     "$build/tests/made_up_run" wider --ranks 3
     refused "rank count differs. world_size is '2' in old, and '3' in wider" old wider
@@ -105,7 +105,7 @@ test_what_is_not_comparable() {
     refused 'compare takes' old
 }
 
-test_damage_on_either_side_is_no_pass() {
+test_damage_on_either_side_is_no_pass() { # offline
     made_up old
     made_up fewer --sizes 19
     compared 5 '[.cells[] | select(.verdict == "missing")] | length == 2' old fewer
@@ -134,7 +134,7 @@ perf_table() {
     echo '# Avg bus bandwidth    : 1'
 }
 
-test_output_of_nccl_tests() {
+test_output_of_nccl_tests() { # offline
     mkdir old
     for time in 99 100 101; do
         perf_table "$time" >"old/$time.log"
@@ -150,7 +150,7 @@ test_output_of_nccl_tests() {
     refused 'the backend differs' old run
 }
 
-test_a_run_equals_its_own_sweep_files() {
+test_a_run_equals_its_own_sweep_files() { # offline
     made_up run
     expect_exit 0 "$harness" reduce run
     mkdir both && cp run/sweep_all-reduce.* both
@@ -159,7 +159,7 @@ test_a_run_equals_its_own_sweep_files() {
     done
 }
 
-test_published_output_of_nccl_tests() {
+test_published_output_of_nccl_tests() { # offline
     local published=$root/../shared/data/public/nccl-tests
     [[ -d $published ]] || skip "there is no $published"
     for file in "$published"/json/* "$published"/text/{allreduce,old,rccl,five}*; do

@@ -4,9 +4,9 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # Each folder may include only from itself and those before it.
-layers=(base kernels mpi journal sim mock table compare reduce import report analyze diagnose run entry cli)
+layers=(base nccl kernels mpi table results formats journal sim mock reduce compare analyze audit diagnose report run cli)
 
-test_dependencies_run_one_way() {
+test_dependencies_run_one_way() { # offline
     local allowed=' ' layer folder used
     for layer in "${layers[@]}"; do
         allowed+="$layer "
@@ -17,16 +17,16 @@ test_dependencies_run_one_way() {
         done < <(grep -rhoP '#include "\K[a-z]+(?=/)' "$folder" | sort -u)
     done
     for folder in "$root"/harness/*/; do
-        [[ "$allowed include plugins " == *" $(basename "$folder") "* ]] || fail "$folder has no place among the layers"
+        [[ "$allowed include " == *" $(basename "$folder") "* ]] || fail "$folder has no place among the layers"
     done
 }
 
-test_cases_use_only_the_public_api() {
+test_cases_use_only_the_public_api() { # offline
     ! grep -rn '#include "[a-z]*/' "$root/cases" "$root/examples" || fail "a case includes a private header"
     ! grep -rln '#include <mpi.h>' "$root/harness" "$root/cases" "$root/kernels" || fail "mpi.h is included outside mpi/"
 }
 
-test_the_manuals_links_lead_somewhere() {
+test_the_manuals_links_lead_somewhere() { # offline
     local page link target
     for page in "$root/README.md" "$root"/docs/*.md; do
         while read -r link; do
@@ -38,6 +38,17 @@ test_the_manuals_links_lead_somewhere() {
         done < <(grep -oP '\]\(\K[^):]+(?=\))' "$page")
         [[ $page == */README.md ]] || expect_text "(docs/${page##*/})" "$root/README.md"
     done
+}
+
+# By the symbols that each object file defines and uses.
+test_no_files_call_each_other_in_a_circle() { # offline
+    jq -r --arg tests "$root/tests/" '.[] | select(.file | startswith($tests) | not) |
+        .directory + "/" + (.command | capture(" -o (?<o>[^ ]+)").o)' "$build/compile_commands.json" >objects
+    xargs <objects -d '\n' nm -g -A --format=posix | awk '$2 ~ /^nh_/ {
+        if ($3 == "U") used[$1 " " $2]; else home[$2] = $1 }
+        END { for (use in used) { split(use, part, " "); if (part[2] in home) print part[1], home[part[2]] } }' >calls
+    (($(wc -l <calls) > 500)) || fail "too few calls were found"
+    tsort calls >/dev/null 2>log || fail "these call each other"
 }
 
 "$@"

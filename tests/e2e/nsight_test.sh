@@ -51,7 +51,7 @@ in_german() {
         sed -E 's/,("|$)/;\1/g; s/("[0-9]+)\.([0-9]+")/\1,\2/g; s/$/\r/' | cat <(printf '\xef\xbb\xbfProfile;;\r\n;;\r\n') -
 }
 
-test_ncu_joins_two_passes_under_their_roles() {
+test_ncu_joins_two_passes_under_their_roles() { # offline
     write_passes
     ncu 0 --input wide.csv --traffic long.csv --contract contract.json
     cmp log out/ncu.json || fail "the file and standard output differ"
@@ -65,7 +65,7 @@ test_ncu_joins_two_passes_under_their_roles() {
         and .metrics["0"].duration_ns == null and .source_traffic_csv == null' log
 }
 
-test_ncu_refuses_a_broken_contract_by_role() {
+test_ncu_refuses_a_broken_contract_by_role() { # offline
     write_passes
     broken() {
         sed "$1" wide.csv >broken.csv
@@ -89,7 +89,7 @@ test_ncu_refuses_a_broken_contract_by_role() {
     refused 2 "limit of 32" --input wide.csv --contract bad.json
 }
 
-test_ncu_reads_saved_forms_alike() {
+test_ncu_reads_saved_forms_alike() { # offline
     write_passes
     for form in wide long; do
         "$harness" ncu --input - --output - <$form.csv >expected
@@ -103,7 +103,7 @@ test_ncu_reads_saved_forms_alike() {
     done
 }
 
-test_ncu_says_where_a_file_is_cut_or_doubtful() {
+test_ncu_says_where_a_file_is_cut_or_doubtful() { # offline
     write_passes
     for bytes in 2 3 20 60 86; do
         head -c -$bytes wide.csv >cut.csv
@@ -137,7 +137,7 @@ test_ncu_says_where_a_file_is_cut_or_doubtful() {
     [[ -L link.json && -s target.json ]] || fail "the link was replaced"
 }
 
-test_ncu_on_reference_exports() {
+test_ncu_on_reference_exports() { # offline
     [[ -d $data/ncu-five-launches && -d $data/public/ncu ]] || skip "../shared/data is absent"
     cp "$data"/ncu-five-launches/* .
     ncu 0 --input metrics.csv --traffic traffic.csv --contract contract.json
@@ -188,7 +188,7 @@ nsys() {
 
 totals='[.kernel_instances, .total_time_ns, .nccl_instances, .nccl_time_ns, .nccl_share_percent]'
 
-test_nsys_counts_each_kernel_once() {
+test_nsys_counts_each_kernel_once() { # offline
     write_stats
     nsys 0 "$totals == [10, 25000, 4, 9000, 36] and .notes == [] and [.groups[].range] == [null, \"\", \"NCCL:ncclAllGather\", \"step\"]" stats.csv
     nsys 0 "$totals == [8, 20000, 3, 5000, 25] and .groups[0].kernels[1].average_ns == 1666.7" stats.csv --range step
@@ -204,7 +204,7 @@ test_nsys_counts_each_kernel_once() {
     expect_text "there are NCCL:ncclAllGather, step"
 }
 
-test_nsys_reads_saved_forms_alike() {
+test_nsys_reads_saved_forms_alike() { # offline
     printf '%s\n' 'Time,Total Time,Instances,Avg,Name' '60.0%,0.015 ms,5,3.000 μs,mine' \
         '36.0%,9.000 μs,4,2.250 μs,_Z22ncclKernel_SendRecv_Sum' '4.0%,1000 ns,1,1.000 μs,fill' >window.csv
     printf '%s\r\n' 'Kernels;;' 'NAME;instances;total time (ns);TIME (%);AVG (NS)' ';;;;' 'mine;5;15.000;60,0;3.000,0' \
@@ -216,7 +216,7 @@ test_nsys_reads_saved_forms_alike() {
     done
 }
 
-test_nsys_says_where_a_file_is_cut_or_doubtful() {
+test_nsys_says_where_a_file_is_cut_or_doubtful() { # offline
     write_stats
     for bytes in 2 8 21; do
         head -c -$bytes stats.csv >cut.csv
@@ -241,7 +241,7 @@ test_nsys_says_where_a_file_is_cut_or_doubtful() {
     doubtful '5,21d' ": no kernel table"
 }
 
-test_nsys_on_reference_exports() {
+test_nsys_on_reference_exports() { # offline
     [[ -d $data/recorded && -d $data/public/nsys ]] || skip "../shared/data is absent"
     local run=$data/recorded/decomposition file facts count=0
     expect_exit 0 "$harness" nsys "$run"/raw/nsys_{direct,decomposed}_stats.csv --range direct --range decomposed --csv

@@ -20,7 +20,7 @@ expect_same_table() {
     ' || fail "$2 differs from $1"
 }
 
-test_recorded_group() {
+test_recorded_group() { # offline
     copy_recorded group
     expect_exit 0 "$harness" reduce "$recorded/group" --out out
     expect_same_table run/completion_cycles.csv out/completion_cycles.csv
@@ -33,7 +33,7 @@ test_recorded_group() {
     cmp run/failure_summary.csv "$recorded/group/failure_summary.csv" || fail "an input was rewritten"
 }
 
-test_recorded_decomposition() {
+test_recorded_decomposition() { # offline
     copy_recorded decomposition
     expect_exit 0 "$harness" reduce "$recorded/decomposition" --out out
     for table in timing_summary memory_summary kernel_summary; do
@@ -57,7 +57,7 @@ damage() {
     expect_json ".verdict != \"pass\" and .exit_code == $2" run/summary.json
 }
 
-test_damage_to_recorded_runs() {
+test_damage_to_recorded_runs() { # offline
     damage group 1 'missing group row (kind=semantic, variant=two-user-streams, cycle=-1) on rank 2' 'sed -i /two-user/d raw/native/rank2.csv'
     damage group 1 'group/two-user-streams: missing on every rank' 'sed -i /two-user/d raw/native/*.csv'
     damage group 1 'on rank 3' 'rm raw/native/rank3.csv'
@@ -95,7 +95,7 @@ test_files_that_went_through_windows() {
     expect_same_offline 0
 }
 
-test_nothing_to_reduce() {
+test_nothing_to_reduce() { # offline
     expect_exit 2 "$harness" reduce
     expect_exit 2 "$harness" reduce missing
     mkdir run
@@ -106,7 +106,7 @@ test_nothing_to_reduce() {
     expect_text 'format 2 is newer'
 }
 
-test_a_stored_run_of_format_1_still_opens() {
+test_a_stored_run_of_format_1_still_opens() { # offline
     expect_exit 1 "$harness" reduce "$root/tests/e2e/format-1" --out out
     expect_json '.problems == [] and (.cases | length) == 8'
     expect_case group/send-recv-ring fail '[1]' 'data received'

@@ -33,7 +33,7 @@ test_a_page_of_4_ranks() {
     expect_json '.[0].background == "rgb(15, 19, 24)"' page.json
 }
 
-test_one_slow_rank_of_4096_can_be_seen() {
+test_one_slow_rank_of_4096_can_be_seen() { # offline
     "$build/tests/made_up_run" run --ranks 4096 --sizes 11 --iterations 4 --slow-rank 2771
     expect_exit 0 "$harness" reduce run
     (($(wc -c <run/report.html) < 200000)) || fail "the page is too large"
@@ -42,14 +42,14 @@ test_one_slow_rank_of_4096_can_be_seen() {
         all(.[]; (.text | contains("Longest on average: rank 2771 on node346")) and .hotHeights[0] >= 3)' page.json
 }
 
-test_a_long_axis_label_fits() {
+test_a_long_axis_label_fits() { # offline
     "$build/tests/made_up_run" run --ranks 2 --sizes 1 --slow-size 1K --slowdown 25000
     expect_exit 0 "$harness" reduce run
     expect_text '>0.00015</text>' run/report.html
     inspect run
 }
 
-test_a_regression_comes_first_and_is_marked() {
+test_a_regression_comes_first_and_is_marked() { # offline
     "$build/tests/made_up_run" run --ab --launches 40 --ranks 2 --slow-size 8M
     expect_exit 5 "$harness" reduce run
     (($(wc -c <run/report.html) < 600000)) || fail "the page is too large"

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/lib.sh"
 
 # So that a miscount shows wherever a rank falls among those that are stored together.
-test_each_of_many_ranks_is_accounted_for() {
+test_each_of_many_ranks_is_accounted_for() { # offline
     "$build/tests/large_run" run 130 100
     expect_exit 0 bash -c 'ulimit -n 8 && exec "$@"' - "$harness" reduce run --out out
     for rank in 0 15 16 64 129; do
@@ -17,7 +17,7 @@ test_each_of_many_ranks_is_accounted_for() {
     expect_text "cycle=3) on rank 128" out/summary.md
 }
 
-test_a_garbled_rank_stops_a_pass_and_takes_no_room() {
+test_a_garbled_rank_stops_a_pass_and_takes_no_room() { # offline
     "$build/tests/large_run" run 1 1000
     sed 's/^0,/1048575,/' run/raw/rank0_iterations.csv >run/raw/rank1_iterations.csv
     expect_exit 1 time -q -f %M -o peak_kib "$harness" reduce run --out out

@@ -17,19 +17,19 @@ expect_stored_tables() {
     done
 }
 
-test_a_run_with_launches_and_a_baseline() {
+test_a_run_with_launches_and_a_baseline() { # offline
     expect_exit 5 "$harness" reduce "$stored/gated" --out out
     expect_json '.problems == [] and (.comparisons[0].cells | length) == 2'
     expect_stored_tables gated
 }
 
-test_a_run_of_offload_and_pairs() {
+test_a_run_of_offload_and_pairs() { # offline
     expect_exit 0 "$harness" reduce "$stored/path" --out out
     expect_json '.problems == [] and (.cases | length) == 12'
     expect_stored_tables path
 }
 
-test_journals() {
+test_journals() { # offline
     [[ $(printf '\1\0' | od -An -td2) == *' 1' ]] || skip "they were stored on a little-endian host"
     tar -xzf "$stored/journals.tar.gz"
     expect_exit 1 "$harness" diagnose journals --json --wait 0

@@ -1,12 +1,5 @@
-add_executable(large_run bench/large_run.c)
-target_link_libraries(large_run PRIVATE nh_offline nh_common)
-
-file(GLOB fuzzed_commands CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/harness/cli/*.c)
-list(FILTER fuzzed_commands INCLUDE REGEX "/(analyze|audit|compare|diagnose|ncu|nsys|print|reduce)[a-z_]*\\.c$")
-list(TRANSFORM fuzzed_commands PREPEND ${PROJECT_SOURCE_DIR}/)
-# Objects, since commands.h declares the commands weak.
-add_library(fuzz_targets OBJECT fuzz/fuzz.c fuzz/forms.c fuzz/commands.c fuzz/tables.c fuzz/words.c ${fuzzed_commands})
-target_link_libraries(fuzz_targets PUBLIC nh_run_options nh_offline nh_common)
+add_library(fuzz_targets OBJECT fuzz/fuzz.c fuzz/forms.c fuzz/commands.c fuzz/tables.c fuzz/words.c)
+target_link_libraries(fuzz_targets PUBLIC nh_offline_commands nh_run_options nh_common)
 
 # Needs clang, and the flags that scripts/fuzz gives.
 add_executable(fuzz_libfuzzer EXCLUDE_FROM_ALL fuzz/libfuzzer.c)
@@ -18,7 +11,7 @@ target_link_libraries(fuzz_seeded PRIVATE fuzz_targets)
 function(nh_seeded_test target rounds)
   file(GLOB seeds CONFIGURE_DEPENDS fuzz/seeds/${target}/*)
   add_test(NAME fuzz.${target} COMMAND fuzz_seeded ${target} ${rounds} ${seeds})
-  set_tests_properties(fuzz.${target} PROPERTIES TIMEOUT 600)
+  set_tests_properties(fuzz.${target} PROPERTIES TIMEOUT 600 LABELS fuzz PROCESSORS 2)
 endfunction()
 # A second or two each.
 nh_seeded_test(csv 10000)

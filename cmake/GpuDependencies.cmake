@@ -1,0 +1,42 @@
+# Finds CUDA, NCCL and MPI.
+
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(NH_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(NOT NH_NVCC)
+    message(FATAL_ERROR "nvcc was not found. Set CUDA_HOME to a CUDA 12 or 13 toolkit, or run scripts/setup.")
+  endif()
+  set(CMAKE_CUDA_COMPILER ${NH_NVCC} CACHE FILEPATH "nvcc")
+endif()
+set(NH_CHOSEN_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES} $ENV{CUDAARCHS})
+if(NOT DEFINED NH_DEFAULT_ARCHITECTURES)
+  string(COMPARE EQUAL "${NH_CHOSEN_ARCHITECTURES}" "" nothing_chosen)
+  set(NH_DEFAULT_ARCHITECTURES ${nothing_chosen} CACHE INTERNAL "The first configure chose no GPU architecture")
+endif()
+# The simulator can stand in only for the shared runtime.
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "CUDA ${CMAKE_CUDA_COMPILER_VERSION} is too old: use 12 or 13.")
+endif()
+string(REGEX MATCH "^[0-9]+" NH_CUDA_MAJOR ${CMAKE_CUDA_COMPILER_VERSION})
+
+get_filename_component(NH_CUDA_ROOT ${CMAKE_CUDA_COMPILER}/../.. ABSOLUTE)
+set(NH_CUDA_HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${NH_CUDA_ROOT} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
+set(NH_CUDART_SONAME libcudart.so.${NH_CUDA_MAJOR})
+set(NH_NCCL_SONAME libnccl.so.2)
+nh_import(nh_cudart cuda_runtime_api.h cudart "Install the CUDA runtime" ${NH_CUDA_HINTS})
+nh_import(nh_nccl nccl.h nccl "Install NCCL and set NCCL_HOME" ${NCCL_HOME} $ENV{NCCL_HOME} ${NH_CUDA_HINTS})
+target_link_libraries(nh_nccl_headers INTERFACE nh_cudart_headers)
+
+find_package(MPI 3 REQUIRED COMPONENTS C)
+
+# Only the headers: CUPTI is loaded at run time, if it is there, and NVTX is all header.
+find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${NH_CUDA_HINTS} PATH_SUFFIXES include extras/CUPTI/include)
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${NH_CUDA_HINTS} PATH_SUFFIXES include)
+add_library(nh_profiling_headers INTERFACE)
+if(CUPTI_INCLUDE_DIR AND NVTX_INCLUDE_DIR)
+  target_include_directories(nh_profiling_headers SYSTEM INTERFACE ${CUPTI_INCLUDE_DIR} ${NVTX_INCLUDE_DIR})
+  add_compile_definitions(NH_HAVE_CUPTI NH_CUPTI_PREFIX="${CUPTI_INCLUDE_DIR}/..")
+else()
+  message(WARNING "cupti.h or nvtx3/nvToolsExt.h was not found, so decomposition/kernels will skip.")
+endif()

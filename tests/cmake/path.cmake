@@ -1,5 +1,0 @@
-nh_unit_test(preconditions nh_offline)
-target_sources(test_preconditions PRIVATE ${PROJECT_SOURCE_DIR}/cases/preconditions.c ${PROJECT_SOURCE_DIR}/cases/precondition_scenarios.c)
-target_compile_definitions(test_preconditions PRIVATE NH_SHARED="${PROJECT_SOURCE_DIR}/../shared/data")
-nh_unit_test(pairs)
-target_sources(test_pairs PRIVATE ${PROJECT_SOURCE_DIR}/cases/pairs_search.c)
