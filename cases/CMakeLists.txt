@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(runner|write_catalogue)\\.c$")
+list(FILTER sources EXCLUDE REGEX "(/runner|/write_catalogue|tables)\\.c$")
 add_library(nh_cases STATIC ${sources})
 nh_strict(nh_cases)
 target_link_libraries(nh_cases PUBLIC nccl_harness)

@@ -7,7 +7,7 @@
 #include "formats/nccl_tests_forms.h"
 #include "formats/run_directory.h"
 #include "formats/sweep_lines.h"
-#include "reduce/figures.h"
+#include "reduce/summary.h"
 #include "results/rank_facts.h"
 #include "table/launch.h"
 
@@ -35,8 +35,8 @@ typedef struct {
 static void keep_row(void *context, const nh_row *row)
 {
     source *s = context;
-    if (row->table != NH_TABLE_TIMINGS && row->table != NH_TABLE_SWEEP &&
-        row->table != NH_TABLE_ITERATIONS)
+    if (row->table != nh_built_in("timings") && row->table != nh_built_in("sweep") &&
+        row->table != nh_built_in("iterations"))
         return;
     size_t arrival = nh_row_index_find(&s->run.row_index, row)->arrival;
     size_t rank = (size_t)nh_row_int(row, "rank");
@@ -46,7 +46,8 @@ static void keep_row(void *context, const nh_row *row)
     while (merged->count <= rank)
         (void)NH_APPEND(merged->ranks, merged->count);
     merged->ranks[rank] = (nh_rank_sample){
-        .duration_us = nh_row_real(row, row->table == NH_TABLE_SWEEP ? "time_us" : "duration_us"),
+        .duration_us =
+            nh_row_real(row, row->table == nh_built_in("sweep") ? "time_us" : "duration_us"),
         .entry_us = nh_row_has(row, "entry_us") ? nh_row_real(row, "entry_us") : NAN,
         .error_us = nh_row_real(row, "clock_error_us"),
         .idle_us = nh_row_has(row, "idle_us") ? nh_row_real(row, "idle_us") : INFINITY};
@@ -235,7 +236,7 @@ static void add_tables(source *s)
     const nh_merged_row **timings = nh_row_index_sorted(&s->run.row_index);
     size_t count = 0;
     for (size_t i = 0; i < s->run.row_index.merged_count; i++)
-        if (timings[i]->row.table == NH_TABLE_TIMINGS &&
+        if (timings[i]->row.table == nh_built_in("timings") &&
             nh_merged_row_is_whole(timings[i], s->summary.rank_count))
             timings[count++] = timings[i];
     add_timings(s, "", timings, count);
@@ -276,7 +277,7 @@ bool nh_analyze_run_directory(const char *directory, nh_analysis *analysis, nh_e
     source s = {.analysis = analysis, .run = {.watch = keep_row, .watch_context = &s}};
     bool ok = nh_run_data_load(directory, &s.run, error);
     if (ok) {
-        nh_summarise(&s.run.plan, &s.run.row_index, &s.summary);
+        nh_summarise(&s.run, &s.summary);
         take_verdict(&s.summary, analysis);
         add_tables(&s);
         nh_summary_free(&s.summary);

@@ -48,10 +48,10 @@ static int report(const nh_run_data *run, const reduce_options *options)
 {
     const char *out = options->out ? options->out : options->run_dir;
     nh_summary summary;
-    nh_summarise(&run->plan, &run->row_index, &summary);
+    nh_summarise(run, &summary);
     bool in_place = nh_same_file(out, options->run_dir);
     bool keep_inputs =
-        !run->row_index.has_table[NH_TABLE_ORDERING] && !run->plan.native && in_place;
+        !run->row_index.has_table[nh_built_in("ordering")->index] && !run->plan.native && in_place;
     nh_error error;
     bool written =
         nh_make_directories(out, &error) &&

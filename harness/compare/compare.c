@@ -5,6 +5,7 @@
 #include "compare/cells.h"
 #include "compare/facts.h"
 #include "compare/judge_cell.h"
+#include "table/table_set.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +94,7 @@ static bool could_have_run(const nh_run_set *latest, const char *case_name)
     for (size_t r = 0; r < latest->run_count; r++)
         sweeps_only &= latest->runs[r].sweeps_only;
     return sweeps_only ? strncmp(case_name, "sweep/", 6) == 0
-                       : strcmp(case_name, NH_INCIDENTAL_CASE) != 0;
+                       : strcmp(case_name, nh_incidental_case) != 0;
 }
 
 static bool was_left_out(const nh_comparison *comparison, const char *case_name)
@@ -123,7 +124,7 @@ static void judge_case(nh_comparison *comparison, const char *name)
     } else if (after == NH_OUTCOME_PASS && before >= NH_OUTCOME_FAIL) {
         change.finding = "fixed";
     } else if (after == NH_OUTCOME_PASS && before == NH_OUTCOME_STARTED &&
-               strcmp(name, NH_INCIDENTAL_CASE) != 0 && was_left_out(comparison, name)) {
+               strcmp(name, nh_incidental_case) != 0 && was_left_out(comparison, name)) {
         nh_strings_printf(&comparison->problems, "%s is only in baseline runs that did not pass",
                           name);
     }
@@ -154,7 +155,7 @@ static size_t judge_cases(nh_comparison *comparison)
             continue;
         judge_case(comparison, names[i]);
         bool only_case = strcmp(names[0], names[count - 1]) == 0;
-        shared += (only_case || strcmp(names[i], NH_INCIDENTAL_CASE) != 0) &&
+        shared += (only_case || strcmp(names[i], nh_incidental_case) != 0) &&
                   nh_compared_status(comparison, NH_BASELINE, names[i]) != NH_OUTCOME_STARTED &&
                   nh_compared_status(comparison, NH_NEW, names[i]) != NH_OUTCOME_STARTED;
     }

@@ -5,9 +5,6 @@
 
 #include "results/run.h"
 
-/* `run` adds this case by itself, and only to some runs. */
-#define NH_INCIDENTAL_CASE "offload/path"
-
 #define NH_DEFAULT_MARGIN_PERCENT 3.0
 #define NH_MAX_MARGIN_PERCENT 1000.0
 

@@ -105,7 +105,7 @@ static bool load_run(loader *l, const char *path)
         nh_run_data_load(path, &data, l->error) && find_variant(l, path, &data.manifest, &index);
     if (ok) {
         nh_summary summary;
-        nh_summarise(&data.plan, &data.row_index, &summary);
+        nh_summarise(&data, &summary);
         take_variant(l, path, &summary, index);
         nh_summary_free(&summary);
     }

@@ -42,7 +42,7 @@ static bool read_baseline(const nh_merged_row *const *merged_rows, size_t count,
     size_t row_count = 0;
     bool repeated = false;
     for (size_t i = 0; i < count; i++) {
-        if (merged_rows[i]->row.table != NH_TABLE_BASELINE)
+        if (merged_rows[i]->row.table != nh_built_in("baseline"))
             continue;
         *NH_APPEND(rows, row_count) = &merged_rows[i]->row;
         repeated |= merged_rows[i]->repeated.count > 0;
@@ -65,7 +65,7 @@ static void add_rows(nh_summary *summary, const nh_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->cell_count; i++) {
         const nh_cell *cell = &comparison->cells[i];
-        nh_row row = {.table = NH_TABLE_COMPARISON};
+        nh_row row = {.table = nh_built_in("comparison")};
         nh_row_set_text(&row, "baseline", comparison->sets[NH_BASELINE]->name);
         nh_row_set_text(&row, "new", comparison->sets[NH_NEW]->name);
         nh_row_set_text(&row, "case", cell->key.case_name);
@@ -84,7 +84,7 @@ static void add_rows(nh_summary *summary, const nh_comparison *comparison)
         nh_row_set_text(&row, "algorithm_change", cell->algorithm_change.data);
         nh_row_set_int(&row, "meaningful", summary->meaningful);
         nh_row_set_text(&row, "backend", summary->backend);
-        nh_rows_add(&summary->tables[NH_TABLE_COMPARISON], &row);
+        nh_rows_add(&summary->tables[nh_built_in("comparison")->index], &row);
     }
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 static nh_row start_row(writer *w, const char *kind, const char *subject, const char *text)
 {
-    nh_row row = {.table = NH_TABLE_BASELINE};
+    nh_row row = {.table = nh_built_in("baseline")};
     nh_row_set_int(&row, "entry", w->entries++);
     nh_row_set_text(&row, "kind", kind);
     nh_row_set_text(&row, "subject", subject);
@@ -41,7 +41,7 @@ static void add_sample(writer *w, const nh_sample *sample)
 void nh_run_set_to_csv(const nh_run_set *set, nh_text *csv)
 {
     writer w = {.csv = csv};
-    nh_csv_add_header(csv, NH_TABLE_BASELINE);
+    nh_csv_add_header(csv, nh_built_in("baseline"));
     for (size_t i = 0; i < set->warnings.count; i++)
         add_words(&w, "warning", NULL, set->warnings.items[i]);
     for (const nh_sampled_run *run = set->runs; run < set->runs + set->run_count; run++) {

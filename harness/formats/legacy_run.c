@@ -13,70 +13,79 @@ static const char *const modes[] = {"direct", "decomposed"};
 /* A set of cases is due if the manifest has its key or the run has its table. */
 static const struct {
     const char *key;
-    nh_table table;
+    const char *table;
     const char *cases;
 } probes[] = {
-    {"world_size_native", NH_TABLE_GROUP,
+    {"world_size_native", "group",
      "group/group-end-without-start,group/nested-depth-two,group/two-user-streams,"
      "group/async-error-after-success,group/invalid-root-group-cleanup,"
      "group/valid-op-after-group-error,group/nonblocking-init-poll,group/nonblocking-group-poll,"
      "group/nonblocking-finalize-poll,group/completion"},
-    {"world_size_failure_matrix", NH_TABLE_FAILURE_SUMMARY,
+    {"world_size_failure_matrix", "failure_summary",
      "ordering/ordered_off,ordering/op_mismatch_detail,ordering/size_mismatch_detail,"
      "ordering/op_mismatch_raw,ordering/rank_skip_raw"},
-    {"memory_bytes", NH_TABLE_CONTRACTS, /* one probe wrote both tables */
+    {"memory_bytes", "contracts", /* one probe wrote both tables */
      "decomposition/exact-sum-equivalence,decomposition/wrong-shard-order-rejected,"
      "decomposition/wrong-reduction-op-rejected,decomposition/padding-and-trim-equivalence,"
      "decomposition/nondivisible-without-padding-rejected"},
-    {"sizes_bytes", NH_TABLE_TIMINGS, "decomposition/timing"},
-    {"trace_iterations", NH_TABLE_KERNEL_SUMMARY, "decomposition/kernels"},
-    {"memory_bytes", NH_TABLE_MEMORY,
+    {"sizes_bytes", "timings", "decomposition/timing"},
+    {"trace_iterations", "kernel_summary", "decomposition/kernels"},
+    {"memory_bytes", "memory",
      "memory/allreduce-full,memory/reduce-scatter-shard,memory/rs-ag-naive-lifetime,"
      "memory/rs-ag-optimized-lifetime"},
-    {"nvls_multicast_attr", NH_TABLE_NVLS_CAPABILITY, "offload/capability"},
-    {"source_model_rows", NH_TABLE_OFFLOAD_SOURCE_MODEL, "offload/model"},
-    {"plugin_symbols", NH_TABLE_PLUGIN_SYMBOLS, "offload/plugin-symbols"},
-    {"plugin_runtime", NH_TABLE_PLUGIN_RUNTIME, "offload/plugin"},
-    {"negative_control_rows", NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS, "offload/control"},
-    {"offload_paths", NH_TABLE_NEGATIVE_CONTROL_PATHS, "offload/control"},
-    {"forced_algorithm_fallback", NH_TABLE_FORCED_ALGORITHM_FALLBACK, "offload/forced"},
+    {"nvls_multicast_attr", "nvls_capability", "offload/capability"},
+    {"source_model_rows", "offload_source_model", "offload/model"},
+    {"plugin_symbols", "plugin_symbols", "offload/plugin-symbols"},
+    {"plugin_runtime", "plugin_runtime", "offload/plugin"},
+    {"negative_control_rows", "negative_control_measurements", "offload/control"},
+    {"offload_paths", "negative_control_paths", "offload/control"},
+    {"forced_algorithm_fallback", "forced_algorithm_fallback", "offload/forced"},
 };
 
-void nh_recorded_plan(const nh_run_plan *plan, const nh_row_index *row_index,
-                      nh_case_rows_list *list)
+bool nh_legacy_reads(const nh_table *table)
+{
+    for (size_t i = 0; !table->per_rank && i < NH_COUNT(probes); i++)
+        if (table == nh_built_in(probes[i].table))
+            return true;
+    return false;
+}
+
+void nh_legacy_plan(const nh_run_plan *plan, const nh_row_index *row_index, nh_case_rows_list *list)
 {
     nh_strings names = {0};
     for (size_t i = 0; i < NH_COUNT(probes); i++)
-        if (nh_manifest_get(plan->manifest, probes[i].key) || row_index->has_table[probes[i].table])
+        if (nh_manifest_get(plan->manifest, probes[i].key) ||
+            row_index->has_table[nh_built_in(probes[i].table)->index])
             nh_strings_split(&names, probes[i].cases, ',');
     for (size_t i = 0; i < names.count; i++)
         nh_case_rows_for(list, names.items[i])->planned = true;
     nh_strings_free(&names);
 }
 
-void nh_recorded_case_name(const nh_row *row, nh_text *name)
+void nh_legacy_case_name(const nh_row *row, nh_text *name)
 {
     for (size_t i = 0; i < NH_COUNT(probes); i++) {
-        if (probes[i].table == row->table && strncmp(probes[i].cases, "offload/", 8) == 0) {
+        if (nh_built_in(probes[i].table) == row->table &&
+            strncmp(probes[i].cases, "offload/", 8) == 0) {
             nh_text_add(name, probes[i].cases);
             return;
         }
     }
-    if (row->table == NH_TABLE_GROUP)
+    if (row->table == nh_built_in("group"))
         nh_text_printf(name, "group/%s",
                        strcmp(nh_row_text(row, "kind"), "completion") == 0
                            ? "completion"
                            : nh_row_text(row, "variant"));
-    else if (row->table == NH_TABLE_CONTRACTS)
+    else if (row->table == nh_built_in("contracts"))
         nh_text_printf(name, "decomposition/%s", nh_row_text(row, "name"));
-    else if (row->table == NH_TABLE_MEMORY)
+    else if (row->table == nh_built_in("memory"))
         nh_text_printf(name, "memory/%s", nh_row_text(row, "mode"));
-    else if (row->table == NH_TABLE_TIMINGS)
+    else if (row->table == nh_built_in("timings"))
         nh_text_add(name, "decomposition/timing");
-    else if (row->table == NH_TABLE_KERNEL_SUMMARY)
+    else if (row->table == nh_built_in("kernel_summary"))
         nh_text_add(name, "decomposition/kernels");
-    else if (row->table != NH_TABLE_ORDERING && row->table != NH_TABLE_FAILURE_SUMMARY)
-        nh_text_add(name, nh_schemas[row->table]->name);
+    else if (row->table != nh_built_in("ordering") && row->table != nh_built_in("failure_summary"))
+        nh_text_add(name, row->table->def.name);
     else
         nh_text_printf(name, "ordering/%s", nh_row_text(row, "label"));
 }
@@ -178,10 +187,10 @@ static void check_row_counts(const nh_run_plan *plan, nh_case_rows *case_rows)
         long expected = strtol(strchr(count, '/') ? strchr(count, '/') + 1 : count, NULL, 10);
         long found = 0;
         for (size_t i = 0; i < case_rows->merged_count; i++)
-            found += case_rows->merged_rows[i]->row.table == probes[p].table;
+            found += case_rows->merged_rows[i]->row.table == nh_built_in(probes[p].table);
         if (found != expected)
             nh_strings_printf(&case_rows->gaps, "%s has %ld rows, and the manifest says %ld",
-                              nh_schemas[probes[p].table]->name, found, expected);
+                              probes[p].table, found, expected);
     }
 }
 
@@ -207,8 +216,8 @@ static bool check_offload(const nh_run_plan *plan, nh_case_rows *case_rows, nh_t
     return true;
 }
 
-bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_case_rows *case_rows,
-                       nh_text *failure)
+bool nh_legacy_check(const nh_run_plan *plan, int rank_count, nh_case_rows *case_rows,
+                     nh_text *failure)
 {
     if (!case_rows->merged_count)
         nh_strings_add(&case_rows->gaps, "missing on every rank: no row at all");

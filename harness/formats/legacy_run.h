@@ -5,14 +5,16 @@
 
 #include "table/case_rows.h"
 
+/* Whether such a run has this summary as an input. */
+bool nh_legacy_reads(const nh_table *table);
 /* Adds the cases that the run must hold. */
-void nh_recorded_plan(const nh_run_plan *plan, const nh_row_index *row_index,
-                      nh_case_rows_list *list);
+void nh_legacy_plan(const nh_run_plan *plan, const nh_row_index *row_index,
+                    nh_case_rows_list *list);
 /* The case that a row without a `case` column belongs to. */
-void nh_recorded_case_name(const nh_row *row, nh_text *name);
+void nh_legacy_case_name(const nh_row *row, nh_text *name);
 /* Records the sizes, modes, cycles and kernels that no rank has a row for. Returns false, with
  * the cause, if the kernel counts are wrong. */
-bool nh_recorded_check(const nh_run_plan *plan, int rank_count, nh_case_rows *case_rows,
-                       nh_text *failure);
+bool nh_legacy_check(const nh_run_plan *plan, int rank_count, nh_case_rows *case_rows,
+                     nh_text *failure);
 
 #endif

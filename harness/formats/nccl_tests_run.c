@@ -18,7 +18,7 @@ static const char *infer_case(const nh_tests_table *table)
     const nh_tests_figures *first = &row->figures[NH_OUT_OF_PLACE];
     const char *found = NULL;
     for (const nh_collective *each = nh_collectives; each->name; each++) {
-        double busbw = first->algbw_GBs * nh_bus_factor(each, table->rank_count);
+        double busbw = first->algbw_GBs * nh_on_bus(each, 1, table->rank_count);
         bool fits =
             (each->reduces || each->shows_operator) ==
                 (*row->redop && strcmp(row->redop, "none") != 0) &&

@@ -1,6 +1,8 @@
 #include "formats/run_directory.h"
 
 #include "base/files.h"
+#include "base/memory.h"
+#include "formats/legacy_run.h"
 #include "table/csv_read.h"
 
 #include <errno.h>
@@ -24,20 +26,17 @@ typedef struct {
     nh_text content;
 } loader;
 
-static bool is_input(const loader *l, nh_table table)
+static bool is_input(const loader *l, const nh_table *table)
 {
-    nh_table_input input = nh_schemas[table]->input;
     return l->top_level &&
-           (input == NH_INPUT_ALWAYS || (input == NH_INPUT_IF_RECORDED && !l->run->plan.native));
+           (table == nh_built_in("baseline") || (!l->run->plan.native && nh_legacy_reads(table)));
 }
 
 static void take_row(void *context, const nh_row *row)
 {
     loader *l = context;
     /* A recorded table has no `backend`; one that has it is our own output. */
-    bool derived =
-        nh_schemas[row->table]->input == NH_INPUT_IF_RECORDED && nh_row_has(row, "backend");
-    if (row->table >= NH_RANK_TABLE_COUNT && (!is_input(l, row->table) || derived))
+    if (!row->table->per_rank && (!is_input(l, row->table) || nh_row_has(row, "backend")))
         return;
     /* A merged row has room for every rank up to its highest, so a garbled rank would cost
      * megabytes a row. Noting it is enough: a rank beyond the world size stops a pass. */
@@ -65,15 +64,21 @@ static bool matches(const char *pattern, const char *name)
     return fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
-static bool is_input_file(const loader *l, const char *name)
+/* The table that a file's name ends with, as in "rank3_timings.csv" or "baseline.csv"; or NULL. */
+static const nh_table *table_named_by(const loader *l, const char *file, bool rank_file)
 {
-    for (nh_table table = NH_RANK_TABLE_COUNT; table < NH_TABLE_COUNT; table++) {
-        size_t length = strlen(nh_schemas[table]->name);
-        if (is_input(l, table) && strncasecmp(name, nh_schemas[table]->name, length) == 0 &&
-            matches(".csv", name + length))
-            return true;
+    char *name = nh_strdup(
+        rank_file ? file + strlen("rank") + strspn(file + strlen("rank"), "0123456789_-") : file);
+    char *dot = strrchr(name, '.');
+    const nh_table *table = NULL;
+    if (dot && matches(".csv", dot)) {
+        *dot = '\0';
+        for (char *c = name; !rank_file && *c; c++)
+            *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+        table = nh_table_find(rank_file ? l->run->tables : NULL, name);
     }
-    return false;
+    free(name);
+    return table && table->per_rank == rank_file ? table : NULL;
 }
 
 static void load_file(loader *l, const FTSENT *file)
@@ -81,13 +86,18 @@ static void load_file(loader *l, const FTSENT *file)
     bool rank_file =
         matches("rank[0-9]*.csv", file->fts_name) || matches("rank[_-][0-9]*.csv", file->fts_name);
     l->top_level = file->fts_level == 1;
-    if (!rank_file && !is_input_file(l, file->fts_name))
+    const nh_table *table = table_named_by(l, file->fts_name, rank_file);
+    if (!rank_file && !(table && is_input(l, table)))
         return;
     l->rank_file_count += rank_file;
     l->fault_count = 0;
 
     nh_row_index *row_index = &l->run->row_index;
-    nh_csv_sink sink = {.row = take_row, .fault = take_fault, .context = l};
+    nh_csv_sink sink = {.row = take_row,
+                        .fault = take_fault,
+                        .context = l,
+                        .tables = l->run->tables,
+                        .expected = rank_file ? table : NULL};
     nh_error error;
     if (!nh_read_text_file(file->fts_path, MAX_FILE_BYTES, &l->content, &error)) {
         nh_strings_add(&row_index->file_problems, error.message);
@@ -112,7 +122,6 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
     if (!tree)
         return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
     loader l = {.run = run};
-    nh_row_index_begin_batch(&run->row_index);
     for (const FTSENT *file; (file = fts_read(tree));) {
         l.name = file->fts_path + strlen(directory);
         l.name += *l.name == '/';
@@ -124,11 +133,10 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
             run->row_index.unreadable = true;
         }
     }
-    nh_row_index_end_batch(&run->row_index);
     fts_close(tree);
     nh_text_free(&l.content);
     if (!l.rank_file_count && !run->plan.native &&
-        !run->row_index.has_table[NH_TABLE_NEGATIVE_CONTROL_MEASUREMENTS])
+        !run->row_index.has_table[nh_built_in("negative_control_measurements")->index])
         return nh_error_set(error, "%s holds no rank files (rank<N>*.csv, at any depth)",
                             directory);
     return true;
@@ -138,7 +146,8 @@ static bool load_plan(const char *directory, nh_run_data *run, nh_error *error)
 {
     char *path = nh_path_join(directory, NH_MANIFEST_FILE);
     bool ok = access(path, F_OK) != 0 || nh_manifest_read(path, &run->manifest, error);
-    if (ok && !nh_run_plan_parse(&run->manifest, &run->plan, error))
+    if (ok && !(nh_run_plan_parse(&run->manifest, &run->plan, error) &&
+                nh_table_set_read(&run->stored_tables, &run->manifest, error)))
         ok = nh_error_set(error, "%s: %s", path, error->message);
     free(path);
     return ok;
@@ -151,6 +160,7 @@ bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error)
         return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
     if (!S_ISDIR(info.st_mode))
         return nh_error_set(error, "%s is a file; give the run directory", directory);
+    run->tables = &run->stored_tables;
     return load_plan(directory, run, error) && load_files(directory, run, error);
 }
 
@@ -159,4 +169,5 @@ void nh_run_data_free(nh_run_data *run)
     nh_row_index_free(&run->row_index);
     nh_run_plan_free(&run->plan);
     nh_manifest_free(&run->manifest);
+    nh_table_set_free(&run->stored_tables);
 }

@@ -1,4 +1,4 @@
-/* Reads a run directory from disk: the only part of reduce/ that touches files. */
+/* Reads a run directory from disk. */
 #ifndef NH_FORMATS_RUN_DIRECTORY_H
 #define NH_FORMATS_RUN_DIRECTORY_H
 
@@ -9,6 +9,8 @@ typedef struct {
     nh_manifest manifest;
     nh_run_plan plan;
     nh_row_index row_index;
+    const nh_table_set *tables; /* of the rows; NULL for only the built-in ones */
+    nh_table_set stored_tables;
     /* If set, sees each row once it is in the row index. */
     void (*watch)(void *context, const nh_row *row);
     void *watch_context;

@@ -34,7 +34,7 @@ bool nh_sweep_open(const nh_run_plan *plan, const nh_row_index *row_index, const
     return true;
 }
 
-static const nh_merged_row *find(const nh_sweep_view *view, nh_table table, int64_t line,
+static const nh_merged_row *find(const nh_sweep_view *view, const nh_table *table, int64_t line,
                                  int placement, int64_t iteration)
 {
     nh_row key = {.table = table};
@@ -48,13 +48,13 @@ static const nh_merged_row *find(const nh_sweep_view *view, nh_table table, int6
 
 const nh_merged_row *nh_sweep_merged(const nh_sweep_view *view, int64_t line, int placement)
 {
-    return find(view, NH_TABLE_SWEEP, line, placement, 0);
+    return find(view, nh_built_in("sweep"), line, placement, 0);
 }
 
 const nh_merged_row *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
                                         int64_t iteration)
 {
-    return find(view, NH_TABLE_ITERATIONS, line, placement, iteration);
+    return find(view, nh_built_in("iterations"), line, placement, iteration);
 }
 
 static double over_ranks(const nh_sweep_view *view, const nh_merged_row *merged)
@@ -88,7 +88,7 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
             result->algbw_GBs =
                 (double)nh_row_int(&merged->row, "size_bytes") / result->time_us / 1e3;
         result->busbw_GBs =
-            result->algbw_GBs * nh_bus_factor(view->collective, view->plan->rank_count);
+            result->algbw_GBs * nh_on_bus(view->collective, 1, view->plan->rank_count);
     }
     return true;
 }

@@ -21,8 +21,8 @@ const nh_collective *nh_collective_swept_by(const char *case_name)
                : NULL;
 }
 
-double nh_bus_factor(const nh_collective *collective, int64_t rank_count)
+double nh_on_bus(const nh_collective *collective, double amount, int64_t rank_count)
 {
     double ranks = (double)rank_count;
-    return collective->bus_shares ? collective->bus_shares * (ranks - 1) / ranks : 1;
+    return collective->bus_shares ? amount * collective->bus_shares * (ranks - 1) / ranks : amount;
 }

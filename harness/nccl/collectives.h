@@ -16,7 +16,7 @@ extern const nh_collective nh_collectives[];
 const nh_collective *nh_collective_named(const char *name);
 const nh_collective *nh_collective_swept_by(const char *case_name);
 
-/* Bus bandwidth over the algorithm's. */
-double nh_bus_factor(const nh_collective *collective, int64_t rank_count);
+/* The bus's bytes or bandwidth for the algorithm's. Of 1, that is nccl-tests' factor. */
+double nh_on_bus(const nh_collective *collective, double amount, int64_t rank_count);
 
 #endif

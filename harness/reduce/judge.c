@@ -102,7 +102,7 @@ static void check_merged_rows(nh_case_rows *case_rows, int rank_count, nh_case_r
         nh_case_rows_check_merged(case_rows, merged, rank_count, passing);
         if (explained || !merged->wrong.count)
             continue;
-        bool per_rank = merged->row.table < NH_RANK_TABLE_COUNT;
+        bool per_rank = merged->row.table->per_rank;
         if (per_rank)
             nh_rank_set_add_all(&result->culprits, &merged->wrong);
         if (result->status == NH_OUTCOME_FAIL)
@@ -160,9 +160,9 @@ void nh_judge(const nh_summary *summary, const nh_row_index *row_index, nh_case_
 {
     const nh_run_plan *plan = summary->plan;
     *result = (nh_case_result){.name = nh_strdup(case_rows->name), .status = NH_OUTCOME_PASS};
-    if (plan->native || row_index->has_table[NH_TABLE_CASES])
+    if (plan->native || row_index->has_table[nh_built_in("cases")->index])
         read_cases_table(summary, case_rows, result);
-    else if (!nh_recorded_check(plan, summary->rank_count, case_rows, &result->detail))
+    else if (!nh_legacy_check(plan, summary->rank_count, case_rows, &result->detail))
         result->status = NH_OUTCOME_FAIL;
 
     bool passing = result->status == NH_OUTCOME_PASS;

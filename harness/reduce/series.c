@@ -192,7 +192,7 @@ static bool admit_row(sampler *s, const nh_summary *summary, const nh_row *row)
     nh_text name = {0};
     nh_text_add(&name, nh_row_text(row, "case"));
     if (!name.length)
-        nh_recorded_case_name(row, &name);
+        nh_legacy_case_name(row, &name);
     bool admitted = admit(s, name.data);
     s->passed = admitted && nh_summary_passed(summary, name.data);
     nh_text_free(&name);
@@ -212,21 +212,21 @@ void nh_sample_run(const nh_summary *summary, const nh_merged_row *const *merged
             nh_sampled_add_case(run, s.case_name.data, summary->cases[i].status);
 
     for (size_t i = 0; i < count; i++)
-        if (merged_rows[i]->row.table == NH_TABLE_ALGORITHMS &&
+        if (merged_rows[i]->row.table == nh_built_in("algorithms") &&
             admit_row(&s, summary, &merged_rows[i]->row))
             add_choice(&s, &merged_rows[i]->row);
     for (size_t i = 0; i < count; i++) {
         const nh_row *row = &merged_rows[i]->row;
         if (!nh_merged_row_is_sound(merged_rows[i], summary->rank_count))
             continue;
-        if (row->table == NH_TABLE_TIMINGS && admit_row(&s, summary, row)) {
+        if (row->table == nh_built_in("timings") && admit_row(&s, summary, row)) {
             add_timing(&s, row);
-        } else if (row->table == NH_TABLE_MEMORY && admit_row(&s, summary, row)) {
+        } else if (row->table == nh_built_in("memory") && admit_row(&s, summary, row)) {
             add_memory(&s, row, "steady_delta_bytes", "steady");
             add_memory(&s, row, "peak_delta_bytes", "peak");
         }
     }
-    const nh_rows *lines = &summary->tables[NH_TABLE_SWEEP_SUMMARY];
+    const nh_rows *lines = &summary->tables[nh_built_in("sweep_summary")->index];
     for (const nh_row *row = lines->items; row < lines->items + lines->count; row++)
         if (!nh_row_int(row, "wrong") && admit_row(&s, summary, row))
             add_sweep_line(&s, row);

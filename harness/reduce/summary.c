@@ -4,9 +4,8 @@
 #include "base/memory.h"
 #include "compare/regression_check.h"
 #include "formats/legacy_run.h"
-#include "reduce/figures.h"
 #include "reduce/judge.h"
-#include "reduce/path_figures.h"
+#include "reduce/summary_tables.h"
 #include "table/launch.h"
 
 #include <stdlib.h>
@@ -20,16 +19,16 @@ static void sort_into_cases(const nh_merged_row *const *merged_rows, size_t coun
     nh_text name = {0};
     for (size_t i = 0; i < count; i++) {
         const nh_row *row = &merged_rows[i]->row;
-        if (row->table == NH_TABLE_BASELINE)
+        if (row->table == nh_built_in("baseline"))
             continue;
         nh_text_clear(&name);
-        if (row->table < NH_RANK_TABLE_COUNT) /* elsewhere the column has another meaning */
+        if (row->table->per_rank) /* elsewhere the column has another meaning */
             nh_text_add(&name, nh_row_text(row, "case"));
         if (!name.length)
-            nh_recorded_case_name(row, &name);
+            nh_legacy_case_name(row, &name);
         nh_case_rows *case_rows = nh_case_rows_for(list, name.data);
         nh_outcome outcome;
-        if (row->table != NH_TABLE_CASES)
+        if (row->table != nh_built_in("cases"))
             *NH_APPEND(case_rows->merged_rows, case_rows->merged_count) = merged_rows[i];
         else if (nh_outcome_parse(nh_row_text(row, "status"), &outcome))
             case_rows->outcomes[outcome] = merged_rows[i];
@@ -54,7 +53,8 @@ static int count_capability_rows(const nh_row_index *row_index)
 {
     int count = 0;
     for (size_t i = 0; i < row_index->slot_count; i++)
-        count += row_index->slots[i] && row_index->slots[i]->row.table == NH_TABLE_NVLS_CAPABILITY;
+        count +=
+            row_index->slots[i] && row_index->slots[i]->row.table == nh_built_in("nvls_capability");
     return count;
 }
 
@@ -81,7 +81,7 @@ static void check_ranks(const nh_row_index *row_index, nh_summary *summary)
         nh_strings_add(&summary->problems, "the run's " NH_MANIFEST_FILE " is missing, and without "
                                            "it a lost rank or case cannot be seen");
     } else if (!plan->rank_count && !row_index->ranks.count &&
-               row_index->has_table[NH_TABLE_NVLS_CAPABILITY]) {
+               row_index->has_table[nh_built_in("nvls_capability")->index]) {
         summary->rank_count = count_capability_rows(row_index);
     } else if (!plan->rank_count) {
         nh_strings_printf(&summary->warnings,
@@ -132,7 +132,7 @@ static bool a_chosen_case_passed(const nh_summary *summary)
     bool passed[2] = {false, false}; /* by whether the case is incidental */
     bool has_other = false;
     for (size_t i = 0; i < summary->case_count; i++) {
-        bool incidental = nh_is_launch_of(summary->cases[i].name, NH_INCIDENTAL_CASE);
+        bool incidental = nh_is_launch_of(summary->cases[i].name, nh_incidental_case);
         passed[incidental] |= summary->cases[i].status == NH_OUTCOME_PASS;
         has_other |= !incidental;
     }
@@ -157,10 +157,12 @@ static void decide(nh_summary *summary, bool unreadable, bool cut_off)
     summary->verdict = stopped || failed ? "fail" : summary->exit_code ? "incomplete" : "pass";
 }
 
-static void summarise(const nh_run_plan *plan, const nh_row_index *row_index, bool running,
-                      nh_summary *summary)
+static void summarise(const nh_run_data *run, bool running, nh_summary *summary)
 {
-    *summary = (nh_summary){.plan = plan, .row_index = row_index, .backend = plan->backend};
+    const nh_run_plan *plan = &run->plan;
+    const nh_row_index *row_index = &run->row_index;
+    *summary = (nh_summary){
+        .plan = plan, .table_set = run->tables, .row_index = row_index, .backend = plan->backend};
     for (size_t i = 0; i < row_index->file_problems.count; i++)
         nh_strings_add(&summary->problems, row_index->file_problems.items[i]);
     add_manifest_notes(summary);
@@ -170,8 +172,8 @@ static void summarise(const nh_run_plan *plan, const nh_row_index *row_index, bo
     nh_case_rows_list list = {0};
     for (size_t i = 0; i < plan->cases.count; i++)
         nh_case_rows_for(&list, plan->cases.items[i])->planned = true;
-    if (!plan->native && !row_index->has_table[NH_TABLE_CASES])
-        nh_recorded_plan(plan, row_index, &list);
+    if (!plan->native && !row_index->has_table[nh_built_in("cases")->index])
+        nh_legacy_plan(plan, row_index, &list);
     const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
     sort_into_cases(merged_rows, row_index->merged_count, &list);
     for (size_t i = 0; i < list.count; i++) {
@@ -180,8 +182,7 @@ static void summarise(const nh_run_plan *plan, const nh_row_index *row_index, bo
         list_gaps(&list.cases[i], &summary->problems);
     }
     if (!running) {
-        nh_figures_derive(merged_rows, row_index->merged_count, summary);
-        nh_path_figures_derive(merged_rows, row_index->merged_count, summary);
+        nh_summary_tables_derive(merged_rows, row_index->merged_count, summary);
         decide(summary, row_index->unreadable, was_cut_off(plan, &list));
         nh_regression_check(merged_rows, row_index->merged_count, summary);
     }
@@ -189,15 +190,14 @@ static void summarise(const nh_run_plan *plan, const nh_row_index *row_index, bo
     nh_case_rows_free(&list);
 }
 
-void nh_summarise(const nh_run_plan *plan, const nh_row_index *row_index, nh_summary *summary)
+void nh_summarise(const nh_run_data *run, nh_summary *summary)
 {
-    summarise(plan, row_index, false, summary);
+    summarise(run, false, summary);
 }
 
-void nh_summarise_running(const nh_run_plan *plan, const nh_row_index *row_index,
-                          nh_summary *summary)
+void nh_summarise_running(const nh_run_data *run, nh_summary *summary)
 {
-    summarise(plan, row_index, true, summary);
+    summarise(run, true, summary);
     summary->verdict = "incomplete";
     summary->exit_code = NH_EXIT_HANG;
 }
@@ -227,11 +227,10 @@ void nh_summary_free(nh_summary *summary)
         nh_text_free(&summary->cases[i].repeat);
     }
     free(summary->cases);
-    free(summary->completions);
     nh_regression_check_free(summary);
     nh_strings_free(&summary->problems);
     nh_strings_free(&summary->warnings);
-    for (nh_table table = 0; table < NH_TABLE_COUNT; table++)
+    for (size_t table = 0; table < NH_MAX_TABLES; table++)
         nh_rows_free(&summary->tables[table]);
     *summary = (nh_summary){0};
 }

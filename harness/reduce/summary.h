@@ -4,6 +4,7 @@
 
 #include "base/stats.h"
 #include "compare/compare.h"
+#include "formats/run_directory.h"
 #include "table/outcome.h"
 #include "table/row_index.h"
 #include "table/run_plan.h"
@@ -17,18 +18,11 @@ typedef struct {
     double duration_s;
 } nh_case_result;
 
-typedef struct {
-    const char *launch; /* "VARIANT.N", or "" */
-    const char *variant;
-    nh_stats host_us;
-    nh_stats device_us;
-    int64_t ready_count;
-} nh_completion;
-
 /* Borrows from the plan and the row index, and points into itself. */
 typedef struct {
     const nh_run_plan *plan;
     const nh_row_index *row_index;
+    const nh_table_set *table_set;
     const char *verdict;
     int exit_code;
     const char *backend;
@@ -38,20 +32,17 @@ typedef struct {
     size_t case_count;
     nh_strings problems; /* faults in the evidence; a run with any cannot pass */
     nh_strings warnings;
-    nh_rows tables[NH_TABLE_COUNT]; /* the per-run tables */
-    nh_completion *completions;     /* one for each launch */
-    size_t completion_count;
-    nh_run_set *variants; /* the run's samples; one run set, unless it is an A/B run */
+    nh_rows tables[NH_MAX_TABLES]; /* the per-run tables */
+    nh_run_set *variants;          /* the run's samples; one run set, unless it is an A/B run */
     size_t variant_count;
     nh_run_set baseline; /* of --baseline; it has no runs without that */
     nh_comparison *comparisons;
     size_t comparison_count;
 } nh_summary;
 
-void nh_summarise(const nh_run_plan *plan, const nh_row_index *row_index, nh_summary *summary);
+void nh_summarise(const nh_run_data *run, nh_summary *summary);
 /* While the run goes on: the cases alone, and the verdict that holds if the job is killed next. */
-void nh_summarise_running(const nh_run_plan *plan, const nh_row_index *row_index,
-                          nh_summary *summary);
+void nh_summarise_running(const nh_run_data *run, nh_summary *summary);
 bool nh_summary_passed(const nh_summary *summary, const char *case_name);
 size_t nh_summary_count(const nh_summary *summary, nh_outcome status);
 void nh_summary_free(nh_summary *summary);

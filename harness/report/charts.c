@@ -13,13 +13,6 @@
 
 #define DECOMPOSITION "decomposition/timing"
 
-const char *nh_chart_stamp(const nh_summary *summary)
-{
-    return summary->meaningful                    ? ""
-           : strcmp(summary->backend, "sim") == 0 ? "SIMULATED: not GPU figures"
-                                                  : "SHARED GPU: not meaningful";
-}
-
 static bool is_of(const nh_cell_key *key, const char *case_name, const char *form)
 {
     return key->metric == NH_METRIC_TIME_US && strcmp(key->case_name, case_name) == 0 &&
@@ -178,7 +171,7 @@ static void add_sweep(const nh_summary *summary, const char *case_name, const ch
                     .stamp = nh_chart_stamp(summary)};
     add_times(&plot, summary, case_name, form, "", 0);
     turn_into_bandwidth(
-        &plot, alone ? 1 : nh_bus_factor(nh_collective_swept_by(case_name), summary->rank_count));
+        &plot, alone ? 1 : nh_on_bus(nh_collective_swept_by(case_name), 1, summary->rank_count));
     nh_plot_to_html(&plot, out);
     plot = (nh_plot){.title = "Latency", .unit = "us", .stamp = plot.stamp, .logarithmic = true};
     add_times(&plot, summary, case_name, form, "", 0);

@@ -3,9 +3,8 @@
 #define NH_REPORT_CHARTS_H
 
 #include "reduce/summary.h"
+#include "report/wording.h"
 
-/* What every picture of times that are no GPU figures carries; or "". */
-const char *nh_chart_stamp(const nh_summary *summary);
 /* For each sweep, and for AllReduce against its decomposition: a heading and the pictures. */
 void nh_charts_of_times(const nh_summary *summary, nh_text *out);
 void nh_chart_of_memory(const nh_summary *summary, nh_text *out);

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "report/sections.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <stdlib.h>

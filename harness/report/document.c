@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +22,8 @@ void nh_document_add(nh_document *document, nh_block_kind kind, const char *form
 nh_strings *nh_document_table(nh_document *document, const char *align, const char *headers)
 {
     nh_block *block = NH_APPEND(document->blocks, document->count);
-    *block = (nh_block){.kind = NH_BLOCK_TABLE, .align = align};
+    *block = (nh_block){.kind = NH_BLOCK_TABLE};
+    snprintf(block->align, sizeof(block->align), "%s", align);
     nh_strings_split(&block->cells, headers, ',');
     return &block->cells;
 }

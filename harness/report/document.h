@@ -9,8 +9,8 @@ typedef enum { NH_BLOCK_TITLE, NH_BLOCK_HEADING, NH_BLOCK_PARAGRAPH, NH_BLOCK_TA
 
 typedef struct {
     nh_block_kind kind;
-    nh_strings cells;  /* the one text, or a table's header and rows */
-    const char *align; /* 'l' or 'r' for each column of a table */
+    nh_strings cells; /* the one text, or a table's header and rows */
+    char align[24];   /* 'l' or 'r' for each column of a table */
 } nh_block;
 
 typedef struct {

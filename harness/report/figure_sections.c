@@ -1,187 +1,157 @@
-/* The tables of figures, for sections.h. */
+#include "report/figure_sections.h"
+
 #include "base/memory.h"
 #include "base/number.h"
-#include "report/measurements.h"
-#include "report/sections.h"
+#include "report/wording.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-static void add_stats(nh_strings *cells, double median, double p95, double cv_percent)
+static int by_figure(const void *a, const void *b)
 {
-    nh_strings_printf(cells, "%.3f", median);
-    nh_strings_printf(cells, "%.3f", p95);
-    nh_strings_printf(cells, "%.2f%%", cv_percent);
+    const nh_row *x = &(*(const nh_merged_row *const *)a)->row;
+    const nh_row *y = &(*(const nh_merged_row *const *)b)->row;
+    int order = strverscmp(nh_row_text(x, "case"), nh_row_text(y, "case"));
+    if (!order)
+        order = strcmp(nh_row_text(x, "name"), nh_row_text(y, "name"));
+    if (!order)
+        order = NH_COMPARE(nh_row_int(x, "size_bytes"), nh_row_int(y, "size_bytes"));
+    return order ? order : strcmp(nh_row_text(x, "unit"), nh_row_text(y, "unit"));
 }
 
-/* Rows without a launch sort first. */
-static bool has_launches(const nh_rows *rows)
+/* Takes the samples of one figure from the front of `merged_rows`, and returns how many those were.
+ */
+static size_t add_figure(nh_strings *cells, const nh_merged_row *const *merged_rows,
+                         size_t available)
 {
-    return rows->count && nh_row_has(&rows->items[rows->count - 1], "launch");
+    double *highest = NULL;
+    size_t count = 0;
+    double lowest = INFINITY;
+    while (count < available && by_figure(merged_rows, merged_rows + count) == 0) {
+        const nh_merged_row *merged = merged_rows[count];
+        *NH_APPEND(highest, count) = nh_row_real(&merged->row, "value");
+        NH_EACH_RANK (rank, &merged->seen)
+            lowest = fmin(lowest, merged->each[rank]);
+    }
+    nh_stats stats = nh_stats_of(highest, count);
+    free(highest);
+
+    const nh_row *row = &merged_rows[0]->row;
+    nh_text size = {0};
+    if (nh_row_int(row, "size_bytes"))
+        nh_text_add_size(&size, nh_row_int(row, "size_bytes"));
+    nh_strings_add(cells, nh_row_text(row, "case"));
+    nh_strings_add(cells, nh_row_text(row, "name"));
+    nh_strings_add(cells, size.length ? size.data : "-");
+    nh_strings_add(cells, nh_row_text(row, "unit"));
+    nh_strings_printf(cells, "%zu", count);
+    nh_strings_printf(cells, "%.6g", stats.median);
+    nh_strings_printf(cells, "%.6g", stats.p95);
+    nh_strings_printf(cells, "%.6g", lowest);
+    nh_text_free(&size);
+    return count;
 }
 
-/* Starts a table of `rows`, with a first column for the launch if they have one. The alignments
- * and headers include that column. */
-static nh_strings *start_table(nh_document *document, const nh_rows *rows, const char *align,
-                               const char *headers)
+void nh_sections_measurements(const nh_summary *summary, nh_document *document)
 {
-    if (has_launches(rows))
-        return nh_document_table(document, align, headers);
-    return nh_document_table(document, align + 1, strchr(headers, ',') + 1);
-}
-
-static void add_launch(nh_strings *cells, const nh_rows *rows, const char *launch)
-{
-    if (has_launches(rows))
-        nh_strings_add(cells, launch);
-}
-
-static void add_interval(nh_strings *cells, const char *name, const nh_stats *stats)
-{
-    nh_strings_add(cells, name);
-    nh_strings_printf(cells, "%zu", stats->count);
-    add_stats(cells, stats->median, stats->p95, stats->cv_percent);
-}
-
-static void add_completion(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_COMPLETION_CYCLES];
-    if (!summary->completion_count)
+    if (!summary->row_index->has_table[nh_built_in("measurements")->index])
         return;
+    const nh_merged_row **merged_rows = nh_row_index_sorted(summary->row_index);
+    size_t count = 0;
+    for (size_t i = 0; i < summary->row_index->merged_count; i++)
+        if (merged_rows[i]->row.table == nh_built_in("measurements") &&
+            nh_summary_passed(summary, nh_row_text(&merged_rows[i]->row, "case")))
+            merged_rows[count++] = merged_rows[i];
+    nh_sort(merged_rows, count, sizeof(const nh_merged_row *), by_figure);
+    if (count) {
+        nh_document_add(document, NH_BLOCK_HEADING, "Measurements%s", nh_summary_caveat(summary));
+        nh_strings *cells = nh_document_table(document, "llrlrrrr",
+                                              "case,name,size,unit,samples,median,P95,lowest");
+        for (size_t at = 0; at < count;)
+            at += add_figure(cells, merged_rows + at, count - at);
+        nh_document_add(document, NH_BLOCK_PARAGRAPH,
+                        "A sample is its highest rank; the lowest is of any rank and sample.");
+    }
+    free(merged_rows);
+}
+
+/* Takes the cycles of one launch from the front of `rows`, and returns how many those were. */
+static size_t add_interval(nh_strings *cells, const nh_row *rows, size_t available, bool launches,
+                           const char *name, const char *column, double *median)
+{
+    double *values = nh_calloc(available, sizeof(double));
+    size_t count = 0;
+    for (; count < available &&
+           strcmp(nh_row_text(rows + count, "launch"), nh_row_text(rows, "launch")) == 0;
+         count++)
+        values[count] = nh_row_real(rows + count, column);
+    nh_stats stats = nh_stats_of(values, count);
+    free(values);
+    if (launches)
+        nh_strings_add(cells, nh_row_text(rows, "launch"));
+    nh_strings_add(cells, name);
+    nh_strings_printf(cells, "%zu", count);
+    nh_strings_printf(cells, "%.3f", stats.median);
+    nh_strings_printf(cells, "%.3f", stats.p95);
+    nh_strings_printf(cells, "%.2f%%", stats.cv_percent);
+    *median = stats.median;
+    return count;
+}
+
+static const char *completion_payload(const nh_row_index *row_index)
+{
+    const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
+    const nh_table *group = nh_built_in("group");
+    size_t i = 0;
+    while (merged_rows[i]->row.table != group ||
+           !nh_row_matches(&merged_rows[i]->row, "kind=completion"))
+        i++;
+    const char *payload = nh_row_text(&merged_rows[i]->row, "variant");
+    free(merged_rows);
+    return payload;
+}
+
+void nh_sections_completion(const nh_summary *summary, nh_document *document)
+{
+    const nh_rows *rows = &summary->tables[nh_built_in("completion_cycles")->index];
+    if (!rows->count)
+        return;
+    bool launches = nh_row_has(&rows->items[rows->count - 1], "launch");
     nh_document_add(document, NH_BLOCK_HEADING, "GroupEnd against device completion%s",
                     nh_summary_caveat(summary));
     nh_strings *cells =
-        start_table(document, rows, "llrrrr", "launch,interval,cycles,median us,P95 us,CV");
-    int64_t ready_count = 0;
-    const nh_completion *first = summary->completions;
-    for (const nh_completion *each = first; each < first + summary->completion_count; each++) {
-        add_launch(cells, rows, each->launch);
-        add_interval(cells, "host: GroupStart to GroupEnd", &each->host_us);
-        add_launch(cells, rows, each->launch);
-        add_interval(cells, "device: between CUDA events", &each->device_us);
-        ready_count += each->ready_count;
+        nh_document_table(document, launches ? "llrrrr" : "lrrrr", launches ? "launch" : "");
+    nh_strings_split(cells, "interval,cycles,median us,P95 us,CV", ',');
+    double host_us = 0;
+    double device_us = 0;
+    size_t launch_count = 0;
+    for (size_t at = 0; at < rows->count; launch_count++) {
+        add_interval(cells, rows->items + at, rows->count - at, launches,
+                     "host: GroupStart to GroupEnd", "max_host_us", &host_us);
+        at += add_interval(cells, rows->items + at, rows->count - at, launches,
+                           "device: between CUDA events", "max_device_us", &device_us);
     }
+    int64_t ready_count = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        ready_count += nh_row_int(&rows->items[i], "events_ready_immediately");
     nh_document_add(document, NH_BLOCK_PARAGRAPH,
                     "%s: the end event was ready straight after GroupEnd in %" PRId64
                     "/%zu samples.",
-                    first->variant, ready_count, rows->count * (size_t)summary->rank_count);
-    if (summary->completion_count == 1 && first->host_us.median > 0)
+                    completion_payload(summary->row_index), ready_count,
+                    rows->count * (size_t)summary->rank_count);
+    if (launch_count == 1 && host_us > 0)
         nh_document_add(document, NH_BLOCK_PARAGRAPH,
                         "Device over host, by medians: %.2fx (descriptive; no baseline).",
-                        first->device_us.median / first->host_us.median);
+                        device_us / host_us);
 }
 
-/* One sample has a CV of zero and shows nothing about stability. */
-static bool is_stable(const nh_row *row)
-{
-    return nh_row_int(row, "cycles") > 1 && nh_row_real(row, "cv_percent") <= NH_STABLE_CV_PERCENT;
-}
-
-static void add_timings(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_TIMING_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "AllReduce against ReduceScatter + AllGather%s",
-                    nh_summary_caveat(summary));
-    nh_strings *cells =
-        start_table(document, rows, "lrlrrrrrr",
-                    "launch,size,mode,cycles,median us,P95 us,CV,payload GB/s,RS+AG / AR");
-    nh_text size = {0};
-    bool direct_is_stable = false;
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        if (strcmp(nh_row_text(row, "mode"), "direct") == 0)
-            direct_is_stable = is_stable(row);
-        add_launch(cells, rows, nh_row_text(row, "launch"));
-        nh_text_clear(&size);
-        nh_text_add_size(&size, nh_row_int(row, "size_bytes"));
-        nh_strings_add(cells, size.data);
-        nh_strings_add(cells, nh_row_text(row, "mode"));
-        nh_strings_printf(cells, "%" PRId64, nh_row_int(row, "cycles"));
-        add_stats(cells, nh_row_real(row, "median_us"), nh_row_real(row, "p95_us"),
-                  nh_row_real(row, "cv_percent"));
-        nh_strings_printf(cells, "%.3f", nh_row_real(row, "payload_GBs"));
-        if (!nh_row_has(row, "decomposed_over_direct"))
-            nh_strings_add(cells, "-");
-        else if (direct_is_stable && is_stable(row))
-            nh_strings_printf(cells, "%.3fx", nh_row_real(row, "decomposed_over_direct"));
-        else
-            nh_strings_add(cells, "unstable");
-    }
-    nh_text_free(&size);
-    nh_document_add(
-        document, NH_BLOCK_PARAGRAPH,
-        "A cycle is its slowest rank. A ratio needs a CV of at most %.0f%% on both sides.",
-        NH_STABLE_CV_PERCENT);
-}
-
-static void add_memory(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_MEMORY_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "Device memory on the rank with most%s",
-                    strcmp(summary->backend, "sim") == 0 ? " (simulated)" : "");
-    nh_strings *cells = start_table(document, rows, "llrr", "launch,mode,steady MiB,peak MiB");
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        add_launch(cells, rows, nh_row_text(row, "launch"));
-        nh_strings_add(cells, nh_row_text(row, "mode"));
-        nh_strings_printf(cells, "%.1f", nh_row_real(row, "steady_MiB_max_rank"));
-        nh_strings_printf(cells, "%.1f", nh_row_real(row, "peak_MiB_max_rank"));
-    }
-}
-
-void nh_sections_figures(const nh_summary *summary, nh_document *document)
-{
-    add_completion(summary, document);
-    add_timings(summary, document);
-    add_memory(summary, document);
-    nh_sections_measurements(summary, document);
-}
-
-static void add_ordering(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_FAILURE_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "Ordering faults");
-    nh_strings *cells =
-        start_table(document, rows, "lllrrll", "launch,case,guard,return,seconds,outcome,result");
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        add_launch(cells, rows, nh_row_text(row, "launch"));
-        nh_strings_add(cells, nh_row_text(row, "label"));
-        nh_strings_add(cells, nh_row_text(row, "guard"));
-        nh_strings_printf(cells, "%" PRId64, nh_row_int(row, "returncode"));
-        nh_strings_printf(cells, "%.3f", nh_row_real(row, "duration_s"));
-        nh_strings_add(cells, nh_row_text(row, "outcome"));
-        nh_strings_add(cells, nh_row_is_correct(row) ? "as expected" : "NOT AS EXPECTED");
-    }
-}
-
-static void add_kernels(const nh_summary *summary, nh_document *document)
-{
-    const nh_rows *rows = &summary->tables[NH_TABLE_KERNEL_SUMMARY];
-    if (!rows->count)
-        return;
-    nh_document_add(document, NH_BLOCK_HEADING, "NCCL kernels%s", nh_summary_caveat(summary));
-    nh_strings *cells =
-        start_table(document, rows, "llrrl", "launch,mode,launches,average us,kernel");
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        add_launch(cells, rows, nh_row_text(row, "launch"));
-        nh_strings_add(cells, nh_row_text(row, "mode"));
-        nh_strings_printf(cells, "%" PRId64, nh_row_int(row, "kernel_instances"));
-        nh_strings_printf(cells, "%.3f", nh_row_real(row, "average_ns") / 1e3);
-        nh_strings_add(cells, nh_row_text(row, "kernel_name"));
-    }
-    nh_document_add(document, NH_BLOCK_PARAGRAPH,
-                    "A kernel's name does not tell the algorithm or the protocol.");
-}
-
-static void add_sweeps(const nh_summary *summary, nh_document *document)
+void nh_sections_sweeps(const nh_summary *summary, nh_document *document)
 {
     static const char *const texts[] = {"type", "redop", "placement"};
     static const char *const figures[] = {"time_us", "algbw_GBs", "busbw_GBs"};
-    const nh_rows *rows = &summary->tables[NH_TABLE_SWEEP_SUMMARY];
+    const nh_rows *rows = &summary->tables[nh_built_in("sweep_summary")->index];
     nh_strings *cells = NULL;
     nh_text size = {0};
     for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
@@ -205,12 +175,4 @@ static void add_sweeps(const nh_summary *summary, nh_document *document)
                           nh_row_int(row, "wrong"));
     }
     nh_text_free(&size);
-}
-
-void nh_sections_tables(const nh_summary *summary, nh_document *document)
-{
-    nh_sections_figures(summary, document);
-    add_ordering(summary, document);
-    add_kernels(summary, document);
-    add_sweeps(summary, document);
 }

@@ -1,9 +1,9 @@
 #include "report/heat_grid.h"
 
 #include "base/memory.h"
-#include "report/charts.h"
 #include "report/document.h"
 #include "report/plot.h"
+#include "report/wording.h"
 #include "results/rank_facts.h"
 
 #include <math.h>

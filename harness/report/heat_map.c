@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "formats/sweep_lines.h"
-#include "reduce/figures.h"
 #include "report/heat_grid.h"
 #include "table/launch.h"
 
@@ -74,7 +73,7 @@ void nh_heat_maps_of_sweep(const nh_summary *summary, const char *case_name, boo
 static const nh_merged_row *find_cycle(const nh_summary *summary, const char *case_name,
                                        int64_t size_bytes, int64_t cycle)
 {
-    nh_row key = {.table = NH_TABLE_TIMINGS};
+    nh_row key = {.table = nh_built_in("timings")};
     nh_row_set_text(&key, "case", summary->plan->native ? case_name : "");
     nh_row_set_int(&key, "size_bytes", size_bytes);
     nh_row_set_text(&key, "mode", "direct");
@@ -85,7 +84,7 @@ static const nh_merged_row *find_cycle(const nh_summary *summary, const char *ca
 
 void nh_heat_map_of_cycles(const nh_summary *summary, const char *case_name, nh_text *out)
 {
-    const nh_rows *rows = &summary->tables[NH_TABLE_TIMING_SUMMARY];
+    const nh_rows *rows = &summary->tables[nh_built_in("timing_summary")->index];
     int64_t largest = 0;
     for (size_t i = 0; i < rows->count; i++)
         largest = NH_MAX(largest, nh_row_int(&rows->items[i], "size_bytes"));

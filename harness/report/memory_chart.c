@@ -30,7 +30,7 @@ static double most(const nh_run_set *set, const char *mode, const char *word)
 
 static void list_modes(const nh_summary *summary, nh_strings *modes)
 {
-    const nh_rows *rows = &summary->tables[NH_TABLE_MEMORY_SUMMARY];
+    const nh_rows *rows = &summary->tables[nh_built_in("memory_summary")->index];
     for (size_t i = 0; i < rows->count && modes->count < MODES_DRAWN; i++) {
         const char *mode = nh_row_text(&rows->items[i], "mode");
         size_t at = 0;

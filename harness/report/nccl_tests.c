@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "reduce/figures.h"
 #include "reduce/series.h"
 #include "report/json_writer.h"
 #include "results/rank_facts.h"

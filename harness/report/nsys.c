@@ -162,7 +162,7 @@ void nh_nsys_to_csv(const nh_nsys_report *report, nh_text *out)
         const nh_nsys_group *group = report->parts[i].group;
         for (size_t k = 0; report->parts[i].counted && k < group->count; k++) {
             const nh_nsys_kernel *kernel = &group->kernels[k];
-            nh_row row = {.table = NH_TABLE_KERNEL_SUMMARY};
+            nh_row row = {.table = nh_built_in("kernel_summary")};
             nh_row_set_text(&row, "mode",
                             !group->range   ? "(all)"
                             : *group->range ? group->range
@@ -175,6 +175,6 @@ void nh_nsys_to_csv(const nh_nsys_report *report, nh_text *out)
             nh_rows_add(&rows, &row);
         }
     }
-    nh_csv_add_table(out, NH_TABLE_KERNEL_SUMMARY, &rows);
+    nh_csv_add_table(out, nh_built_in("kernel_summary"), &rows);
     nh_rows_free(&rows);
 }

@@ -1,11 +1,12 @@
 #include "report/report.h"
 
 #include "base/files.h"
+#include "formats/legacy_run.h"
+#include "report/host_lists.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/nccl_tests.h"
-#include "report/path_sections.h"
 #include "report/sections.h"
 #include "table/csv_write.h"
 
@@ -21,16 +22,16 @@ static bool save(const char *directory, const char *name, nh_text *content, nh_e
 }
 
 /* A table without rows gets no file, but an old file is emptied: its figures no longer hold. */
-static bool write_table(const nh_summary *summary, nh_table table, const char *directory,
+static bool write_table(const nh_summary *summary, const nh_table *table, const char *directory,
                         nh_error *error)
 {
     nh_text name = {0};
-    nh_text_printf(&name, "%s.csv", nh_schemas[table]->name);
+    nh_text_printf(&name, "%s.csv", table->def.name);
     char *path = nh_path_join(directory, name.data);
     bool ok = true;
-    if (summary->tables[table].count || access(path, F_OK) == 0) {
+    if (summary->tables[table->index].count || access(path, F_OK) == 0) {
         nh_text csv = {0};
-        nh_csv_add_table(&csv, table, &summary->tables[table]);
+        nh_csv_add_table(&csv, table, &summary->tables[table->index]);
         ok = save(directory, name.data, &csv, error);
     }
     free(path);
@@ -99,9 +100,10 @@ bool nh_report_write_all(const nh_summary *summary, const char *directory, bool 
     if (!save(directory, "junit.xml", &junit, error) || !write_pages(summary, directory, error) ||
         !nh_report_write_host_lists(summary, directory, error))
         return false;
-    for (nh_table table = NH_RANK_TABLE_COUNT; table < NH_TABLE_COUNT; table++) {
-        nh_table_input input = nh_schemas[table]->input;
-        bool kept = input == NH_INPUT_ALWAYS || (input == NH_INPUT_IF_RECORDED && keep_inputs);
+    const nh_table *table;
+    for (size_t i = 0; (table = nh_table_at(summary->table_set, i)); i++) {
+        bool kept = table->per_rank || table == nh_built_in("baseline") ||
+                    (keep_inputs && nh_legacy_reads(table));
         if (!kept && !write_table(summary, table, directory, error))
             return false;
     }

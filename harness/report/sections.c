@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "report/comparison.h"
-#include "report/path_sections.h"
+#include "report/figure_sections.h"
+#include "report/host_lists.h"
+#include "report/table_sections.h"
 #include "results/rank_facts.h"
 
 #include <fnmatch.h>
@@ -14,12 +16,6 @@
 static bool is_simulated(const nh_summary *summary)
 {
     return strcmp(summary->backend, "sim") == 0;
-}
-
-void nh_text_add_upper(nh_text *text, const char *word)
-{
-    for (; *word; word++)
-        nh_text_printf(text, "%c", *word >= 'a' && *word <= 'z' ? *word - 'a' + 'A' : *word);
 }
 
 void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
@@ -43,18 +39,6 @@ void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
     nh_text_printf(text, "; %d rank%s%s%s (exit %d)", summary->rank_count,
                    summary->rank_count == 1 ? "" : "s", is_simulated(summary) ? ", SIMULATED" : "",
                    summary->plan->shared_gpu ? ", shared GPU" : "", summary->exit_code);
-}
-
-const char *nh_timing_caveat(bool meaningful, bool simulated)
-{
-    return meaningful  ? ""
-           : simulated ? " (simulated: not GPU figures)"
-                       : " (shared GPU: timings are not meaningful)";
-}
-
-const char *nh_summary_caveat(const nh_summary *summary)
-{
-    return nh_timing_caveat(summary->meaningful, is_simulated(summary));
 }
 
 void nh_sections_comparisons(const nh_summary *summary, nh_document *document)
@@ -149,6 +133,31 @@ static void add_culprits(const nh_summary *summary, nh_document *document)
     nh_rank_set_free(&all);
 }
 
+void nh_sections_figures(const nh_summary *summary, nh_document *document)
+{
+    nh_sections_completion(summary, document);
+    nh_sections_declared(summary, 0, document);
+    nh_sections_measurements(summary, document);
+}
+
+void nh_sections_tables(const nh_summary *summary, nh_document *document)
+{
+    nh_sections_figures(summary, document);
+    nh_sections_declared(summary, NH_TABLE_LONG, document);
+    nh_sections_sweeps(summary, document);
+}
+
+void nh_sections_paths_and_hosts(const nh_summary *summary, nh_document *document)
+{
+    nh_sections_declared(summary, NH_TABLE_FINDING, document);
+    nh_text bad = {0};
+    nh_text_add_hosts(&bad, summary, true);
+    if (bad.length)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "Hosts to exclude (bad_hosts.txt): %s",
+                        bad.data);
+    nh_text_free(&bad);
+}
+
 void nh_sections_findings(const nh_summary *summary, nh_document *document)
 {
     if (is_simulated(summary))
@@ -166,7 +175,7 @@ void nh_sections_findings(const nh_summary *summary, nh_document *document)
             nh_document_add(document, NH_BLOCK_PARAGRAPH, "Repeat with: %s",
                             summary->cases[i].repeat.data);
     nh_sections_comparisons(summary, document);
-    nh_sections_path(summary, document);
+    nh_sections_paths_and_hosts(summary, document);
 }
 
 static void add_set_up(const nh_summary *summary, nh_document *document)

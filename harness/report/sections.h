@@ -4,17 +4,14 @@
 
 #include "reduce/summary.h"
 #include "report/document.h"
+#include "report/wording.h"
 
-/* "PASS", "NOT-RUN" and so on. */
-void nh_text_add_upper(nh_text *text, const char *word);
 /* "PASS: 33 passed, 2 skipped; 4 ranks, SIMULATED (exit 0)". */
 void nh_text_add_verdict(nh_text *text, const nh_summary *summary);
 
-/* What follows the title of times that are no GPU figures. */
-const char *nh_timing_caveat(bool meaningful, bool simulated);
-const char *nh_summary_caveat(const nh_summary *summary);
-
 void nh_sections_comparisons(const nh_summary *summary, nh_document *document);
+/* The summaries that are findings, and the hosts to exclude. */
+void nh_sections_paths_and_hosts(const nh_summary *summary, nh_document *document);
 /* Problems, culprits, failures, comparisons, and what the offload and pairs suites found. */
 void nh_sections_findings(const nh_summary *summary, nh_document *document);
 /* The figures that the terminal shows too. */

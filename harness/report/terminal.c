@@ -1,7 +1,6 @@
 #include "report/terminal.h"
 
 #include "report/nccl_tests.h"
-#include "report/path_sections.h"
 #include "report/sections.h"
 
 #include <stdio.h>
@@ -88,7 +87,7 @@ void nh_print_ending(const nh_summary *summary, const char *directory)
     nh_text out = {0};
     nh_document figures = {0};
     nh_sections_figures(summary, &figures);
-    nh_sections_path(summary, &figures);
+    nh_sections_paths_and_hosts(summary, &figures);
     nh_sections_comparisons(summary, &figures);
     nh_document_to_terminal(&figures, &out);
     nh_document_free(&figures);

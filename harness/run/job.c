@@ -32,6 +32,15 @@ static bool add_suite(const nh_suite_def *suite, nh_job *job, nh_strings *names,
     return true;
 }
 
+static bool add_tables(const nh_suite_def *suite, nh_table_set *set, nh_error *error)
+{
+    bool declares = suite->suite_size > offsetof(nh_suite_def, tables) && suite->tables;
+    for (size_t i = 0; declares && suite->tables[i]; i++)
+        if (!nh_table_set_add(set, suite->tables[i], error))
+            return false;
+    return true;
+}
+
 static bool is_left_out(const nh_run_options *options, const char *name, unsigned flags)
 {
     bool named = false;
@@ -105,7 +114,7 @@ bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, siz
     nh_strings names = {0};
     bool ok = nh_run_options_parse(argc - 1, argv + 1, &job->options, error);
     for (size_t i = 0; ok && i < suite_count; i++)
-        ok = add_suite(suites[i], job, &names, error);
+        ok = add_suite(suites[i], job, &names, error) && add_tables(suites[i], &job->tables, error);
     ok = ok && keep_selected(job, &names, error) && check_options_apply(job, error) &&
          nh_schedule_launches(job, error);
     nh_strings_free(&names);
@@ -117,6 +126,7 @@ void nh_job_free(nh_job *job)
     for (size_t i = 0; i < job->case_count; i++)
         free(job->cases[i].name);
     free(job->cases);
+    nh_table_set_free(&job->tables);
     nh_run_options_free(&job->options);
     *job = (nh_job){0};
 }

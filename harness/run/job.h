@@ -3,6 +3,7 @@
 #define NH_RUN_JOB_H
 
 #include "run/options.h"
+#include "table/table_set.h"
 
 #include <nccl_harness/case.h>
 
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct {
     char **argv;
     nh_run_options options;
+    nh_table_set tables;
     nh_job_case *cases;
     size_t case_count;
 } nh_job;

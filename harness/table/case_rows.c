@@ -18,9 +18,9 @@ nh_case_rows *nh_case_rows_for(nh_case_rows_list *list, const char *name)
 
 void nh_text_add_row_key(nh_text *text, const nh_row *row)
 {
-    nh_text_printf(text, "%s row", nh_schemas[row->table]->name);
+    nh_text_printf(text, "%s row", row->table->def.name);
     const char *separator = " (";
-    const nh_column *column = nh_schemas[row->table]->columns;
+    const nh_column_def *column = row->table->columns;
     for (const nh_value *value = row->values; column->name; column++, value++) {
         if (!(column->flags & NH_COLUMN_KEY) || !value->present ||
             strcmp(column->name, "case") == 0)
@@ -54,7 +54,7 @@ static void add_row_gap(nh_case_rows *case_rows, const char *adjective, const nh
     nh_text what = {0};
     nh_text_printf(&what, "%s ", adjective);
     nh_text_add_row_key(&what, row);
-    if (row->table < NH_RANK_TABLE_COUNT)
+    if (row->table->per_rank)
         nh_case_rows_add_gap(case_rows, what.data, ranks);
     else
         nh_strings_add(&case_rows->gaps, what.data);
@@ -67,8 +67,8 @@ void nh_case_rows_check_merged(nh_case_rows *case_rows, const nh_merged_row *mer
     if (nh_merged_row_is_whole(merged, rank_count))
         return;
     nh_rank_set missing = {0};
-    if (need_all && merged->row.table < NH_RANK_TABLE_COUNT &&
-        !nh_schemas[merged->row.table]->sparse)
+    if (need_all && merged->row.table->per_rank &&
+        !(merged->row.table->def.flags & NH_TABLE_SPARSE))
         nh_rank_set_add_missing(&missing, &merged->seen, rank_count);
     add_row_gap(case_rows, "missing", &merged->row, &missing);
     add_row_gap(case_rows, "duplicate", &merged->row, &merged->repeated);

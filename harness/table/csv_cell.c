@@ -24,14 +24,14 @@ static bool parse_bool(const char *cell, int64_t *value)
     return false;
 }
 
-bool nh_csv_cell_number(const nh_column *column, const char *cell, nh_csv_number *number)
+bool nh_csv_cell_number(const nh_column_def *column, const char *cell, nh_csv_number *number)
 {
     return (column->type == NH_TYPE_INT || column->type == NH_TYPE_REAL) &&
            nh_csv_number_parse(cell, 0, column->type == NH_TYPE_INT, number);
 }
 
-static bool parse_number(const nh_column *column, const char *cell, const nh_csv_numbers *numbers,
-                         nh_value *value, nh_error *error)
+static bool parse_number(const nh_column_def *column, const char *cell,
+                         const nh_csv_numbers *numbers, nh_value *value, nh_error *error)
 {
     bool whole = column->type == NH_TYPE_INT;
     nh_csv_number number;
@@ -49,7 +49,8 @@ static bool parse_number(const nh_column *column, const char *cell, const nh_csv
     return true;
 }
 
-__attribute__((noinline)) static bool parse_any_spelling(const nh_column *column, const char *cell,
+__attribute__((noinline)) static bool parse_any_spelling(const nh_column_def *column,
+                                                         const char *cell,
                                                          const nh_csv_numbers *numbers,
                                                          nh_value *value, nh_error *error)
 {
@@ -81,7 +82,7 @@ static bool parse_own_spelling(nh_column_type type, const char *cell, char decim
 bool nh_csv_parse_cells(const nh_csv_record *record, const int *cell_of,
                         const nh_csv_numbers *numbers, nh_row *row, nh_error *error)
 {
-    const nh_column *column = nh_schemas[row->table]->columns;
+    const nh_column_def *column = row->table->columns;
     for (nh_value *value = row->values; column->name; column++, value++) {
         const char *cell = nh_csv_cell(record, *cell_of++);
         *value = (nh_value){.present = *cell != '\0'};

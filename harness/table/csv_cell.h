@@ -7,7 +7,7 @@
 #include "table/row.h"
 
 /* False for a column that holds no numbers, too. */
-bool nh_csv_cell_number(const nh_column *column, const char *cell, nh_csv_number *number);
+bool nh_csv_cell_number(const nh_column_def *column, const char *cell, nh_csv_number *number);
 /* Sets every column of the row's table. `cell_of` gives each column's cell, or -1. Text values
  * borrow from the record. */
 bool nh_csv_parse_cells(const nh_csv_record *record, const int *cell_of,

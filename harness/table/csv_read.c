@@ -16,7 +16,7 @@ typedef struct {
 
     bool has_header;
     size_t header_line;
-    nh_table table;
+    const nh_table *table;
     int cell_of[NH_MAX_COLUMNS]; /* -1 for a column that the file lacks */
     int header_cells;            /* up to the last one with a name */
     int last_column;             /* in the file's order */
@@ -29,7 +29,8 @@ typedef struct {
     nh_error *why_no_header;
 } reader;
 
-static int find_column(const nh_csv_record *record, const nh_column *column, const char **repeated)
+static int find_column(const nh_csv_record *record, const nh_column_def *column,
+                       const char **repeated)
 {
     int named = nh_csv_find_column(record, column->name, repeated);
     int aliased = nh_csv_find_column(record, column->alias, repeated);
@@ -38,20 +39,10 @@ static int find_column(const nh_csv_record *record, const nh_column *column, con
     return NH_MAX(named, aliased);
 }
 
-/* Rules most tables out at their first or second column: a run has thousands of small files. */
-static bool names_required_columns(const nh_csv_record *record, nh_table table)
-{
-    const char *repeated = NULL;
-    for (const nh_column *column = nh_schemas[table]->columns; column->name; column++)
-        if (!(column->flags & NH_COLUMN_OPTIONAL) && find_column(record, column, &repeated) < 0)
-            return false;
-    return true;
-}
-
 /* Maps the table's columns onto the record, and says whether it is that table's header. */
-static bool match_header(reader *r, const nh_csv_record *record, nh_table table)
+static bool match_header(reader *r, const nh_csv_record *record, const nh_table *table)
 {
-    const nh_column *columns = nh_schemas[table]->columns;
+    const nh_column_def *columns = table->columns;
     const char *missing = NULL;
     const char *repeated = NULL;
     int matched = 0;
@@ -67,8 +58,7 @@ static bool match_header(reader *r, const nh_csv_record *record, nh_table table)
         r->best_match = matched;
         nh_error_set(r->why_no_header,
                      "line %zu looks like the header of table %s, but %s column %s", record->line,
-                     nh_schemas[table]->name, missing ? "lacks" : "repeats",
-                     missing ? missing : repeated);
+                     table->def.name, missing ? "lacks" : "repeats", missing ? missing : repeated);
     }
     return false;
 }
@@ -78,19 +68,20 @@ static bool try_header(void *context, const nh_csv_record *record)
     reader *r = context;
     if (record->filled > MAX_HEADER_CELLS)
         return false;
-    for (nh_table table = 0; table < NH_TABLE_COUNT && !r->has_header; table++) {
-        r->table = table;
-        r->has_header = names_required_columns(record, table) && match_header(r, record, table);
-    }
-    for (nh_table table = 0; table < NH_TABLE_COUNT && !r->has_header; table++)
-        match_header(r, record, table); /* for the cause */
+    const nh_table *table = r->sink->expected;
+    r->has_header = table && match_header(r, record, r->table = table);
+    /* A summary's columns may be among its source's, so those of ranks come first. */
+    for (int per_rank = 1; per_rank >= 0; per_rank--)
+        for (size_t i = 0; !r->has_header && (table = nh_table_at(r->sink->tables, i)); i++)
+            r->has_header =
+                table->per_rank == per_rank && match_header(r, record, r->table = table);
     if (!r->has_header)
         return false;
     r->row.table = r->table;
     r->header_line = record->line;
     r->header_cells = record->filled;
     r->numbers.delimiter = record->delimiter;
-    for (int i = 0; i < nh_column_count(r->table); i++)
+    for (int i = 0; i < r->table->column_count; i++)
         if (r->cell_of[i] > r->cell_of[r->last_column])
             r->last_column = i;
     return true;
@@ -99,7 +90,7 @@ static bool try_header(void *context, const nh_csv_record *record)
 /* Returns whether the row has a number with two readings. */
 static bool observe_numbers(reader *r, const nh_csv_record *record)
 {
-    const nh_column *columns = nh_schemas[r->table]->columns;
+    const nh_column_def *columns = r->table->columns;
     bool ambiguous = false;
     for (int i = 0; columns[i].name && !r->numbers.decimal_mark; i++) {
         const char *cell = nh_csv_cell(record, r->cell_of[i]);
@@ -158,7 +149,7 @@ static bool parse_row(reader *r, const nh_csv_record *record, nh_row *row, nh_er
  * it: a boolean, which does not parse when cut, or the same text as in the row before. */
 static bool ends_whole(const reader *r, const nh_csv_record *record)
 {
-    nh_column_type type = nh_schemas[r->table]->columns[r->last_column].type;
+    nh_column_type type = r->table->columns[r->last_column].type;
     const char *last = nh_csv_cell(record, r->cell_of[r->last_column]);
     return record->count > r->cell_of[r->last_column] + 1 ||
            (*last && (type == NH_TYPE_BOOL || type == NH_TYPE_BIT ||
@@ -175,7 +166,7 @@ static bool take_fault(void *context, nh_csv_fault fault, size_t line, const cha
 /* As where files were joined. */
 static bool repeats_header(const reader *r, const nh_csv_record *record)
 {
-    const nh_column *columns = nh_schemas[r->table]->columns;
+    const nh_column_def *columns = r->table->columns;
     for (int i = 0; columns[i].name; i++) {
         const char *cell = nh_csv_cell(record, r->cell_of[i]);
         if (r->cell_of[i] >= 0 && !nh_csv_same_name(cell, columns[i].name) &&

@@ -11,6 +11,8 @@ typedef struct {
     /* The row is left out, and reading goes on. */
     void (*fault)(void *context, nh_csv_fault fault, size_t line, const char *cause);
     void *context;
+    const nh_table_set *tables; /* or NULL */
+    const nh_table *expected;   /* by the file's name, and tried first; or NULL */
 } nh_csv_sink;
 
 /* Returns false, with what is wrong, if no header of a known table is near the top. */

@@ -50,9 +50,9 @@ static void add_value(nh_text *csv, nh_column_type type, const nh_value *value)
 }
 
 /* The header if `row` is NULL. The first column is never optional. */
-static void add_line(nh_text *csv, nh_table table, const nh_row *row, unsigned wanted)
+static void add_line(nh_text *csv, const nh_table *table, const nh_row *row, unsigned wanted)
 {
-    const nh_column *columns = nh_schemas[table]->columns;
+    const nh_column_def *columns = table->columns;
     for (int i = 0; columns[i].name; i++) {
         if (!(wanted >> i & 1))
             continue;
@@ -65,7 +65,7 @@ static void add_line(nh_text *csv, nh_table table, const nh_row *row, unsigned w
     nh_text_add(csv, "\n");
 }
 
-void nh_csv_add_header(nh_text *csv, nh_table table)
+void nh_csv_add_header(nh_text *csv, const nh_table *table)
 {
     add_line(csv, table, NULL, ALL_COLUMNS);
 }
@@ -75,9 +75,9 @@ void nh_csv_add_row(nh_text *csv, const nh_row *row)
     add_line(csv, row->table, row, ALL_COLUMNS);
 }
 
-void nh_csv_add_table(nh_text *csv, nh_table table, const nh_rows *rows)
+void nh_csv_add_table(nh_text *csv, const nh_table *table, const nh_rows *rows)
 {
-    const nh_column *columns = nh_schemas[table]->columns;
+    const nh_column_def *columns = table->columns;
     unsigned wanted = 0;
     for (int i = 0; columns[i].name; i++) {
         bool used = !(columns[i].flags & NH_COLUMN_OPTIONAL);

@@ -7,9 +7,9 @@
  * The reader takes it off again. */
 #define NH_CSV_FORMULA_STARTS "=+-@'"
 
-void nh_csv_add_header(nh_text *csv, nh_table table);
+void nh_csv_add_header(nh_text *csv, const nh_table *table);
 void nh_csv_add_row(nh_text *csv, const nh_row *row);
 /* A whole file, less the optional columns that no row fills. */
-void nh_csv_add_table(nh_text *csv, nh_table table, const nh_rows *rows);
+void nh_csv_add_table(nh_text *csv, const nh_table *table, const nh_rows *rows);
 
 #endif

@@ -25,3 +25,9 @@ bool nh_is_launch_of(const char *case_name, const char *base)
     size_t length = nh_launch_of(case_name).case_length;
     return length == strlen(base) && memcmp(case_name, base, length) == 0;
 }
+
+const char *nh_launch_label(const char *case_name)
+{
+    nh_launch_id id = nh_launch_of(case_name);
+    return case_name + id.case_length + (*id.variant != '\0');
+}

@@ -18,5 +18,7 @@ typedef struct {
 nh_launch_id nh_launch_of(const char *case_name);
 /* Whether `case_name` is `base`, or a launch of it. */
 bool nh_is_launch_of(const char *case_name, const char *base);
+/* The "VARIANT.N" of a case's name, or "" if it runs once. */
+const char *nh_launch_label(const char *case_name);
 
 #endif

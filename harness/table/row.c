@@ -1,7 +1,9 @@
 #include "table/row.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/rank_set.h"
+#include "table/launch.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -59,7 +61,7 @@ const char *nh_row_text(const nh_row *row, const char *column)
 
 bool nh_row_check(const nh_row *row, nh_error *error)
 {
-    const nh_column *column = nh_schemas[row->table]->columns;
+    const nh_column_def *column = row->table->columns;
     for (const nh_value *value = row->values; column->name; column++, value++) {
         if (!value->present) {
             if (!(column->flags & (NH_COLUMN_OPTIONAL | NH_COLUMN_BLANK)))
@@ -77,7 +79,7 @@ bool nh_row_check(const nh_row *row, nh_error *error)
                                 value->integer);
         }
     }
-    int64_t rank = row->table < NH_RANK_TABLE_COUNT ? row->values[0].integer : 0;
+    int64_t rank = row->table->per_rank ? row->values[0].integer : 0;
     if (rank < 0 || rank >= NH_MAX_RANKS)
         return nh_error_set(error, "rank %" PRId64 " is outside 0 to %d", rank, NH_MAX_RANKS - 1);
     return true;
@@ -85,25 +87,49 @@ bool nh_row_check(const nh_row *row, nh_error *error)
 
 bool nh_row_is_correct(const nh_row *row)
 {
-    const nh_column *columns = nh_schemas[row->table]->columns;
-    for (int i = 0; columns[i].name; i++)
-        if (columns[i].flags & NH_COLUMN_VERDICT && row->values[i].present &&
-            !row->values[i].integer)
+    for (unsigned left = row->table->verdicts; left; left &= left - 1)
+        if (row->values[__builtin_ctz(left)].present && !row->values[__builtin_ctz(left)].integer)
             return false;
     return true;
 }
 
-static bool holds_text(const nh_row *row, int index)
+static bool has_value(const nh_row *row, const char *column, const char *wanted)
 {
-    return row->values[index].present &&
-           nh_schemas[row->table]->columns[index].type == NH_TYPE_TEXT;
+    int index = nh_column_find(row->table, column);
+    int64_t number;
+    if (index == row->table->case_name)
+        return nh_is_launch_of(nh_row_text(row, column), wanted);
+    if (row->table->texts >> index & 1)
+        return strcmp(nh_row_text(row, column), wanted) == 0;
+    return nh_parse_int(wanted, &number) && number == nh_row_int(row, column);
 }
 
-nh_row nh_row_carry_over(nh_table table, const nh_row *from)
+bool nh_row_matches(const nh_row *row, const char *conditions)
+{
+    char *copy = nh_strdup(conditions ? conditions : "");
+    bool matches = true;
+    for (char *rest = conditions ? copy : NULL; matches && rest;) {
+        char *value = strsep(&rest, ",");
+        char *column = strsep(&value, "=");
+        char *negation = strchr(column, '!');
+        if (negation)
+            *negation = '\0';
+        matches = value && has_value(row, column, value) == !negation;
+    }
+    free(copy);
+    return matches;
+}
+
+static bool holds_text(const nh_row *row, int index)
+{
+    return row->values[index].present && row->table->columns[index].type == NH_TYPE_TEXT;
+}
+
+nh_row nh_row_carry_over(const nh_table *table, const nh_row *from)
 {
     nh_row row = {.table = table};
-    for (int i = 0; i < nh_column_count(table); i++) {
-        int source = nh_column_find(from->table, nh_schemas[table]->columns[i].name);
+    for (int i = 0; i < table->column_count; i++) {
+        int source = nh_column_find(from->table, table->columns[i].name);
         if (source >= 0)
             row.values[i] = from->values[source];
     }
@@ -129,7 +155,7 @@ void nh_row_free(nh_row *copy)
 
 void nh_row_pack(const nh_row *row, nh_text *bytes)
 {
-    nh_text_append(bytes, &(char){(char)row->table}, 1);
+    nh_text_append(bytes, &(char){(char)row->table->index}, 1);
     for (int i = 0; i < NH_MAX_COLUMNS; i++) {
         if (!row->values[i].present)
             continue;
@@ -143,12 +169,12 @@ void nh_row_pack(const nh_row *row, nh_text *bytes)
     }
 }
 
-bool nh_row_unpack(const char *bytes, size_t size, nh_row *row)
+bool nh_row_unpack(const nh_table_set *tables, const char *bytes, size_t size, nh_row *row)
 {
-    if (size == 0 || (unsigned char)bytes[0] >= NH_TABLE_COUNT)
+    *row = (nh_row){.table = size ? nh_table_at(tables, (unsigned char)bytes[0]) : NULL};
+    if (!row->table)
         return false;
-    *row = (nh_row){.table = (nh_table)bytes[0]};
-    int column_count = nh_column_count(row->table);
+    int column_count = row->table->column_count;
     for (size_t at = 1; at < size;) {
         int index = (unsigned char)bytes[at++];
         if (index >= column_count)

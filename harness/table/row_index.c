@@ -6,12 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CACHE_LINE_BYTES 64
-
 static uint64_t hash_key(const nh_row *row)
 {
-    uint64_t hash = NH_HASH_START + row->table;
-    const nh_column *column = nh_schemas[row->table]->columns;
+    uint64_t hash = NH_HASH_START + row->table->index;
+    const nh_column_def *column = row->table->columns;
     for (const nh_value *value = row->values; column->name; column++, value++) {
         if (!(column->flags & NH_COLUMN_KEY))
             continue;
@@ -25,8 +23,8 @@ static uint64_t hash_key(const nh_row *row)
 
 static int compare_keys(const nh_row *a, const nh_row *b)
 {
-    int order = NH_COMPARE(a->table, b->table);
-    const nh_column *columns = nh_schemas[a->table]->columns;
+    int order = NH_COMPARE(a->table->index, b->table->index);
+    const nh_column_def *columns = a->table->columns;
     for (int i = 0; !order && columns[i].name; i++) {
         if (columns[i].flags & NH_COLUMN_KEY)
             order = columns[i].type == NH_TYPE_TEXT
@@ -36,16 +34,11 @@ static int compare_keys(const nh_row *a, const nh_row *b)
     return order;
 }
 
-static bool has_key(const nh_row_index *row_index, const nh_merged_row *merged, const nh_row *row)
-{
-    return nh_merged_row_has_key(merged, &row_index->layouts[merged->row.table], row);
-}
-
 static nh_merged_row **find_slot(const nh_row_index *row_index, const nh_row *row, uint64_t hash)
 {
     for (uint64_t probe = hash;; probe++) {
         nh_merged_row **slot = &row_index->slots[probe & (row_index->slot_count - 1)];
-        if (!*slot || ((*slot)->hash == hash && has_key(row_index, *slot, row)))
+        if (!*slot || ((*slot)->hash == hash && nh_merged_row_has_key(*slot, row)))
             return slot;
     }
 }
@@ -86,19 +79,18 @@ static size_t row_count_for(nh_row_index *row_index, const char *case_name)
 
 static void count_row(nh_row_index *row_index, const nh_merged_row *merged, const nh_row *row)
 {
-    const nh_merge_layout *layout = &row_index->layouts[row->table];
     int rank = nh_row_rank(row);
     nh_rank_set_add(&row_index->ranks, rank);
-    const char *backend = text_at(row, layout->backend);
+    const char *backend = text_at(row, row->table->backend);
     if (*backend)
         nh_rank_set_add(strcmp(backend, "gpu") == 0 ? &row_index->gpu_ranks : &row_index->sim_ranks,
                         rank);
-    if (!*text_at(row, layout->case_name))
+    if (!*text_at(row, row->table->case_name))
         return;
     nh_row_count *row_count = &row_index->row_counts[merged->row_count];
     while (row_count->rank_count <= (size_t)rank)
         *NH_APPEND(row_count->unfound, row_count->rank_count) = 0;
-    int64_t made = row->table == NH_TABLE_CASES ? nh_row_int(row, "rows") : -1;
+    int64_t made = row->table->index == 0 /* cases */ ? nh_row_int(row, "rows") : -1;
     row_count->unfound[rank] += NH_MAX(NH_MIN(made, INT32_MAX), INT32_MIN);
 }
 
@@ -107,8 +99,8 @@ static nh_merged_row *new_merged(nh_row_index *row_index, const nh_row *row, uin
     nh_merged_row *merged = nh_calloc(1, sizeof(nh_merged_row));
     merged->hash = hash;
     merged->arrival = row_index->merged_count++;
-    const char *case_name = text_at(row, row_index->layouts[row->table].case_name);
-    if (*case_name && row->table < NH_RANK_TABLE_COUNT)
+    const char *case_name = text_at(row, row->table->case_name);
+    if (*case_name && row->table->per_rank)
         merged->row_count = row_count_for(row_index, case_name);
     return merged;
 }
@@ -117,7 +109,7 @@ static nh_merged_row *merged_for(nh_row_index *row_index, const nh_row *row)
 {
     /* All ranks write the same keys in the same order, so most rows need no hash. */
     nh_merged_row *expected = row_index->latest ? row_index->latest->follower : NULL;
-    if (expected && has_key(row_index, expected, row))
+    if (expected && nh_merged_row_has_key(expected, row))
         return row_index->latest = expected;
 
     if (2 * row_index->merged_count >= row_index->slot_count)
@@ -133,40 +125,18 @@ static nh_merged_row *merged_for(nh_row_index *row_index, const nh_row *row)
 
 void nh_row_index_add(nh_row_index *row_index, const nh_row *row)
 {
-    nh_merge_layout *layout = &row_index->layouts[row->table];
-    if (!row_index->has_table[row->table])
-        *layout = nh_merge_layout_of(row->table);
-    row_index->has_table[row->table] = true;
-
+    row_index->has_table[row->table->index] = true;
     nh_merged_row *merged = merged_for(row_index, row);
-    for (size_t at = 0; merged->follower && at < sizeof(nh_merged_row); at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)merged->follower + at); /* while the next row is parsed */
-    nh_merged_row_add(merged, layout, row);
-    if (!row_index->in_batch)
-        nh_merged_row_store_held(merged, layout);
-    if (row->table < NH_RANK_TABLE_COUNT)
+    nh_merged_row_add(merged, row, row_index->keeps_entry_times);
+    if (row->table->per_rank)
         count_row(row_index, merged, row);
-}
-
-void nh_row_index_begin_batch(nh_row_index *row_index)
-{
-    row_index->in_batch = true;
-}
-
-void nh_row_index_end_batch(nh_row_index *row_index)
-{
-    for (size_t i = 0; i < row_index->slot_count; i++)
-        if (row_index->slots[i])
-            nh_merged_row_store_held(row_index->slots[i],
-                                     &row_index->layouts[row_index->slots[i]->row.table]);
-    row_index->in_batch = false;
 }
 
 static int compare_merged_rows(const void *a, const void *b)
 {
     const nh_merged_row *x = *(const nh_merged_row *const *)a;
     const nh_merged_row *y = *(const nh_merged_row *const *)b;
-    if (x->row.table == y->row.table && x->row.table >= NH_RANK_TABLE_COUNT)
+    if (x->row.table == y->row.table && !x->row.table->per_rank)
         return NH_COMPARE(x->arrival, y->arrival);
     return compare_keys(&x->row, &y->row);
 }

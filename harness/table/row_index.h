@@ -19,22 +19,17 @@ typedef struct {
     nh_merged_row *latest; /* took the latest row */
     nh_row_count *row_counts;
     size_t case_count;
-    bool in_batch;
+    bool keeps_entry_times; /* set before the first row, for `analyze` */
     nh_rank_set ranks;
     nh_rank_set sim_ranks; /* ranks with a row from that backend */
     nh_rank_set gpu_ranks;
-    bool has_table[NH_TABLE_COUNT];
-    nh_merge_layout layouts[NH_TABLE_COUNT]; /* of the tables that it has */
+    bool has_table[NH_MAX_TABLES];
     nh_strings file_problems;
     bool unreadable; /* one of the file problems is more than a cut */
 } nh_row_index;
 
 /* The row has passed nh_row_check. */
 void nh_row_index_add(nh_row_index *row_index, const nh_row *row);
-/* Many ranks' rows are added faster between these two calls. Meanwhile a merged row's `seen`,
- * `repeated` and `each` lag behind. */
-void nh_row_index_begin_batch(nh_row_index *row_index);
-void nh_row_index_end_batch(nh_row_index *row_index);
 /* The merged rows by table, and then by key or, for a per-run table, in file order. The caller
  * frees the array. */
 const nh_merged_row **nh_row_index_sorted(const nh_row_index *row_index);

@@ -16,7 +16,7 @@
 enum { MODELS = 61, ITERATIONS = 20, TIMED_SIZES = 5 };
 
 typedef struct {
-    nh_strings lines[NH_RANK_TABLE_COUNT]; /* each from the comma after the rank */
+    nh_strings lines[NH_MAX_TABLES]; /* each from the comma after the rank */
     const char *case_name;
     int64_t rows_made;
     double clock_us;
@@ -32,7 +32,7 @@ static void emit(model *m, nh_row *row)
     nh_row_set_int(row, "correct", true);
     nh_text line = {0};
     nh_csv_add_row(&line, row);
-    *NH_APPEND(m->lines[row->table].items, m->lines[row->table].count) = line.data;
+    *NH_APPEND(m->lines[row->table->index].items, m->lines[row->table->index].count) = line.data;
     m->rows_made++;
 }
 
@@ -53,7 +53,7 @@ static void sweep(model *m)
         int64_t size_bytes = (i / 2 + 1) * NH_MIB;
         for (int64_t iteration = 0; iteration <= ITERATIONS; iteration++) {
             bool whole_loop = iteration == ITERATIONS;
-            nh_row row = {.table = whole_loop ? NH_TABLE_SWEEP : NH_TABLE_ITERATIONS};
+            nh_row row = {.table = whole_loop ? nh_built_in("sweep") : nh_built_in("iterations")};
             nh_row_set_int(&row, "line", i / 2);
             nh_row_set_text(&row, "placement", i % 2 ? "in-place" : "out-of-place");
             nh_row_set_int(&row, "iteration", iteration);
@@ -72,7 +72,7 @@ static void sweep(model *m)
 static void timings(model *m)
 {
     for (int64_t i = 0; i < 2 * TIMED_SIZES * hundreds; i++) {
-        nh_row row = {.table = NH_TABLE_TIMINGS};
+        nh_row row = {.table = nh_built_in("timings")};
         nh_row_set_text(&row, "mode", i % 2 ? "decomposed" : "direct");
         nh_row_set_int(&row, "cycle", i / 2 % hundreds);
         emit_timed(m, &row, "duration_us", NH_KIB << 4 * (i / 2 / hundreds));
@@ -82,7 +82,7 @@ static void timings(model *m)
 static void completion(model *m)
 {
     for (int64_t cycle = 0; cycle < 6 * hundreds; cycle++) {
-        nh_row row = {.table = NH_TABLE_GROUP};
+        nh_row row = {.table = nh_built_in("group")};
         nh_row_set_text(&row, "kind", "completion");
         nh_row_set_text(&row, "variant", "grouped-16MiB-allreduce");
         nh_row_set_int(&row, "cycle", cycle);
@@ -96,7 +96,7 @@ static void completion(model *m)
 static void footprint(model *m)
 {
     for (int64_t i = 1; i <= 2; i++) {
-        nh_row row = {.table = NH_TABLE_MEMORY};
+        nh_row row = {.table = nh_built_in("memory")};
         nh_row_set_text(&row, "mode", i == 1 ? "nccl-after-init" : "nccl-after-warmup");
         nh_row_set_int(&row, "payload_bytes", 256 * NH_MIB);
         nh_row_set_int(&row, "baseline_bytes", 0);
@@ -119,7 +119,7 @@ static void make_model(model *m)
     m->clock_us = 4e6;
     for (size_t i = 0; i < NH_COUNT(cases); i++) {
         m->case_name = cases[i].name;
-        nh_row row = {.table = NH_TABLE_CASES};
+        nh_row row = {.table = nh_built_in("cases")};
         nh_row_set_text(&row, "status", "started");
         emit(m, &row);
         m->rows_made = 0;
@@ -137,13 +137,14 @@ static bool write_rank(const char *raw, int rank, const model *m, nh_error *erro
     nh_text number = {0};
     nh_text_printf(&number, "%d", rank);
     bool ok = true;
-    for (nh_table table = 0; ok && table < NH_RANK_TABLE_COUNT; table++) {
-        const nh_strings *lines = &m->lines[table];
+    const nh_table *table;
+    for (size_t t = 0; ok && (table = nh_table_at(NULL, t)); t++) {
+        const nh_strings *lines = &m->lines[t];
         if (!lines->count)
             continue;
         nh_text name = {0};
         nh_text csv = {0};
-        nh_text_printf(&name, "rank%d_%s.csv", rank, nh_schemas[table]->name);
+        nh_text_printf(&name, "rank%d_%s.csv", rank, table->def.name);
         nh_csv_add_header(&csv, table);
         for (size_t i = 0; i < lines->count; i++) {
             nh_text_add(&csv, number.data);

@@ -26,7 +26,7 @@ int main(int argc, char **argv)
     }
     printf("read the run       %8.1f ms\n", lap_ms());
     nh_summary summary;
-    nh_summarise(&run.plan, &run.row_index, &summary);
+    nh_summarise(&run, &summary);
     printf("verdict and gate   %8.1f ms\n", lap_ms());
     nh_text html = {0};
     nh_summary_to_html(&summary, &html);

@@ -51,7 +51,7 @@ static const nh_syntax syntax = {
 
 static options o = {
     .ranks = 4, .launches = 1, .sizes = 20, .slow_rank = -1, .nccl_mib = 400, .slowdown = 10};
-static nh_text files[NH_RANK_TABLE_COUNT];
+static nh_text files[NH_MAX_TABLES];
 static nh_text planned;
 static nh_text current_case;
 static int64_t rows_made;
@@ -62,9 +62,9 @@ static void emit(nh_row *row, int64_t rank)
     nh_row_set_text(row, "case", current_case.data);
     nh_row_set_text(row, "backend", "sim");
     nh_row_set_int(row, "correct", true);
-    if (!files[row->table].length)
-        nh_csv_add_header(&files[row->table], row->table);
-    nh_csv_add_row(&files[row->table], row);
+    if (!files[row->table->index].length)
+        nh_csv_add_header(&files[row->table->index], row->table);
+    nh_csv_add_row(&files[row->table->index], row);
     rows_made += rank == 0;
 }
 
@@ -90,7 +90,8 @@ static void sweep(bool changed)
         double time_us = time_of(size_bytes);
         time_us *= changed && size_bytes == o.slow_size ? 1 + o.slowdown / 100 : 1;
         for (int64_t iteration = -1; iteration < o.iterations; iteration++) {
-            nh_row row = {.table = iteration < 0 ? NH_TABLE_SWEEP : NH_TABLE_ITERATIONS};
+            nh_row row = {.table =
+                              iteration < 0 ? nh_built_in("sweep") : nh_built_in("iterations")};
             nh_row_set_int(&row, "line", i / 2);
             nh_row_set_text(&row, "placement", i % 2 ? "in-place" : "out-of-place");
             nh_row_set_int(&row, "iteration", iteration);
@@ -114,7 +115,7 @@ static void timings(bool changed __attribute__((unused)))
         int64_t size_bytes = NH_KIB << (i / 2 * 4);
         double time_us = time_of(size_bytes) * (i % 2 ? 1.1 : 1) + (i % 2 ? 14 : 0);
         for (int64_t cycle = 0; cycle < CYCLES; cycle++) {
-            nh_row row = {.table = NH_TABLE_TIMINGS};
+            nh_row row = {.table = nh_built_in("timings")};
             nh_row_set_int(&row, "size_bytes", size_bytes);
             nh_row_set_text(&row, "mode", i % 2 ? "decomposed" : "direct");
             nh_row_set_int(&row, "cycle", cycle);
@@ -127,7 +128,7 @@ static void memory(bool changed)
 {
     for (int64_t i = 0; i < 2 * o.ranks; i++) {
         int64_t mib = (changed ? o.nccl_mib : 400) / (i < o.ranks ? 4 : 1);
-        nh_row row = {.table = NH_TABLE_MEMORY};
+        nh_row row = {.table = nh_built_in("memory")};
         nh_row_set_text(&row, "mode", i < o.ranks ? "nccl-after-init" : "nccl-after-warmup");
         nh_row_set_int(&row, "payload_bytes", 256 * NH_MIB);
         nh_row_set_int(&row, "baseline_bytes", 0);
@@ -140,7 +141,7 @@ static void memory(bool changed)
 static void algorithms(bool changed)
 {
     for (int64_t i = 0; i < o.sizes; i++) {
-        nh_row row = {.table = NH_TABLE_ALGORITHMS};
+        nh_row row = {.table = nh_built_in("algorithms")};
         nh_row_set_text(&row, "collective", "all-reduce");
         nh_row_set_int(&row, "size_bytes", NH_KIB << i);
         nh_row_set_text(&row, "algorithm", changed && NH_KIB << i == o.slow_size ? "Tree" : "Ring");
@@ -161,7 +162,7 @@ static void run_case(const char *name, const char *variant, int64_t launch, void
     body(strcmp(variant, "old") != 0);
     int64_t rows = rows_made;
     for (int64_t i = 0; i < 2 * o.ranks; i++) {
-        nh_row row = {.table = NH_TABLE_CASES};
+        nh_row row = {.table = nh_built_in("cases")};
         nh_row_set_text(&row, "status", i % 2 ? "pass" : "started");
         nh_row_set_int(&row, "rows", i % 2 ? rows : 0);
         emit(&row, i / 2);
@@ -204,9 +205,9 @@ static bool save(const char *directory, nh_error *error)
     nh_text_printf(&name, "%s/raw", directory);
     bool ok =
         nh_make_directories(name.data, error) && nh_manifest_write(directory, &manifest, error);
-    for (nh_table each = 0; ok && each < NH_RANK_TABLE_COUNT; each++) {
+    for (size_t each = 0; ok && nh_table_at(NULL, each); each++) {
         nh_text_clear(&name);
-        nh_text_printf(&name, "raw/rank0_%s.csv", nh_schemas[each]->name);
+        nh_text_printf(&name, "raw/rank0_%s.csv", nh_table_at(NULL, each)->def.name);
         ok = !files[each].length || nh_replace_file(directory, name.data, &files[each], error);
     }
     nh_text_free(&name);

@@ -1,5 +1,5 @@
-/* Prints docs/tables.md from the schemas. */
-#include "table/schema.h"
+/* Prints docs/tables.md from the declarations. */
+#include "table/table_set.h"
 
 #include <stdio.h>
 
@@ -13,13 +13,13 @@ int main(void)
     puts("# Tables\n\nThe columns of every CSV file in a [run directory](formats.md). Bold "
          "columns, with the rank, identify a row.\n"
          "A reader must allow for optional columns being absent, and for new ones at the end.\n\n"
-         "To regenerate this page from `harness/table/schema.c`, run `build/tests/table_reference "
+         "To regenerate this page from `cases/*_tables.c`, run `build/tests/table_reference "
          "> docs/tables.md`.");
-    for (nh_table table = 0; table < NH_TABLE_COUNT; table++) {
-        const nh_schema *schema = nh_schemas[table];
+    const nh_table *table;
+    for (size_t i = 0; (table = nh_table_at(NULL, i)); i++) {
         printf("\n## `%s%s.csv`\n\n%s\n\n| Column | Type | Meaning |\n|---|---|---|\n",
-               table < NH_RANK_TABLE_COUNT ? "raw/rank<N>_" : "", schema->name, schema->help);
-        for (const nh_column *column = schema->columns; column->name; column++) {
+               table->per_rank ? "raw/rank<N>_" : "", table->def.name, table->def.help);
+        for (const nh_column_def *column = table->columns; column->name; column++) {
             const char *mark = column->flags & NH_COLUMN_KEY ? "**" : "";
             printf("| %s`%s`%s | %s%s | %s", mark, column->name, mark, types[column->type],
                    column->flags & NH_COLUMN_OPTIONAL ? ", optional" : "", column->help);

@@ -34,7 +34,7 @@ static nh_rows read_rows(const nh_text *csv)
 
 static bool same_row(const nh_row *a, const nh_row *b)
 {
-    const nh_column *columns = nh_schemas[a->table]->columns;
+    const nh_column_def *columns = a->table->columns;
     bool same = a->table == b->table;
     for (int i = 0; same && columns[i].name; i++) {
         const nh_value *x = &a->values[i];
@@ -55,7 +55,7 @@ static void check_both_routes(const nh_row *row)
     nh_row unpacked;
     nh_error error;
     nh_row_pack(row, &packed);
-    CHECK(nh_row_unpack(packed.data, packed.length, &unpacked));
+    CHECK(nh_row_unpack(NULL, packed.data, packed.length, &unpacked));
     nh_csv_add_header(&csv, row->table);
     nh_csv_add_row(&csv, row);
     nh_rows back = read_rows(&csv);
@@ -68,7 +68,7 @@ static void check_both_routes(const nh_row *row)
 
 static void check_as_text(const char *text)
 {
-    nh_row row = {.table = NH_TABLE_CONTRACTS};
+    nh_row row = {.table = nh_built_in("contracts")};
     nh_row_set_int(&row, "rank", 0);
     nh_row_set_text(&row, "name", text);
     nh_row_set_int(&row, "correct", true);
@@ -109,14 +109,12 @@ static void check_any_order(const nh_rows *rows)
         order[i] = order[other];
         order[other] = i;
     }
-    nh_row_index_begin_batch(&forwards);
     for (size_t i = 0; i < rows->count; i++) {
         if (fits_row_index(&rows->items[i]))
             nh_row_index_add(&forwards, &rows->items[i]);
         if (fits_row_index(&rows->items[order[i]]))
             nh_row_index_add(&shuffled, &rows->items[order[i]]);
     }
-    nh_row_index_end_batch(&forwards);
     for (size_t i = 0; i < rows->count; i++)
         if (fits_row_index(&rows->items[i]))
             check_same_merged(nh_row_index_find(&forwards, &rows->items[i]),
@@ -129,7 +127,7 @@ static void check_any_order(const nh_rows *rows)
 void fuzz_csv(const nh_text *input)
 {
     nh_row unpacked;
-    nh_row_unpack(input->data, input->length, &unpacked);
+    nh_row_unpack(NULL, input->data, input->length, &unpacked);
     check_as_text(input->data);
     nh_rows rows = read_rows(input);
     for (size_t i = 0; i < rows.count; i++)

@@ -48,7 +48,7 @@ static void reduce(const char *manifest, const char *first, const char *second)
     assert_true(nh_run_plan_parse(&run.manifest, &run.plan, &error));
     assert_true(nh_csv_read(first, strlen(first), &sink, &error));
     assert_true(!second || nh_csv_read(second, strlen(second), &sink, &error));
-    nh_summarise(&run.plan, &run.row_index, &summary);
+    nh_summarise(&run, &summary);
 }
 
 #endif

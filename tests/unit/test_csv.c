@@ -50,7 +50,7 @@ TEST(files_as_people_save_them_give_the_same_row)
         assert_string_equal(nh_text_str(&faults), "");
         assert_int_equal(rows.count, 1);
         const nh_row *row = &rows.items[0];
-        assert_int_equal(row->table, NH_TABLE_TIMINGS);
+        assert_ptr_equal(row->table, nh_built_in("timings"));
         assert_int_equal(nh_row_int(row, "rank"), 1);
         assert_int_equal(nh_row_int(row, "size_bytes"), 1024);
         assert_near(nh_row_real(row, "duration_us"), 12.5);
@@ -146,7 +146,7 @@ TEST(text_stays_text_and_comes_back)
 {
     const char *details[] = {"=1+1", "+x", "-2", "@cmd", "'quoted", "a,\"b\";=c", "'=both"};
     for (size_t i = 0; i < sizeof(details) / sizeof(details[0]); i++) {
-        nh_row row = {.table = NH_TABLE_CONTRACTS};
+        nh_row row = {.table = nh_built_in("contracts")};
         nh_row_set_int(&row, "rank", 0);
         nh_row_set_text(&row, "name", "n");
         nh_row_set_int(&row, "correct", 1);
@@ -163,13 +163,13 @@ TEST(text_stays_text_and_comes_back)
 
 TEST(a_packed_row_comes_back_and_a_short_one_does_not)
 {
-    nh_row row = {.table = NH_TABLE_TIMINGS};
+    nh_row row = {.table = nh_built_in("timings")};
     nh_row_set_text(&row, "mode", "two\nlines");
     nh_row_set_real(&row, "duration_us", 0.1);
     nh_text bytes = {0};
     nh_row_pack(&row, &bytes);
-    assert_false(nh_row_unpack(bytes.data, bytes.length - 1, &row));
-    assert_true(nh_row_unpack(bytes.data, bytes.length, &row));
+    assert_false(nh_row_unpack(NULL, bytes.data, bytes.length - 1, &row));
+    assert_true(nh_row_unpack(NULL, bytes.data, bytes.length, &row));
     assert_string_equal(nh_row_text(&row, "mode"), "two lines");
     assert_true(nh_row_real(&row, "duration_us") == 0.1);
     assert_false(nh_row_has(&row, "cycle"));

@@ -31,7 +31,9 @@ TEST(a_cycle_is_its_slowest_rank)
     reduce(NATIVE "cases=s/a", CASES PASSED("s/a", 3),
            TIMINGS SAMPLE(0, 1, 10) SAMPLE(1, 30, 2) SAMPLE(2, 3, 20));
     expect("pass", 0, NH_OUTCOME_PASS, "");
-    assert_near(nh_row_real(&summary.tables[NH_TABLE_TIMING_SUMMARY].items[0], "median_us"), 20);
+    assert_near(
+        nh_row_real(&summary.tables[nh_built_in("timing_summary")->index].items[0], "median_us"),
+        20);
 }
 
 TEST(a_missing_row_is_named_and_left_out_of_the_figures)
@@ -41,7 +43,8 @@ TEST(a_missing_row_is_named_and_left_out_of_the_figures)
     expect("incomplete", 1, NH_OUTCOME_NOT_RUN, "1");
     assert_contains(summary.problems.items[0],
                     "missing timings row (size_bytes=8, mode=direct, cycle=1) on rank 1");
-    assert_int_equal(nh_row_int(&summary.tables[NH_TABLE_TIMING_SUMMARY].items[0], "cycles"), 1);
+    assert_int_equal(
+        nh_row_int(&summary.tables[nh_built_in("timing_summary")->index].items[0], "cycles"), 1);
 }
 
 TEST(rows_lost_from_every_rank_are_seen)
@@ -65,7 +68,7 @@ TEST(a_false_row_overrules_a_pass)
     reduce(NATIVE "cases=s/a", CASES PASSED("s/a", 1),
            TIMINGS "0,8,direct,0,1,true,s/a\n1,8,direct,0,1,false,s/a\n");
     expect("fail", 1, NH_OUTCOME_FAIL, "1");
-    assert_int_equal(summary.tables[NH_TABLE_TIMING_SUMMARY].count, 0);
+    assert_int_equal(summary.tables[nh_built_in("timing_summary")->index].count, 0);
 }
 
 TEST(the_gravest_outcome_speaks_and_bystanders_are_not_blamed)
@@ -166,7 +169,7 @@ TEST(launches_are_not_merged_like_cycles)
            TIMINGS "0,8,direct,0,10,true,s/a@v.10\n0,8,direct,1,12,true,s/a@v.10\n"
                    "0,8,direct,0,20,true,s/a@v.2\n0,8,direct,1,22,true,s/a@v.2\n",
            NULL);
-    const nh_rows *rows = &summary.tables[NH_TABLE_TIMING_SUMMARY];
+    const nh_rows *rows = &summary.tables[nh_built_in("timing_summary")->index];
     assert_int_equal(rows->count, 2);
     assert_string_equal(nh_row_text(&rows->items[0], "launch"), "v.2");
     assert_near(nh_row_real(&rows->items[0], "median_us"), 21);

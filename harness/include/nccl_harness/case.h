@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 #include <nccl.h>
 #include <nccl_harness/release.h>
+#include <nccl_harness/table.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -66,13 +67,15 @@ typedef struct {
     const char *name;
     const nh_case_def *cases;
     size_t case_count;
+    const nh_table_def *const *tables; /* NULL, or a list that ends at a null pointer */
 } nh_suite_def;
 
-#define NH_SUITE(name_, cases_)                                                                    \
+#define NH_SUITE_WITH_TABLES(name_, cases_, tables_)                                               \
     {                                                                                              \
         .suite_size = sizeof(nh_suite_def), .case_size = sizeof(nh_case_def), .name = (name_),     \
-        .cases = (cases_), .case_count = sizeof(cases_) / sizeof((cases_)[0])                      \
+        .cases = (cases_), .case_count = sizeof(cases_) / sizeof((cases_)[0]), .tables = (tables_) \
     }
+#define NH_SUITE(name_, cases_) NH_SUITE_WITH_TABLES(name_, cases_, NULL)
 
 /* Runs the suites under the options of `nccl-harness run`, and returns the exit code. Call it on
  * the main thread: first thing in main, or else after nh_prepare. After a hang or a crash outside a

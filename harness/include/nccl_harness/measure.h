@@ -80,8 +80,9 @@ typedef struct {
         .column = (column_), .text = (value), .kind = 't'                                          \
     }
 
-/* Writes a row of one of the tables in docs/tables.md. `rank`, `case`, `meaningful` and `backend`
- * are filled in. Every rank must record the same keys. A row that does not fit fails the case. */
+/* Writes a row of one of the suites' tables, or of those in docs/tables.md. `rank`, `case`,
+ * `meaningful` and `backend` are filled in. Every rank must record the same keys. A row that does
+ * not fit fails the case. */
 NH_API nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_t count);
 #define NH_RECORD(c, table, ...)                                                                   \
     nh_record(c, table, (const nh_field[]){__VA_ARGS__},                                           \

@@ -8,11 +8,11 @@ static int kind_of(nh_column_type type)
 
 static nh_status set_field(nh_case *c, nh_row *row, const nh_field *field)
 {
-    const nh_schema *schema = nh_schemas[row->table];
     int index = nh_column_find(row->table, field->column);
-    NH_ASSERT(c, index >= 0 && kind_of(schema->columns[index].type) == field->kind,
-              "nh_record: table %s has no column %s of that type", schema->name, field->column);
-    nh_column_type type = schema->columns[index].type;
+    NH_ASSERT(c, index >= 0 && kind_of(row->table->columns[index].type) == field->kind,
+              "nh_record: table %s has no column %s of that type", row->table->def.name,
+              field->column);
+    nh_column_type type = row->table->columns[index].type;
     if (type == NH_TYPE_TEXT)
         nh_row_set_text(row, field->column, field->text);
     else if (type == NH_TYPE_REAL)
@@ -25,10 +25,8 @@ static nh_status set_field(nh_case *c, nh_row *row, const nh_field *field)
 
 nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_t count)
 {
-    nh_row row = {0};
-    NH_ASSERT(c,
-              nh_table_find(table, &row.table) && row.table != NH_TABLE_CASES &&
-                  row.table < NH_RANK_TABLE_COUNT,
+    nh_row row = {.table = nh_table_find(&c->job->tables, table)};
+    NH_ASSERT(c, row.table && row.table != nh_built_in("cases") && row.table->per_rank,
               "nh_record: a case cannot write to a table '%s'", table);
     for (size_t i = 0; i < count; i++)
         NH_TRY(set_field(c, &row, &fields[i]));
@@ -41,7 +39,8 @@ nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_
     nh_text packed = {0};
     nh_error error;
     nh_row_pack(&row, &packed);
-    nh_row_unpack(packed.data, packed.length, &row); /* as the supervisor will see it */
+    nh_row_unpack(&c->job->tables, packed.data, packed.length,
+                  &row); /* as the supervisor will see it */
     bool valid = nh_row_check(&row, &error);
     if (valid)
         nh_context_send(c, NH_MSG_ROW, NULL, 0, packed.data, packed.length);

@@ -153,7 +153,7 @@ static int reduce(const char *directory)
     bool ok = nh_run_data_load(directory, &run, &error);
     if (ok) {
         nh_summary summary;
-        nh_summarise(&run.plan, &run.row_index, &summary);
+        nh_summarise(&run, &summary);
         ok = nh_report_write_all(&summary, directory, false, &error);
         for (size_t i = 0; i < summary.case_count; i++)
             if (summary.cases[i].status >= NH_OUTCOME_INTERRUPTED)

@@ -202,5 +202,6 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
     describe_settings("env", nh_setting_may_be_shown, &roster->settings[0], manifest);
     if (nh_job_count(job, NH_CASE_CLEAN))
         describe_settings("kept", nh_setting_is_kept, &roster->settings[0], manifest);
+    nh_table_set_write(&job->tables, manifest);
     describe_ranks(roster->probes, roster->rank_count, !job->options.share_gpu, manifest);
 }

@@ -224,6 +224,7 @@ void nh_lead_run(nh_member *member)
                     .job = member->job,
                     .rank_count = member->placement.link.rank_count,
                     .can_go_on = true};
+    lead.run_writer.data.tables = &lead.job->tables;
     nh_roster roster = collect_probes(&lead);
     const nh_probe *own = &roster.probes[0];
     if (*own->nccl_path && (!lead.job->options.sim || lead.job->options.nccl))

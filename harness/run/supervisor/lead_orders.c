@@ -43,7 +43,7 @@ bool nh_lead_await(nh_lead *lead, double deadline_s)
         }
         if (message->type != NH_MSG_ROW)
             return true;
-        if (nh_row_unpack(message->body.data, message->body.length, &row))
+        if (nh_row_unpack(&lead->job->tables, message->body.data, message->body.length, &row))
             nh_run_writer_add_row(&lead->run_writer, &row);
     }
     return false;

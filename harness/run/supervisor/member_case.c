@@ -140,7 +140,7 @@ void nh_member_hear_executor(nh_member *m, const nh_message *message)
     } else if (!m->current.running) {
         return; /* from a thread that outlived its case */
     } else if (message->type == NH_MSG_ROW) {
-        if (nh_row_unpack(message->body.data, message->body.length, &row))
+        if (nh_row_unpack(&m->job->tables, message->body.data, message->body.length, &row))
             nh_rank_writer_add(&m->log, &row);
     } else if (message->type == NH_MSG_WARNING) {
         nh_link_send(0, NH_MSG_WARNING, NULL, 0, message->body.data, message->body.length);

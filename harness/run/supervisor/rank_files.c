@@ -23,12 +23,13 @@ static bool write_whole(int fd, const nh_text *line)
     return done == line->length;
 }
 
-static int open_file(const char *directory, int rank, nh_table table, bool create, nh_error *error)
+static int open_file(const char *directory, int rank, const nh_table *table, bool create,
+                     nh_error *error)
 {
     nh_text path = {0};
     nh_text header = {0};
     nh_text_printf(&path, "%s/" NH_RAW_DIRECTORY "/rank%d_%s.csv", directory, rank,
-                   nh_schemas[table]->name);
+                   table->def.name);
     if (create)
         nh_csv_add_header(&header, table);
     int fd =
@@ -46,12 +47,12 @@ static int open_file(const char *directory, int rank, nh_table table, bool creat
     return ok ? fd : -1;
 }
 
-int nh_rank_file_create(const char *directory, int rank, nh_table table, nh_error *error)
+int nh_rank_file_create(const char *directory, int rank, const nh_table *table, nh_error *error)
 {
     return open_file(directory, rank, table, true, error);
 }
 
-int nh_rank_file_reopen(const char *directory, int rank, nh_table table, nh_error *error)
+int nh_rank_file_reopen(const char *directory, int rank, const nh_table *table, nh_error *error)
 {
     return open_file(directory, rank, table, false, error);
 }
@@ -61,7 +62,7 @@ bool nh_rank_file_append(int fd, const nh_row *row, nh_error *error)
     nh_text line = {0};
     nh_csv_add_row(&line, row);
     bool ok = write_whole(fd, &line) || nh_error_set(error, "cannot write a row of %s: %s",
-                                                     nh_schemas[row->table]->name, strerror(errno));
+                                                     row->table->def.name, strerror(errno));
     nh_text_free(&line);
     return ok;
 }

@@ -25,13 +25,13 @@ static void keep_error(nh_rank_writer *log, const nh_error *error)
         log->write_error = *error;
 }
 
-static bool open_table(nh_rank_writer *log, nh_table table, nh_error *error)
+static bool open_table(nh_rank_writer *log, const nh_table *table, nh_error *error)
 {
-    if (!log->is_open[table]) {
-        log->fds[table] = nh_rank_file_create(log->directory, log->rank, table, error);
-        log->is_open[table] = log->fds[table] >= 0;
+    if (!log->is_open[table->index]) {
+        log->fds[table->index] = nh_rank_file_create(log->directory, log->rank, table, error);
+        log->is_open[table->index] = log->fds[table->index] >= 0;
     }
-    return log->is_open[table];
+    return log->is_open[table->index];
 }
 
 static bool make_subdirectory(const char *directory, const char *name, nh_error *error)
@@ -50,7 +50,7 @@ void nh_rank_writer_open(nh_rank_writer *log, const char *directory)
     nh_error error;
     if (make_subdirectory(directory, NH_RAW_DIRECTORY, &error) &&
         make_subdirectory(directory, JOURNAL_DIRECTORY, &error) &&
-        open_table(log, NH_TABLE_CASES, &error))
+        open_table(log, nh_built_in("cases"), &error))
         log->ring = nh_ring_create(log->journal_path.data, log->rank,
                                    strcmp(log->backend, "sim") == 0, &error);
     if (!log->ring)
@@ -95,7 +95,7 @@ void nh_rank_writer_check_nccl_log(nh_rank_writer *log, const char *path)
 void nh_rank_writer_close(nh_rank_writer *log)
 {
     nh_crash_arm(-1);
-    for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++)
+    for (size_t table = 0; table < NH_MAX_TABLES; table++)
         if (log->is_open[table])
             close(log->fds[table]);
     nh_ring_close(log->ring);
@@ -117,7 +117,7 @@ static void write_row(nh_rank_writer *log, const nh_row *row)
 {
     nh_error error;
     if (!open_table(log, row->table, &error) ||
-        !nh_rank_file_append(log->fds[row->table], row, &error))
+        !nh_rank_file_append(log->fds[row->table->index], row, &error))
         keep_error(log, &error);
     send_row(row);
 }
@@ -130,7 +130,7 @@ void nh_rank_writer_add(nh_rank_writer *log, const nh_row *row)
 
 static nh_row case_row(const nh_rank_writer *log, nh_outcome outcome, const char *detail)
 {
-    nh_row row = {.table = NH_TABLE_CASES};
+    nh_row row = {.table = nh_built_in("cases")};
     nh_row_set_int(&row, "rank", log->rank);
     nh_row_set_text(&row, "case", log->case_name);
     nh_row_set_text(&row, "status", nh_outcome_name(outcome));
@@ -174,7 +174,7 @@ void nh_rank_writer_start(nh_rank_writer *log, const char *crash_note)
         nh_csv_add_row(&line, &row);
         nh_crash_prepare(cause, &line);
     }
-    nh_crash_arm(log->fds[NH_TABLE_CASES]);
+    nh_crash_arm(log->fds[nh_built_in("cases")->index]);
     nh_text_free(&detail);
     nh_text_free(&line);
 }

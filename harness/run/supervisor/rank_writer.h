@@ -13,8 +13,8 @@ typedef struct {
     char *directory;
     nh_text journal_path;
     nh_ring *ring;
-    int fds[NH_RANK_TABLE_COUNT]; /* valid where is_open */
-    bool is_open[NH_RANK_TABLE_COUNT];
+    int fds[NH_MAX_TABLES]; /* valid where is_open */
+    bool is_open[NH_MAX_TABLES];
     nh_error write_error; /* the first one; empty if none */
 
     const char *case_name;

@@ -186,12 +186,12 @@ static void copy_if_remote(nh_run_writer *run_writer, const nh_row *row)
     int rank = (int)nh_row_int(row, "rank");
     nh_error error;
     int fd;
-    if (nh_rank_set_add(&run_writer->looked_for[row->table], rank)) {
+    if (nh_rank_set_add(&run_writer->looked_for[row->table->index], rank)) {
         fd = nh_rank_file_create(run_writer->directory.data, rank, row->table, &error);
         if (fd < 0 && errno == EEXIST)
             return;
-        nh_rank_set_add(&run_writer->copied[row->table], rank);
-    } else if (nh_rank_set_has(&run_writer->copied[row->table], rank)) {
+        nh_rank_set_add(&run_writer->copied[row->table->index], rank);
+    } else if (nh_rank_set_has(&run_writer->copied[row->table->index], rank)) {
         fd = nh_rank_file_reopen(run_writer->directory.data, rank, row->table, &error);
     } else {
         return;
@@ -217,7 +217,7 @@ void nh_run_writer_show_progress(nh_run_writer *run_writer, const char *case_nam
 void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name)
 {
     nh_summary summary;
-    nh_summarise_running(&run_writer->data.plan, &run_writer->data.row_index, &summary);
+    nh_summarise_running(&run_writer->data, &summary);
     nh_error error;
     nh_report_write_json(&summary, run_writer->directory.data,
                          &error); /* the last write tells of a failure */
@@ -276,13 +276,13 @@ int nh_run_writer_finish(nh_run_writer *run_writer)
     const char *directory = run_writer->directory.data;
     nh_summary summary;
     nh_error error;
-    nh_summarise(&run_writer->data.plan, &run_writer->data.row_index, &summary);
+    nh_summarise(&run_writer->data, &summary);
     bool written = nh_report_write_all(&summary, directory, false, &error) &&
                    write_sweep_json(run_writer, &summary, &error);
     if (!written) {
         nh_run_writer_add_problem(run_writer, error.message);
         nh_summary_free(&summary);
-        nh_summarise(&run_writer->data.plan, &run_writer->data.row_index, &summary);
+        nh_summarise(&run_writer->data, &summary);
         written = nh_report_write_all(&summary, directory, false, &error);
         if (!written)
             nh_report_write_json(&summary, directory, &error);
@@ -298,7 +298,7 @@ void nh_run_writer_free(nh_run_writer *run_writer)
     nh_run_data_free(&run_writer->data);
     nh_text_free(&run_writer->directory);
     nh_strings_free(&run_writer->warnings);
-    for (nh_table table = 0; table < NH_RANK_TABLE_COUNT; table++) {
+    for (size_t table = 0; table < NH_MAX_TABLES; table++) {
         nh_rank_set_free(&run_writer->looked_for[table]);
         nh_rank_set_free(&run_writer->copied[table]);
     }

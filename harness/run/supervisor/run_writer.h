@@ -8,11 +8,11 @@ typedef struct {
     nh_text directory;
     bool time_stamped; /* the user did not name the directory */
     nh_run_data data;
-    nh_rank_set looked_for[NH_RANK_TABLE_COUNT];
-    nh_rank_set copied[NH_RANK_TABLE_COUNT]; /* ranks whose own file is on another file system */
-    int64_t sweep_lines_printed;             /* of the current case */
-    const char *json_path;                   /* -J, or NULL */
-    nh_strings warnings;                     /* from cases */
+    nh_rank_set looked_for[NH_MAX_TABLES];
+    nh_rank_set copied[NH_MAX_TABLES]; /* ranks whose own file is on another file system */
+    int64_t sweep_lines_printed;       /* of the current case */
+    const char *json_path;             /* -J, or NULL */
+    nh_strings warnings;               /* from cases */
 } nh_run_writer;
 
 /* Claims `out`, which must be new or empty, or a time-stamped directory if that is NULL. */

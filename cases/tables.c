@@ -1,0 +1,7 @@
+#include "tables.h"
+
+const nh_table_def *const *const nh_suite_tables[] = {
+    nh_group_tables, nh_ordering_tables, nh_decomposition_tables, nh_memory_tables,
+    nh_sweep_tables, nh_offload_tables,  nh_pairs_tables,         NULL};
+
+const char nh_incidental_case[] = "offload/path";
