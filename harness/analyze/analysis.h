@@ -4,7 +4,7 @@
 #define NH_ANALYZE_ANALYSIS_H
 
 #include "base/rank_set.h"
-#include "formats/nccl_tests.h"
+#include "results/run.h"
 
 /* Beyond these, a row's iterations or its first one are flagged. */
 #define NH_FLAGGED_CV_PERCENT 5.0
@@ -22,7 +22,7 @@ typedef struct {
     double avg_us;
     double max_us;
     double cv_percent; /* of the sample */
-} nh_series;
+} nh_time_stats;
 
 typedef struct {
     size_t iteration;
@@ -48,14 +48,17 @@ typedef struct {
 
 /* Of the chosen placement. */
 typedef struct {
-    char mode[16];            /* of a row of decomposition/timing */
-    nh_tests_figures figures; /* with the statistics that the file leaves out */
+    size_t series; /* its index in the source */
+    int64_t size_bytes;
+    nh_timed_call call;
+    const char *mode;   /* the form of a series that is no sweep's; or "" */
+    nh_figures figures; /* with the statistics that the file leaves out */
     size_t iteration_count;
     double first_us;
-    nh_series all;
-    nh_series after_first;
+    nh_time_stats all;
+    nh_time_stats after_first;
 
-    nh_series *processes;
+    nh_time_stats *processes;
     size_t process_count;
     int fastest;
     int slowest;
@@ -76,22 +79,20 @@ typedef struct {
 } nh_node;
 
 typedef struct {
-    char case_name[128]; /* in a run directory */
+    size_t launch; /* its index in the source */
     nh_row_analysis *rows;
     size_t row_count;
     size_t process_count; /* the most in any row */
     nh_node *nodes;
     size_t node_count;
-    /* Rows whose times_us could be held against their processes' times, and those that differ. */
-    size_t checked[NH_PLACEMENTS];
-    size_t inconsistent[NH_PLACEMENTS];
+    struct nh_arrivals *arrivals; /* while it is read, if it has entry times */
 } nh_table_analysis;
 
 typedef struct {
     nh_analysis_options options;
     bool run_directory;
-    nh_tests_file source;
-    nh_table_analysis *tables; /* as the source's, row for row */
+    nh_run source;
+    nh_table_analysis *tables; /* one for each of the source's launches that has times */
     size_t table_count;
     nh_strings findings; /* what fails the input comes first */
     bool complete;
@@ -102,6 +103,11 @@ typedef struct {
 /* `analysis` starts zeroed but for its options, and is freed after a failure too. */
 bool nh_analyze(const char *path, nh_analysis *analysis, nh_error *error);
 void nh_analysis_free(nh_analysis *analysis);
+
+static inline const nh_launch_info *nh_launch_analysed(const nh_analysis *analysis, size_t table)
+{
+    return &analysis->source.launches[analysis->tables[table].launch];
+}
 
 static inline bool nh_analysis_selects(const nh_analysis *analysis, int64_t size_bytes)
 {

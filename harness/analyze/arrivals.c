@@ -12,6 +12,14 @@ struct nh_span {
     size_t count;
 };
 
+/* The lateness in all samples of a table. */
+typedef struct nh_arrivals {
+    nh_grid lateness;
+    double *duration_us;   /* each sample's median */
+    struct nh_span *spans; /* by row: its samples of the chosen placement */
+    size_t span_count;
+} nh_arrivals;
+
 /* How late is more than a healthy host's jitter. */
 typedef struct {
     double steady_us;
@@ -25,7 +33,7 @@ static const patience time_sliced = {
 
 /* The least that the clocks' errors allow, behind the median rank. A rank that was still busy with
  * its last iteration was slow and not late, so only the time that its stream stood idle counts. */
-static void fill_lateness(const nh_rank_sample *ranks, size_t count, double *lateness)
+static void fill_lateness(const nh_entry_time *ranks, size_t count, double *lateness)
 {
     for (size_t p = 0; p < count; p++)
         lateness[p] = ranks[p].entry_us + ranks[p].error_us;
@@ -34,20 +42,25 @@ static void fill_lateness(const nh_rank_sample *ranks, size_t count, double *lat
         lateness[p] = fmin(ranks[p].entry_us - ranks[p].error_us - median_us, ranks[p].idle_us);
 }
 
-void nh_arrivals_add(nh_arrivals *arrivals, const nh_rank_sample *ranks, size_t row, bool chosen)
+void nh_arrivals_add(nh_table_analysis *table, const nh_rank_values *ranks, size_t rank_count,
+                     size_t row, bool chosen)
 {
-    nh_grid *grid = &arrivals->lateness;
-    for (size_t p = 0; p < grid->processes; p++)
-        if (isnan(ranks[p].entry_us))
+    for (size_t p = 0; p < rank_count; p++)
+        if (!ranks->entry_times || isnan(ranks->entry_times[p].entry_us))
             return;
+    if (!table->arrivals)
+        table->arrivals = nh_calloc(1, sizeof(nh_arrivals));
+    nh_arrivals *arrivals = table->arrivals;
+    nh_grid *grid = &arrivals->lateness;
+    grid->processes = rank_count;
     size_t sample = grid->iterations++;
     grid->cells = nh_grow(grid->cells, sample, grid->processes * sizeof(double));
     arrivals->duration_us = nh_grow(arrivals->duration_us, sample, sizeof(double));
     double *cells = nh_grid_at(grid, sample, 0);
     for (size_t p = 0; p < grid->processes; p++)
-        cells[p] = ranks[p].duration_us;
+        cells[p] = ranks->values[p];
     arrivals->duration_us[sample] = nh_lower_median(cells, grid->processes);
-    fill_lateness(ranks, grid->processes, cells);
+    fill_lateness(ranks->entry_times, grid->processes, cells);
 
     while (arrivals->span_count <= row)
         (void)NH_APPEND(arrivals->spans, arrivals->span_count);
@@ -111,8 +124,11 @@ static void settle_row(const nh_arrivals *arrivals, struct nh_span span, const n
 }
 
 /* A row may have a single sample, so the table as a whole is asked first. */
-void nh_arrivals_settle(nh_arrivals *arrivals, bool shared, nh_table_analysis *table)
+void nh_arrivals_settle(nh_table_analysis *table, bool shared)
 {
+    nh_arrivals *arrivals = table->arrivals;
+    if (!arrivals)
+        return;
     const patience *limits = shared ? &time_sliced : &dedicated;
     struct nh_span whole = {.count = arrivals->lateness.iterations};
     nh_suspects always = {0};
@@ -126,4 +142,6 @@ void nh_arrivals_settle(nh_arrivals *arrivals, bool shared, nh_table_analysis *t
     free(arrivals->lateness.cells);
     free(arrivals->duration_us);
     free(arrivals->spans);
+    free(arrivals);
+    table->arrivals = NULL;
 }

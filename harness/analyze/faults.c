@@ -8,11 +8,12 @@ static void report_wrong_data(nh_sentence *w, int placement)
     int64_t *sizes = NULL;
     size_t count = 0;
     int64_t most = 0;
-    for (size_t r = 0; r < w->source->row_count; r++) {
-        int64_t wrong = w->source->rows[r].figures[placement].wrong;
-        most = NH_MAX(most, wrong);
-        if (wrong > 0)
-            *NH_APPEND(sizes, count) = w->source->rows[r].size_bytes;
+    const nh_series *all = w->analysis->source.series + w->source->first_series;
+    for (const nh_series *series = all; series < all + w->source->series_count; series++) {
+        if (series->placement != placement || series->figures.wrong <= 0)
+            continue;
+        most = NH_MAX(most, series->figures.wrong);
+        *NH_APPEND(sizes, count) = series->key.size_bytes;
     }
     if (!count)
         return;
@@ -27,10 +28,10 @@ static void report_soundness(nh_analysis *analysis)
     size_t rows = 0;
     size_t checked = 0;
     for (size_t i = 0; i < analysis->table_count; i++) {
-        const nh_tests_table *table = &analysis->source.tables[i];
+        const nh_table_analysis *table = &analysis->tables[i];
         rows += table->row_count;
         for (size_t r = 0; r < table->row_count; r++)
-            checked += table->rows[r].figures[analysis->options.placement].wrong == 0;
+            checked += table->rows[r].figures.wrong == 0;
     }
     if (checked == rows)
         nh_strings_add(&analysis->findings, "The run is complete, and no data was wrong.");
@@ -49,17 +50,17 @@ bool nh_find_faults(nh_analysis *analysis)
         size_t before = analysis->findings.count;
         for (int placement = 0; placement < NH_PLACEMENTS; placement++) {
             report_wrong_data(&w, placement);
-            if (w.table->inconsistent[placement])
+            if (w.source->inconsistent[placement])
                 nh_sentence_end(&w,
                                 "Inconsistent: in %zu of %zu %s rows, times_us is not the maximum "
                                 "of the processes' times.",
-                                w.table->inconsistent[placement], w.table->checked[placement],
+                                w.source->inconsistent[placement], w.source->checked[placement],
                                 placement ? "in-place" : "out-of-place");
         }
         if (w.source->failure.length)
             nh_sentence_end(&w, "The program reported a failure: %s", w.source->failure.data);
         if (w.source->cut.length)
-            nh_sentence_end(&w, "Cut short, with %zu complete rows: %s.", w.source->row_count,
+            nh_sentence_end(&w, "Cut short, with %zu complete rows: %s.", w.table->row_count,
                             w.source->cut.data);
         found |= analysis->findings.count > before;
         if (w.source->note.length)

@@ -1,5 +1,6 @@
 #include "analyze/figures.h"
 
+#include "analyze/arrivals.h"
 #include "analyze/suspects.h"
 #include "base/memory.h"
 #include "base/stats.h"
@@ -8,10 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CONSISTENCY_US 0.001
-
 /* Unlike nh_stats_of, with the sample's deviation and no sorting: it runs for every process. */
-static nh_series series_of(const double *values, size_t count)
+static nh_time_stats time_stats_of(const double *values, size_t count)
 {
     double sum = 0;
     double max = 0;
@@ -24,47 +23,12 @@ static nh_series series_of(const double *values, size_t count)
     for (size_t i = 0; i < count; i++)
         squares += (values[i] - mean) * (values[i] - mean);
     double deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
-    return (nh_series){
+    return (nh_time_stats){
         .avg_us = mean, .max_us = max, .cv_percent = mean > 0 ? deviation / mean * 100 : 0};
 }
 
-static bool all_numbers(const double *values, size_t count)
-{
-    bool numbers = true;
-    for (size_t i = 0; i < count; i++)
-        numbers &= !isnan(values[i]);
-    return numbers;
-}
-
-static bool has_process_times(const nh_tests_samples *s)
-{
-    return s->process_count && s->iteration_count && !s->ragged &&
-           all_numbers(s->process_us, s->process_count * s->iteration_count);
-}
-
-static bool times_are_the_maxima(const nh_tests_samples *s)
-{
-    bool agree = s->time_count == s->iteration_count;
-    for (size_t i = 0; agree && i < s->time_count; i++) {
-        double max = 0;
-        for (size_t p = 0; p < s->process_count; p++)
-            max = NH_MAX(max, s->process_us[p * s->iteration_count + i]);
-        agree = fabs(max - s->times_us[i]) < CONSISTENCY_US;
-    }
-    return agree;
-}
-
-static void check_consistency(nh_table_analysis *table, int placement, const nh_tests_samples *s)
-{
-    bool usable = has_process_times(s);
-    if (!s->process_count || (usable && !s->time_count))
-        return;
-    table->checked[placement]++;
-    table->inconsistent[placement] += !usable || !times_are_the_maxima(s);
-}
-
 /* The file's own statistics stand; these are for a source that has none. */
-static void fill_statistics(nh_tests_figures *f, const double *times, size_t count)
+static void fill_statistics(nh_figures *f, const double *times, size_t count)
 {
     double *sorted = memcpy(nh_calloc(count, sizeof(double)), times, count * sizeof(double));
     nh_stats stats = nh_stats_of(sorted, count);
@@ -77,31 +41,35 @@ static void fill_statistics(nh_tests_figures *f, const double *times, size_t cou
     free(sorted);
 }
 
-static void take_iterations(nh_row_analysis *row, const nh_tests_samples *s, size_t skipped)
+static void take_iterations(nh_row_analysis *row, const nh_series *s, size_t skipped)
 {
-    if (!s->time_count || !all_numbers(s->times_us, s->time_count))
+    if (!s->largest_count)
         return;
-    if (skipped < s->time_count)
-        fill_statistics(&row->figures, s->times_us + skipped, s->time_count - skipped);
-    row->iteration_count = s->time_count;
-    row->first_us = s->times_us[0];
-    row->all = series_of(s->times_us, s->time_count);
-    if (s->time_count > 1)
-        row->after_first = series_of(s->times_us + 1, s->time_count - 1);
+    if (skipped < s->largest_count)
+        fill_statistics(&row->figures, s->largest + skipped, s->largest_count - skipped);
+    row->iteration_count = s->largest_count;
+    row->first_us = s->largest[0];
+    row->all = time_stats_of(s->largest, s->largest_count);
+    if (s->largest_count > 1)
+        row->after_first = time_stats_of(s->largest + 1, s->largest_count - 1);
 }
 
 /* A tie goes to the faster process. */
-static bool beats(double value, double best, const nh_series *process, const nh_series *holder)
+static bool beats(double value, double best, const nh_time_stats *process,
+                  const nh_time_stats *holder)
 {
     return value > best || (value == best && process->avg_us < holder->avg_us);
 }
 
-static void take_processes(nh_row_analysis *row, const nh_tests_samples *s)
+static void take_processes(nh_row_analysis *row, const nh_series *s)
 {
-    nh_series *all = row->processes = nh_calloc(s->process_count, sizeof(nh_series));
-    row->process_count = s->process_count;
-    for (int p = 0; p < (int)s->process_count; p++) {
-        all[p] = series_of(s->process_us + (size_t)p * s->iteration_count, s->iteration_count);
+    nh_time_stats *all = row->processes = nh_calloc(s->rank_count, sizeof(nh_time_stats));
+    double *own = nh_calloc(s->iteration_count, sizeof(double));
+    row->process_count = s->rank_count;
+    for (int p = 0; p < (int)s->rank_count; p++) {
+        for (size_t i = 0; i < s->iteration_count; i++)
+            own[i] = s->iterations[i].values[p];
+        all[p] = time_stats_of(own, s->iteration_count);
         if (all[p].avg_us < all[row->fastest].avg_us)
             row->fastest = p;
         if (all[p].avg_us >= all[row->slowest].avg_us)
@@ -111,17 +79,18 @@ static void take_processes(nh_row_analysis *row, const nh_tests_samples *s)
         if (beats(all[p].max_us, all[row->worst].max_us, &all[p], &all[row->worst]))
             row->worst = p;
     }
+    free(own);
 }
 
-static void find_spikes(nh_row_analysis *row, const nh_tests_samples *s, double threshold)
+static void find_spikes(nh_row_analysis *row, const nh_series *s, double threshold)
 {
     if (!(nh_peak_ratio(row) >= threshold))
         return;
     double limit_us = row->figures.avg_us * threshold;
     for (size_t i = 0; i < s->iteration_count; i++) {
         nh_spike spike = {.iteration = i};
-        for (size_t p = 0; p < s->process_count; p++) {
-            double time_us = s->process_us[p * s->iteration_count + i];
+        for (size_t p = 0; p < s->rank_count; p++) {
+            double time_us = s->iterations[i].values[p];
             spike.max_us = NH_MAX(spike.max_us, time_us);
             if (time_us > limit_us)
                 nh_rank_set_add(&spike.processes, (int)p);
@@ -131,33 +100,41 @@ static void find_spikes(nh_row_analysis *row, const nh_tests_samples *s, double 
     }
 }
 
-nh_table_analysis *nh_analysis_table(nh_analysis *analysis, size_t index)
+nh_table_analysis *nh_analysis_table(nh_analysis *analysis, size_t launch)
 {
-    while (analysis->table_count <= index)
-        (void)NH_APPEND(analysis->tables, analysis->table_count);
-    return &analysis->tables[index];
+    size_t at = analysis->table_count;
+    while (at && analysis->tables[at - 1].launch > launch)
+        at--;
+    if (at && analysis->tables[at - 1].launch == launch)
+        return &analysis->tables[at - 1];
+    (void)NH_APPEND(analysis->tables, analysis->table_count);
+    memmove(analysis->tables + at + 1, analysis->tables + at,
+            (analysis->table_count - 1 - at) * sizeof(nh_table_analysis));
+    analysis->tables[at] = (nh_table_analysis){.launch = launch};
+    return &analysis->tables[at];
 }
 
-nh_row_analysis *nh_analysis_add_row(nh_analysis *analysis,
-                                     const nh_tests_samples samples[NH_PLACEMENTS])
+void nh_analysis_add_series(nh_analysis *analysis, size_t launch, size_t index,
+                            const nh_series *series)
 {
-    size_t index = analysis->source.table_count - 1;
-    const nh_tests_table *source = &analysis->source.tables[index];
-    nh_table_analysis *table = nh_analysis_table(analysis, index);
-    for (int placement = 0; placement < NH_PLACEMENTS; placement++)
-        check_consistency(table, placement, &samples[placement]);
-
-    const nh_tests_samples *s = &samples[analysis->options.placement];
+    const nh_launch_info *source = &analysis->source.launches[launch];
+    nh_table_analysis *table = nh_analysis_table(analysis, launch);
+    bool chosen = NH_MAX(series->placement, NH_OUT_OF_PLACE) == analysis->options.placement;
+    for (size_t i = (size_t)source->skipped_iterations; i < series->iteration_count; i++)
+        nh_arrivals_add(table, &series->iterations[i], series->rank_count, table->row_count,
+                        chosen);
+    if (!chosen && series->placement != NH_NO_PLACEMENT)
+        return;
     nh_row_analysis *row = NH_APPEND(table->rows, table->row_count);
-    row->figures = source->rows[source->row_count - 1].figures[analysis->options.placement];
-    take_iterations(row, s, (size_t)source->skipped_iterations);
-    if (has_process_times(s)) {
-        table->process_count = NH_MAX(table->process_count, s->process_count);
-        take_processes(row, s);
-        find_spikes(row, s, analysis->options.threshold);
-        nh_suspect_from_durations(source, s, row);
+    *row = (nh_row_analysis){.series = index, .figures = chosen ? series->figures : nh_no_figures};
+    if (chosen)
+        take_iterations(row, series, (size_t)source->skipped_iterations);
+    if (chosen && series->iteration_count) {
+        table->process_count = NH_MAX(table->process_count, series->rank_count);
+        take_processes(row, series);
+        find_spikes(row, series, analysis->options.threshold);
+        nh_suspect_from_durations(source, series, row);
     }
-    return row;
 }
 
 double nh_peak_ratio(const nh_row_analysis *row)

@@ -4,11 +4,11 @@
 
 #include "analyze/analysis.h"
 
-/* Analyses the last row of the source's last table. */
-nh_row_analysis *nh_analysis_add_row(nh_analysis *analysis,
-                                     const nh_tests_samples samples[NH_PLACEMENTS]);
-/* Of the source's table, made if it is new. */
-nh_table_analysis *nh_analysis_table(nh_analysis *analysis, size_t index);
+/* Analyses a series of the source, with these indices, while it has its iterations. */
+void nh_analysis_add_series(nh_analysis *analysis, size_t launch, size_t index,
+                            const nh_series *series);
+/* Of the source's launch, made if it is new. */
+nh_table_analysis *nh_analysis_table(nh_analysis *analysis, size_t launch);
 
 /* The longest iteration over the mean. */
 double nh_peak_ratio(const nh_row_analysis *row);

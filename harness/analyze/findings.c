@@ -54,7 +54,7 @@ static extent extent_of(const nh_sentence *w, nh_suspect_kind kind, const nh_ran
         }
         if (!hits)
             continue;
-        *NH_APPEND(e.sizes, e.size_count) = w->source->rows[r].size_bytes;
+        *NH_APPEND(e.sizes, e.size_count) = w->table->rows[r].size_bytes;
         e.hits += hits;
         e.iterations += row->suspects[kind].iterations;
         e.measured |= row->measured;
@@ -140,7 +140,7 @@ static void report_spiky(nh_sentence *w, int process)
         for (size_t i = 0; nh_sentence_covers(w, r) && i < row->spike_count; i++) {
             if (lone_process(row, &row->spikes[i]) != process || is_slow(row, process))
                 continue;
-            *NH_APPEND(sizes, count) = w->source->rows[r].size_bytes;
+            *NH_APPEND(sizes, count) = w->table->rows[r].size_bytes;
             most = fmax(most, row->spikes[i].max_us / row->figures.avg_us);
         }
     }
@@ -195,7 +195,7 @@ static void report_first_iterations(nh_sentence *w)
         double ratio = nh_sentence_covers(w, r) ? nh_first_ratio(&w->table->rows[r]) : 0;
         most = fmax(most, ratio);
         if (ratio > NH_FLAGGED_RATIO)
-            *NH_APPEND(sizes, count) = w->source->rows[r].size_bytes;
+            *NH_APPEND(sizes, count) = w->table->rows[r].size_bytes;
     }
     if (!count)
         return;

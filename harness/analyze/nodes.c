@@ -9,8 +9,8 @@
 
 static int by_host_then_place(const void *a, const void *b)
 {
-    const nh_tests_device *x = *(const nh_tests_device *const *)a;
-    const nh_tests_device *y = *(const nh_tests_device *const *)b;
+    const nh_device *x = *(const nh_device *const *)a;
+    const nh_device *y = *(const nh_device *const *)b;
     int order = strcmp(x->host, y->host);
     return order ? order : NH_COMPARE(x, y);
 }
@@ -26,13 +26,13 @@ static void add_to_last(nh_table_analysis *table, size_t process)
     *NH_APPEND(node->processes, node->process_count) = (int)process;
 }
 
-static void group_by_host(const nh_tests_table *source, nh_table_analysis *table)
+static void group_by_host(const nh_launch_info *source, nh_table_analysis *table)
 {
     size_t count = table->process_count;
-    const nh_tests_device **sorted = nh_calloc(count, sizeof(nh_tests_device *));
+    const nh_device **sorted = nh_calloc(count, sizeof(nh_device *));
     for (size_t p = 0; p < count; p++)
         sorted[p] = &source->devices[p];
-    nh_sort(sorted, count, sizeof(nh_tests_device *), by_host_then_place);
+    nh_sort(sorted, count, sizeof(nh_device *), by_host_then_place);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || strcmp(sorted[i]->host, sorted[i - 1]->host) != 0) {
             nh_node *node = NH_APPEND(table->nodes, table->node_count);
@@ -44,7 +44,7 @@ static void group_by_host(const nh_tests_table *source, nh_table_analysis *table
     free(sorted);
 }
 
-void nh_group_nodes(const nh_tests_table *source, size_t processes_per_node,
+void nh_group_nodes(const nh_launch_info *source, size_t processes_per_node,
                     nh_table_analysis *table)
 {
     bool named = source->device_count >= table->process_count;
@@ -67,7 +67,7 @@ nh_node_figures nh_node_figures_of(const nh_node *node, const nh_row_analysis *r
     size_t count = 0;
     for (; count < node->process_count && (size_t)node->processes[count] < row->process_count;
          count++) {
-        const nh_series *process = &row->processes[node->processes[count]];
+        const nh_time_stats *process = &row->processes[node->processes[count]];
         f.avg_us += process->avg_us;
         f.least_avg_us = NH_MIN(f.least_avg_us, process->avg_us);
         f.most_avg_us = NH_MAX(f.most_avg_us, process->avg_us);

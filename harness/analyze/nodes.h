@@ -14,7 +14,7 @@ typedef struct {
 } nh_node_figures;
 
 /* In order of their first process. Without every host's name, in runs of `processes_per_node`. */
-void nh_group_nodes(const nh_tests_table *source, size_t processes_per_node,
+void nh_group_nodes(const nh_launch_info *source, size_t processes_per_node,
                     nh_table_analysis *table);
 nh_node_figures nh_node_figures_of(const nh_node *node, const nh_row_analysis *row);
 

@@ -12,15 +12,15 @@ nh_sentence nh_sentence_about(nh_analysis *analysis, size_t index)
 {
     return (nh_sentence){.analysis = analysis,
                          .index = index,
-                         .source = &analysis->source.tables[index],
+                         .source = nh_launch_analysed(analysis, index),
                          .table = &analysis->tables[index]};
 }
 
 void nh_text_add_table_name(nh_text *text, const nh_analysis *analysis, size_t table)
 {
-    const char *program = analysis->source.tables[table].program;
+    const char *program = nh_launch_analysed(analysis, table)->program;
     if (analysis->run_directory)
-        nh_text_add(text, analysis->tables[table].case_name);
+        nh_text_add(text, nh_launch_analysed(analysis, table)->case_name);
     else if (analysis->table_count == 1)
         nh_text_add(text, *program ? program : "nccl-tests");
     else
@@ -72,7 +72,7 @@ void nh_sentence_add_sizes(nh_sentence *w, int64_t *sizes, size_t count)
 
 bool nh_sentence_covers(const nh_sentence *w, size_t row)
 {
-    return nh_analysis_selects(w->analysis, w->source->rows[row].size_bytes);
+    return nh_analysis_selects(w->analysis, w->table->rows[row].size_bytes);
 }
 
 static const char *host_of(const nh_sentence *w, int process)

@@ -7,7 +7,7 @@
 typedef struct {
     nh_analysis *analysis;
     size_t index;
-    const nh_tests_table *source;
+    const nh_launch_info *source;
     const nh_table_analysis *table;
     nh_text line;
 } nh_sentence;

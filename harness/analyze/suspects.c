@@ -12,20 +12,20 @@
 #define LATE_US 10.0
 #define WAIT_US 25.0
 
-static nh_durations durations_of(const nh_tests_samples *s, size_t skipped)
+static nh_durations durations_of(const nh_series *s, size_t skipped)
 {
     size_t count = s->iteration_count - skipped;
-    nh_durations d = {.excess = {.cells = nh_calloc(count * s->process_count, sizeof(double)),
-                                 .processes = s->process_count,
+    nh_durations d = {.excess = {.cells = nh_calloc(count * s->rank_count, sizeof(double)),
+                                 .processes = s->rank_count,
                                  .iterations = count},
                       .median_us = nh_calloc(count, sizeof(double))};
-    double *scratch = nh_calloc(NH_MAX(count, s->process_count), sizeof(double));
+    double *scratch = nh_calloc(NH_MAX(count, s->rank_count), sizeof(double));
     for (size_t i = 0; i < count; i++) {
         double *cells = nh_grid_at(&d.excess, i, 0);
-        for (size_t p = 0; p < s->process_count; p++)
-            scratch[p] = cells[p] = s->process_us[p * s->iteration_count + skipped + i];
-        d.median_us[i] = nh_lower_median(scratch, s->process_count);
-        for (size_t p = 0; p < s->process_count; p++)
+        for (size_t p = 0; p < s->rank_count; p++)
+            scratch[p] = cells[p] = s->iterations[skipped + i].values[p];
+        d.median_us[i] = nh_lower_median(scratch, s->rank_count);
+        for (size_t p = 0; p < s->rank_count; p++)
             cells[p] -= d.median_us[i];
     }
     memcpy(scratch, d.median_us, count * sizeof(double));
@@ -35,18 +35,18 @@ static nh_durations durations_of(const nh_tests_samples *s, size_t skipped)
 }
 
 /* A root does other work than its peers, and need not wait for them. */
-static bool has_root(const nh_tests_table *source)
+static bool has_root(const nh_launch_info *source, const nh_series *series)
 {
     const nh_collective *known = nh_collective_named(source->collective);
-    return known ? known->rooted
-                 : !*source->collective && source->rows[source->row_count - 1].root >= 0;
+    return known ? known->rooted : !*source->collective && series->call.root >= 0;
 }
 
-void nh_suspect_from_durations(const nh_tests_table *source, const nh_tests_samples *samples,
+void nh_suspect_from_durations(const nh_launch_info *source, const nh_series *samples,
                                nh_row_analysis *row)
 {
     size_t skipped = (size_t)source->skipped_iterations;
-    if (samples->process_count < 2 || skipped + 2 > samples->iteration_count || has_root(source))
+    if (samples->rank_count < 2 || skipped + 2 > samples->iteration_count ||
+        has_root(source, samples))
         return;
     bool shared = source->simulated || source->shared_gpu;
     nh_durations d = durations_of(samples, skipped);

@@ -11,8 +11,7 @@
 #define NH_SHARED_STEADY_US 4e3
 #define NH_SHARED_ONCE_US 1e6
 
-/* Looks at the last row of `source`. */
-void nh_suspect_from_durations(const nh_tests_table *source, const nh_tests_samples *samples,
+void nh_suspect_from_durations(const nh_launch_info *source, const nh_series *samples,
                                nh_row_analysis *row);
 /* Keeps only those that a healthy table of this size would hardly ever show. */
 void nh_settle_suspects(nh_table_analysis *table);

@@ -9,6 +9,10 @@
 
 #define NH_PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 
+/* Into a char array, as much as fits. */
+#define NH_COPY_TEXT(field, text)                                                                  \
+    snprintf(field, sizeof(field), "%.*s", (int)sizeof(field) - 1, text)
+
 typedef struct {
     char *data; /* terminated once anything is appended */
     size_t length;

@@ -70,9 +70,8 @@ static void warn_of_absent_sizes(const nh_analysis *analysis)
     for (size_t i = 0; i < analysis->options.size_count; i++) {
         bool present = false;
         for (size_t t = 0; t < analysis->table_count; t++)
-            for (size_t r = 0; r < analysis->source.tables[t].row_count; r++)
-                present |=
-                    analysis->source.tables[t].rows[r].size_bytes == analysis->options.sizes[i];
+            for (size_t r = 0; r < analysis->tables[t].row_count; r++)
+                present |= analysis->tables[t].rows[r].size_bytes == analysis->options.sizes[i];
         if (!present)
             nh_complain("no row has the size %" PRId64, analysis->options.sizes[i]);
     }

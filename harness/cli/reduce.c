@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "cli/commands.h"
+#include "compare/regression_check.h"
 #include "formats/baseline.h"
 #include "formats/run_directory.h"
 #include "report/report.h"
@@ -34,16 +35,6 @@ static const nh_syntax syntax = {
     .option_count = NH_COUNT(table),
 };
 
-/* It is an input, but reports in another place should show what they were compared with. */
-static bool copy_baseline(const nh_summary *summary, const char *out, nh_error *error)
-{
-    nh_text csv = {0};
-    nh_run_set_to_csv(&summary->baseline, &csv);
-    bool ok = nh_replace_file(out, NH_BASELINE_FILE, &csv, error);
-    nh_text_free(&csv);
-    return ok;
-}
-
 static int report(const nh_run_data *run, const reduce_options *options)
 {
     const char *out = options->out ? options->out : options->run_dir;
@@ -53,10 +44,11 @@ static int report(const nh_run_data *run, const reduce_options *options)
     bool keep_inputs =
         !run->row_index.has_table[nh_built_in("ordering")->index] && !run->plan.native && in_place;
     nh_error error;
-    bool written =
-        nh_make_directories(out, &error) &&
-        (in_place || !summary.baseline.run_count || copy_baseline(&summary, out, &error)) &&
-        nh_report_write_all(&summary, out, keep_inputs, &error);
+    /* The baseline is an input, but reports in another place should show it too. */
+    bool written = nh_make_directories(out, &error) &&
+                   (in_place || !summary.baseline->run_count ||
+                    nh_baseline_write(summary.baseline, out, &error)) &&
+                   nh_report_write_all(&summary, out, keep_inputs, &error);
     if (written) {
         nh_print_warnings(&summary);
         for (size_t i = 0; i < summary.case_count; i++)

@@ -1,6 +1,7 @@
 #include "compare/cells.h"
 
 #include "base/memory.h"
+#include "base/stats.h"
 #include "compare/judge_cell.h"
 
 #include <math.h>
@@ -8,69 +9,69 @@
 #include <string.h>
 
 typedef struct {
-    const nh_sample *sample;
-    const nh_sampled_run *run;
+    const nh_series *series;
+    const nh_run *run;
     int set;
-} placed_sample;
+} placed_series;
 
 static int in_cell_order(const void *a, const void *b)
 {
-    const placed_sample *x = a;
-    const placed_sample *y = b;
-    int order = nh_cell_key_order(&x->sample->key, &y->sample->key);
+    const placed_series *x = a;
+    const placed_series *y = b;
+    int order = nh_series_key_order(&x->series->key, &y->series->key);
     if (!order)
         order = x->set != y->set ? NH_COMPARE(x->set, y->set) : NH_COMPARE(x->run, y->run);
-    if (!order)
-        order = NH_COMPARE(x->sample->launch, y->sample->launch);
-    return order ? order : NH_COMPARE(x->sample->value, y->sample->value);
+    return order ? order : NH_COMPARE(x->series->launch, y->series->launch);
 }
 
-static placed_sample *gather(const nh_comparison *comparison, size_t *count)
+static placed_series *gather(const nh_comparison *comparison, size_t *count)
 {
-    placed_sample *all = NULL;
+    placed_series *all = NULL;
     for (int set = 0; set < NH_RUN_SETS; set++) {
         for (size_t r = 0; r < comparison->sets[set]->run_count; r++) {
-            const nh_sampled_run *run = &comparison->sets[set]->runs[r];
-            for (size_t i = 0; comparison->used[set][r] && i < run->sample_count; i++)
-                if (!run->samples[i].unproven)
-                    *NH_APPEND(all, *count) = (placed_sample){&run->samples[i], run, set};
+            const nh_run *run = &comparison->sets[set]->runs[r];
+            for (size_t i = 0; comparison->used[set][r] && i < run->series_count; i++)
+                if (!run->series[i].unproven && run->series[i].sample_count)
+                    *NH_APPEND(all, *count) = (placed_series){&run->series[i], run, set};
         }
     }
     nh_sort(all, *count, sizeof(*all), in_cell_order);
     return all;
 }
 
-static size_t cell_length(const placed_sample *first, size_t available)
+static size_t cell_length(const placed_series *first, size_t available)
 {
     size_t length = 1;
     while (length < available &&
-           nh_cell_key_order(&first->sample->key, &first[length].sample->key) == 0)
+           nh_series_key_order(&first->series->key, &first[length].series->key) == 0)
         length++;
     return length;
 }
 
-static void fold_cycles(const placed_sample *first, size_t count, nh_launch_values *launches)
+/* The samples of one launch count as their median. */
+static void fold_cycles(const placed_series *first, size_t count, nh_launch_values *launches)
 {
-    for (size_t start = 0, end; start < count; start = end) {
-        const placed_sample *head = &first[start];
-        for (end = start + 1; end < count && first[end].set == head->set &&
-                              first[end].run == head->run &&
-                              first[end].sample->launch == head->sample->launch;)
-            end++;
-        size_t cycles = end - start;
-        double median = (head[(cycles - 1) / 2].sample->value + head[cycles / 2].sample->value) / 2;
-        *NH_APPEND(launches[head->set].items, launches[head->set].count) =
-            (nh_launch_value){.run = head->run, .number = head->sample->launch, .value = median};
+    for (const placed_series *head = first, *each = first; head < first + count; head = each) {
+        double *samples = NULL;
+        size_t cycles = 0;
+        for (; each < first + count && each->set == head->set && each->run == head->run &&
+               each->series->launch == head->series->launch;
+             each++)
+            for (size_t i = 0; i < each->series->sample_count; i++)
+                *NH_APPEND(samples, cycles) = each->series->samples[i];
+        *NH_APPEND(launches[head->set].items, launches[head->set].count) = (nh_launch_value){
+            .run = head->run, .number = head->series->launch, .value = nh_median(samples, cycles)};
+        free(samples);
     }
 }
 
-static void note_algorithm(const placed_sample *first, size_t count, nh_cell *cell)
+static void note_algorithm(const placed_series *first, size_t count, nh_cell *cell)
 {
     nh_strings seen[NH_RUN_SETS] = {0};
     nh_text names[NH_RUN_SETS] = {0};
-    for (const placed_sample *each = first; each < first + count; each++)
-        if (*each->sample->algorithm)
-            nh_strings_add(&seen[each->set], each->sample->algorithm);
+    for (const placed_series *each = first; each < first + count; each++)
+        if (*each->series->algorithm)
+            nh_strings_add(&seen[each->set], each->series->algorithm);
     for (int set = 0; set < NH_RUN_SETS; set++) {
         nh_strings_sort(&seen[set]);
         for (size_t i = 0; i < seen[set].count; i++)
@@ -84,10 +85,10 @@ static void note_algorithm(const placed_sample *first, size_t count, nh_cell *ce
     nh_text_free(&names[1]);
 }
 
-static void add_cell(nh_comparison *comparison, const placed_sample *first, size_t count,
+static void add_cell(nh_comparison *comparison, const placed_series *first, size_t count,
                      size_t timed_cells)
 {
-    const nh_cell_key *key = &first->sample->key;
+    const nh_series_key *key = &first->series->key;
     bool in_baseline = first->set == NH_BASELINE;
     bool in_new = first[count - 1].set == NH_NEW;
     /* A case that did not pass is reported once, not at each of its sizes. */
@@ -116,11 +117,11 @@ static void add_cell(nh_comparison *comparison, const placed_sample *first, size
 void nh_cells_judge(nh_comparison *comparison)
 {
     size_t count = 0;
-    placed_sample *all = gather(comparison, &count);
+    placed_series *all = gather(comparison, &count);
     size_t timed_cells = 0;
     for (size_t at = 0, length; at < count; at += length) {
         length = cell_length(all + at, count - at);
-        timed_cells += all[at].sample->key.metric == NH_METRIC_TIME_US &&
+        timed_cells += all[at].series->key.metric == NH_METRIC_TIME_US &&
                        all[at].set != all[at + length - 1].set;
     }
     for (size_t at = 0, length; at < count; at += length) {

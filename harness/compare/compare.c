@@ -5,29 +5,11 @@
 #include "compare/cells.h"
 #include "compare/facts.h"
 #include "compare/judge_cell.h"
+#include "nccl/collectives.h"
 #include "table/table_set.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-const char *nh_cell_verdict_name(nh_cell_verdict verdict)
-{
-    static const char *const names[NH_CELL_VERDICTS] = {"regressed", "missing",   "inconclusive",
-                                                        "improved",  "unchanged", "new"};
-    return names[verdict];
-}
-
-const char *nh_method_name(nh_method method)
-{
-    static const char *const names[NH_METHODS] = {"none",  "single",     "paired",
-                                                  "welch", "prediction", "range"};
-    return names[method];
-}
-
-const char *nh_metric_unit(nh_metric metric)
-{
-    return metric == NH_METRIC_TIME_US ? "us" : "MiB";
-}
 
 /* One bad night must not spoil a history. A baseline with nothing better is used, as a problem. */
 static void choose_runs(nh_comparison *comparison)
@@ -37,9 +19,9 @@ static void choose_runs(nh_comparison *comparison)
     nh_text why = {0};
     bool any_sound = false;
     for (size_t r = 0; r < baseline->run_count; r++)
-        any_sound |= !nh_sampled_flaw(&baseline->runs[r], &why);
+        any_sound |= !nh_run_flaw(&baseline->runs[r], &why);
     for (size_t r = 0; r < baseline->run_count; r++) {
-        bool flawed = nh_sampled_flaw(&baseline->runs[r], &why);
+        bool flawed = nh_run_flaw(&baseline->runs[r], &why);
         comparison->used[NH_BASELINE][r] = !flawed || !any_sound;
         if (flawed)
             nh_strings_printf(any_sound ? &comparison->warnings : &comparison->problems,
@@ -48,9 +30,9 @@ static void choose_runs(nh_comparison *comparison)
     }
     for (size_t r = 0; r < latest->run_count; r++) {
         comparison->used[NH_NEW][r] = true;
-        if (latest->runs[r].fault)
+        if (nh_run_problem(&latest->runs[r]))
             nh_strings_printf(&comparison->problems, "%s did not pass (%s)", latest->runs[r].name,
-                              latest->runs[r].fault);
+                              nh_run_problem(&latest->runs[r]));
     }
     nh_text_free(&why);
 }
@@ -69,20 +51,6 @@ static bool begin(const nh_run_set *baseline, const nh_run_set *latest, nh_compa
     return nh_facts_agree(comparison, error);
 }
 
-nh_outcome nh_compared_status(const nh_comparison *comparison, int set, const char *case_name)
-{
-    nh_outcome worst = NH_OUTCOME_STARTED;
-    for (size_t r = 0; r < comparison->sets[set]->run_count; r++) {
-        if (!comparison->used[set][r])
-            continue;
-        nh_outcome status = nh_sampled_status(&comparison->sets[set]->runs[r], case_name);
-        if (set == NH_BASELINE && status == NH_OUTCOME_PASS)
-            return status;
-        worst = nh_worse_status(worst, status);
-    }
-    return worst;
-}
-
 static const char *status_word(nh_outcome status)
 {
     return status == NH_OUTCOME_STARTED ? "absent" : nh_outcome_name(status);
@@ -93,7 +61,7 @@ static bool could_have_run(const nh_run_set *latest, const char *case_name)
     bool sweeps_only = true;
     for (size_t r = 0; r < latest->run_count; r++)
         sweeps_only &= latest->runs[r].sweeps_only;
-    return sweeps_only ? strncmp(case_name, "sweep/", 6) == 0
+    return sweeps_only ? strncmp(case_name, NH_SWEEP_PREFIX, strlen(NH_SWEEP_PREFIX)) == 0
                        : strcmp(case_name, nh_incidental_case) != 0;
 }
 
@@ -101,7 +69,7 @@ static bool was_left_out(const nh_comparison *comparison, const char *case_name)
 {
     const nh_run_set *baseline = comparison->sets[NH_BASELINE];
     for (size_t r = 0; r < baseline->run_count; r++)
-        if (nh_sampled_status(&baseline->runs[r], case_name) != NH_OUTCOME_STARTED)
+        if (nh_run_status(&baseline->runs[r], case_name) != NH_OUTCOME_STARTED)
             return true;
     return false;
 }
@@ -145,7 +113,7 @@ static size_t judge_cases(nh_comparison *comparison)
     size_t shared = 0;
     for (int set = 0; set < NH_RUN_SETS; set++) {
         const nh_run_set *runs = comparison->sets[set];
-        for (const nh_sampled_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
+        for (const nh_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
             for (size_t i = 0; i < run->case_count; i++)
                 *NH_APPEND(names, count) = run->cases[i].name;
     }
@@ -241,23 +209,4 @@ bool nh_compare_in_advance(const nh_run_set *baseline, const nh_run_set *latest,
         ok = nh_error_set(error, "not comparable: %s has none of this run's cases", baseline->name);
     nh_comparison_free(&comparison);
     return ok;
-}
-
-void nh_comparison_free(nh_comparison *comparison)
-{
-    for (size_t i = 0; i < comparison->cell_count; i++)
-        nh_text_free(&comparison->cells[i].algorithm_change);
-    for (size_t i = 0; i < comparison->change_count; i++) {
-        free(comparison->changes[i].key);
-        for (int set = 0; set < NH_RUN_SETS; set++)
-            nh_text_free(&comparison->changes[i].values[set]);
-    }
-    for (int set = 0; set < NH_RUN_SETS; set++)
-        free(comparison->used[set]);
-    free(comparison->cells);
-    free(comparison->changes);
-    free(comparison->cases);
-    nh_strings_free(&comparison->problems);
-    nh_strings_free(&comparison->warnings);
-    *comparison = (nh_comparison){0};
 }

@@ -3,102 +3,15 @@
 #ifndef NH_COMPARE_COMPARE_H
 #define NH_COMPARE_COMPARE_H
 
-#include "results/run.h"
+#include "results/comparison.h"
 
 #define NH_DEFAULT_MARGIN_PERCENT 3.0
 #define NH_MAX_MARGIN_PERCENT 1000.0
-
-enum { NH_BASELINE, NH_NEW, NH_RUN_SETS };
-
-typedef enum {
-    NH_CELL_REGRESSED,
-    NH_CELL_MISSING, /* only the baseline has it */
-    NH_CELL_INCONCLUSIVE,
-    NH_CELL_IMPROVED,
-    NH_CELL_UNCHANGED,
-    NH_CELL_NEW, /* the baseline lacks it */
-    NH_CELL_VERDICTS,
-} nh_cell_verdict;
-
-typedef enum {
-    NH_METHOD_NONE,
-    NH_METHOD_SINGLE, /* one launch on each run set */
-    NH_METHOD_PAIRED,
-    NH_METHOD_WELCH,
-    NH_METHOD_PREDICTION,
-    NH_METHOD_RANGE, /* memory: the extremes of both run sets */
-    NH_METHODS,
-} nh_method;
-
-typedef struct {
-    double low;
-    double high;
-} nh_bounds;
-
-/* A figure that cannot be had is NAN. */
-typedef struct {
-    nh_cell_key key;
-    nh_cell_verdict verdict;
-    nh_method method;
-    bool by_runs; /* a sample is a run's mean, and not a launch */
-    size_t counts[NH_RUN_SETS];
-    double values[NH_RUN_SETS];
-    double ratio;        /* new over baseline */
-    nh_bounds corrected; /* holds for all cells at once, at 95%; decides regressed and improved */
-    nh_bounds alone;     /* for this cell, at 90%; decides unchanged */
-    bool in_doubt;       /* inconclusive, and a regression is not ruled out */
-    nh_text algorithm_change;
-} nh_cell;
-
-typedef struct {
-    char *key;
-    nh_text values[NH_RUN_SETS];
-} nh_change;
-
-/* A case that does not pass in the new run, or does so for the first time. */
-typedef struct {
-    const char *name;
-    const char *finding; /* "newly failing", "missing", "failing" or "fixed" */
-    const char *statuses[NH_RUN_SETS];
-    bool regressed;
-} nh_case_change;
-
-typedef struct {
-    double margin_percent;
-    bool margin_given;
-} nh_compare_rules;
-
-/* Borrows from the run sets. */
-typedef struct {
-    const nh_run_set *sets[NH_RUN_SETS];
-    bool *used[NH_RUN_SETS]; /* by run */
-    nh_compare_rules rules;
-    const char *verdict; /* regressed, fail, incomplete, inconclusive, improved or unchanged */
-    int exit_code;
-    bool simulated;
-    bool meaningful;
-    nh_cell *cells; /* in key order */
-    size_t cell_count;
-    size_t verdict_counts[NH_CELL_VERDICTS];
-    nh_change *changes;
-    size_t change_count;
-    nh_case_change *cases;
-    size_t case_count;
-    nh_strings problems; /* a comparison with any cannot pass */
-    nh_strings warnings;
-} nh_comparison;
 
 /* Fails, naming the field, if the run sets are not comparable. Free the result in either case. */
 bool nh_compare(const nh_run_set *baseline, const nh_run_set *latest, nh_compare_rules rules,
                 nh_comparison *comparison, nh_error *error);
 /* The part of that which is known before a run has samples. Fails for a flawed baseline too. */
 bool nh_compare_in_advance(const nh_run_set *baseline, const nh_run_set *latest, nh_error *error);
-void nh_comparison_free(nh_comparison *comparison);
-
-/* The case's best status in the baseline, or its worst in the new runs; STARTED if absent. */
-nh_outcome nh_compared_status(const nh_comparison *comparison, int set, const char *case_name);
-const char *nh_cell_verdict_name(nh_cell_verdict verdict);
-const char *nh_method_name(nh_method method);
-const char *nh_metric_unit(nh_metric metric);
 
 #endif

@@ -37,7 +37,7 @@ static void add_distinct(found_values *found, const char *value, const char *run
 }
 
 /* A manifest lists every setting that was made, so there, absence is a value. */
-static bool is_unset_if_absent(const nh_sampled_run *run, const char *key)
+static bool is_unset_if_absent(const nh_run *run, const char *key)
 {
     return (strncmp(key, "env.", 4) == 0 || strcmp(key, "variant") == 0) &&
            nh_manifest_get(&run->facts, "harness_version");
@@ -48,7 +48,7 @@ static bool collect(const nh_comparison *comparison, int set, const char *key, f
 {
     bool known = false;
     for (size_t r = 0; r < comparison->sets[set]->run_count; r++) {
-        const nh_sampled_run *run = &comparison->sets[set]->runs[r];
+        const nh_run *run = &comparison->sets[set]->runs[r];
         bool present = false;
         if (!comparison->used[set][r])
             continue;
@@ -129,7 +129,7 @@ void nh_facts_list_changes(nh_comparison *comparison)
     found_values keys = {0};
     for (int set = 0; set < NH_RUN_SETS; set++) {
         const nh_run_set *runs = comparison->sets[set];
-        for (const nh_sampled_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
+        for (const nh_run *run = runs->runs; run < runs->runs + runs->run_count; run++)
             for (size_t i = 0; i < run->facts.keys.count; i++)
                 add_distinct(&keys, run->facts.keys.items[i], NULL);
     }

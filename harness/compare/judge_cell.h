@@ -8,7 +8,7 @@
 #define NH_RUNS_TO_SAMPLE_RUNS 5
 
 typedef struct {
-    const nh_sampled_run *run;
+    const nh_run *run;
     int number;
     double value;
 } nh_launch_value;

@@ -3,9 +3,10 @@
 #include "base/exit_code.h"
 #include "base/files.h"
 #include "base/memory.h"
-#include "formats/nccl_tests_run.h"
+#include "compare/regression_check.h"
+#include "formats/nccl_tests.h"
 #include "formats/run_directory.h"
-#include "reduce/series.h"
+#include "reduce/run_of_summary.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,7 +35,7 @@ static bool is_run_directory(const char *path)
     return exists(path, NH_MANIFEST_FILE) || exists(path, "raw/");
 }
 
-static const nh_sampled_run *find_run(const nh_run_set *set, const char *path)
+static const nh_run *find_run(const nh_run_set *set, const char *path)
 {
     for (size_t i = 0; set && i < set->run_count; i++)
         if (nh_same_file(set->runs[i].origin, path))
@@ -42,14 +43,14 @@ static const nh_sampled_run *find_run(const nh_run_set *set, const char *path)
     return NULL;
 }
 
-static bool is_another_variant(const nh_sampled_run *run, const char *variant)
+static bool is_another_variant(const nh_run *run, const char *variant)
 {
     return run->variant && variant && strcmp(run->variant, variant) != 0;
 }
 
 static bool is_latest(const nh_run_set *latest, const char *path, const char *variant)
 {
-    const nh_sampled_run *run = find_run(latest, path);
+    const nh_run *run = find_run(latest, path);
     return run && !is_another_variant(run, variant);
 }
 
@@ -82,19 +83,21 @@ static void take_variant(loader *l, const char *path, nh_summary *summary, size_
     nh_run_set *from = &summary->variants[index];
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *own = &summary->comparisons[i];
-        l->regressed |= own->sets[NH_BASELINE] == &summary->baseline && own->sets[NH_NEW] == from &&
+        l->regressed |= own->sets[NH_BASELINE] == summary->baseline && own->sets[NH_NEW] == from &&
                         own->exit_code == NH_EXIT_REGRESSION;
     }
     nh_text name = {0};
     nh_text_printf(&name, "%s%s%s", path, l->variant ? "@" : "", l->variant ? l->variant : "");
-    nh_sampled_run *run = nh_run_set_add_run(l->set, name.data);
+    nh_run *run = nh_run_set_add_run(l->set, name.data);
     nh_text_free(&name);
-    nh_sampled_run taken = from->runs[0];
-    from->runs[0] = (nh_sampled_run){.name = taken.name, .origin = taken.origin};
-    taken.name = run->name;
-    taken.origin = nh_strdup(path);
-    taken.variant = l->variant ? nh_strdup(l->variant) : NULL;
-    *run = taken;
+    char *own_name = run->name;
+    *run = from->runs[0];
+    from->runs[0] = (nh_run){.name = run->name, .origin = run->origin};
+    run->name = own_name;
+    run->origin = nh_strdup(path);
+    run->variant = l->variant ? nh_strdup(l->variant) : NULL;
+    for (size_t i = 0; i < run->series_count; i++)
+        nh_series_detach(&run->series[i]);
 }
 
 static bool load_run(loader *l, const char *path)
@@ -117,7 +120,7 @@ static bool load_run(loader *l, const char *path)
 static bool load_one(loader *l, const char *path)
 {
     l->regressed = false;
-    const nh_sampled_run *known = find_run(l->set, path);
+    const nh_run *known = find_run(l->set, path);
     if (known)
         return !is_another_variant(known, l->variant) ||
                nh_error_set(l->error, "one side names two variants of %s; compare them one by one",
@@ -126,7 +129,12 @@ static bool load_one(loader *l, const char *path)
         return load_run(l, path);
     if (l->variant)
         return nh_error_set(l->error, "%s is a file, and only a run directory has variants", path);
-    return nh_run_set_add_nccl_tests(l->set, path, l->error);
+    nh_run *run = nh_run_set_add_run(l->set, path);
+    run->origin = nh_strdup(path);
+    if (nh_tests_read(path, NULL, run, l->error))
+        return true;
+    nh_run_set_remove_run(l->set, l->set->run_count - 1);
+    return false;
 }
 
 /* "TIMESTAMP/path", so that they sort by age. */

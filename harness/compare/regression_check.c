@@ -3,8 +3,8 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "formats/baseline.h"
-#include "reduce/series.h"
+#include "compare/compare.h"
+#include "reduce/run_of_summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,39 +20,18 @@ static bool read_rules(const nh_manifest *manifest, nh_compare_rules *rules, nh_
     return nh_error_set(error, "margin_percent is '%.60s', which is no percentage", margin);
 }
 
-static void sample_variants(const nh_merged_row *const *merged_rows, size_t count,
-                            nh_summary *summary)
+static void read_variants(nh_summary *summary)
 {
     nh_strings names = {0};
     nh_variants_of(summary->plan->manifest, &names);
     for (size_t i = 0; i < names.count; i++) {
         nh_run_set *set = NH_APPEND(summary->variants, summary->variant_count);
         set->name = nh_strdup(names.count > 1 ? names.items[i] : "this run");
-        nh_sampled_run *run = nh_run_set_add_run(set, set->name);
+        nh_run *run = nh_run_set_add_run(set, set->name);
         run->origin = nh_strdup("this run");
-        nh_sample_run(summary, merged_rows, count, names.items[i], run);
+        nh_run_of_summary(summary, names.items[i], run);
     }
     nh_strings_free(&names);
-}
-
-static bool read_baseline(const nh_merged_row *const *merged_rows, size_t count,
-                          nh_run_set *baseline, nh_error *error)
-{
-    const nh_row **rows = NULL;
-    size_t row_count = 0;
-    bool repeated = false;
-    for (size_t i = 0; i < count; i++) {
-        if (merged_rows[i]->row.table != nh_built_in("baseline"))
-            continue;
-        *NH_APPEND(rows, row_count) = &merged_rows[i]->row;
-        repeated |= merged_rows[i]->repeated.count > 0;
-    }
-    bool ok = repeated ? nh_error_set(error, NH_BASELINE_FILE " repeats an entry")
-                       : nh_run_set_from_rows(rows, row_count, baseline, error);
-    free(rows);
-    if (!ok)
-        nh_run_set_free(baseline);
-    return ok;
 }
 
 static void set_if_known(nh_row *row, const char *column, double value)
@@ -124,33 +103,25 @@ static void add_comparison(nh_summary *summary, const nh_run_set *baseline,
     }
 }
 
-void nh_regression_check(const nh_merged_row *const *merged_rows, size_t count, nh_summary *summary)
+void nh_summarise(const nh_run_data *run, nh_summary *summary)
 {
-    const nh_manifest *manifest = summary->plan->manifest;
     nh_compare_rules rules;
     nh_error error;
-    sample_variants(merged_rows, count, summary);
+    nh_reduce(run, summary);
+    read_variants(summary);
     if (!summary->plan->native || summary->plan->setup_exit_code)
         return;
-    if (!read_rules(manifest, &rules, &error) ||
-        (nh_manifest_get(manifest, "baseline") &&
-         !read_baseline(merged_rows, count, &summary->baseline, &error))) {
-        add_problem(summary, error.message, NH_EXIT_USAGE);
+    bool wants_baseline = nh_manifest_get(&run->manifest, "baseline");
+    bool has_rules = read_rules(&run->manifest, &rules, &error);
+    if (!has_rules || (wants_baseline && !run->baseline.run_count)) {
+        add_problem(summary, has_rules ? run->baseline_error.message : error.message,
+                    NH_EXIT_USAGE);
         return;
     }
+    if (wants_baseline)
+        summary->baseline = &run->baseline;
     for (size_t i = 1; i < summary->variant_count; i++)
         add_comparison(summary, &summary->variants[0], &summary->variants[i], rules);
-    for (size_t i = 0; summary->baseline.run_count && i < summary->variant_count; i++)
-        add_comparison(summary, &summary->baseline, &summary->variants[i], rules);
-}
-
-void nh_regression_check_free(nh_summary *summary)
-{
-    for (size_t i = 0; i < summary->comparison_count; i++)
-        nh_comparison_free(&summary->comparisons[i]);
-    for (size_t i = 0; i < summary->variant_count; i++)
-        nh_run_set_free(&summary->variants[i]);
-    nh_run_set_free(&summary->baseline);
-    free(summary->comparisons);
-    free(summary->variants);
+    for (size_t i = 0; summary->baseline->run_count && i < summary->variant_count; i++)
+        add_comparison(summary, summary->baseline, &summary->variants[i], rules);
 }

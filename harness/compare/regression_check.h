@@ -4,10 +4,7 @@
 
 #include "reduce/summary.h"
 
-/* Fills the summary's variants, baseline and comparisons, and overrules a verdict that would
- * otherwise stand as a pass. `merged_rows` are in row index order. */
-void nh_regression_check(const nh_merged_row *const *merged_rows, size_t count,
-                         nh_summary *summary);
-void nh_regression_check_free(nh_summary *summary);
+/* Reduces the run and makes those comparisons, which can overrule a pass. */
+void nh_summarise(const nh_run_data *run, nh_summary *summary);
 
 #endif

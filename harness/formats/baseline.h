@@ -7,9 +7,8 @@
 
 #define NH_BASELINE_FILE "baseline.csv"
 
-void nh_run_set_to_csv(const nh_run_set *set, nh_text *csv);
+bool nh_baseline_write(const nh_run_set *set, const char *directory, nh_error *error);
 /* `rows` are in file order. Fails if any is lost or out of place. */
-bool nh_run_set_from_rows(const nh_row *const *rows, size_t count, nh_run_set *set,
-                          nh_error *error);
+bool nh_baseline_from_rows(const nh_row *rows, size_t count, nh_run_set *set, nh_error *error);
 
 #endif

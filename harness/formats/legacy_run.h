@@ -4,6 +4,8 @@
 #define NH_FORMATS_LEGACY_RUN_H
 
 #include "table/case_rows.h"
+#include "table/row_index.h"
+#include "table/run_plan.h"
 
 /* Whether such a run has this summary as an input. */
 bool nh_legacy_reads(const nh_table *table);

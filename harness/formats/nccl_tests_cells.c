@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "formats/nccl_tests_forms.h"
+#include "formats/nccl_tests_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -118,7 +118,7 @@ bool nh_tests_continues_row(const char *line)
 }
 
 /* rccl-tests stars what is beyond its tolerance. */
-static bool take_wrong(int kind, cell c, nh_tests_figures *f)
+static bool take_wrong(int kind, cell c, nh_figures *f)
 {
     char *star = strchr(c.text, '*');
     double value;
@@ -135,7 +135,7 @@ static bool take_wrong(int kind, cell c, nh_tests_figures *f)
     return whole;
 }
 
-static bool take_cell(int kind, cell c, nh_tests_row *row, nh_tests_figures *f)
+static bool take_cell(int kind, cell c, nh_tests_row *row, nh_figures *f)
 {
     double *const figures[OTHER] = {
         [TIME] = &f->time_us,    [CPU_TIME] = &f->time_us, [ALGBW] = &f->algbw_GBs,
@@ -148,13 +148,13 @@ static bool take_cell(int kind, cell c, nh_tests_row *row, nh_tests_figures *f)
     case COUNT:
         return nh_parse_int(c.text, &count);
     case TYPE:
-        NH_TESTS_COPY(row->type, c.text, strlen(c.text));
+        NH_TESTS_COPY(row->call.type, c.text, strlen(c.text));
         return !is_digit(*c.text);
     case REDOP:
-        NH_TESTS_COPY(row->redop, c.text, strlen(c.text));
+        NH_TESTS_COPY(row->call.redop, c.text, strlen(c.text));
         return true;
     case ROOT:
-        return nh_parse_int(c.text, &row->root);
+        return nh_parse_int(c.text, &row->call.root);
     case WRONG:
     case LARGEST_ERROR:
         return take_wrong(kind, c, f);

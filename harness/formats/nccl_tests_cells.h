@@ -2,7 +2,7 @@
 #ifndef NH_FORMATS_NCCL_TESTS_CELLS_H
 #define NH_FORMATS_NCCL_TESTS_CELLS_H
 
-#include "formats/nccl_tests.h"
+#include "formats/nccl_tests_table.h"
 
 #define NH_TESTS_MAX_COLUMNS 64
 

@@ -2,7 +2,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/rank_set.h"
-#include "formats/nccl_tests_forms.h"
+#include "formats/nccl_tests_iterations.h"
+#include "formats/nccl_tests_table.h"
 #include "formats/nccl_tests_walk.h"
 
 #include <math.h>
@@ -26,9 +27,9 @@ typedef struct {
 } document;
 
 typedef struct {
-    const nh_tests_watcher *watcher;
-    nh_tests_file *file;
-    nh_tests_table *table; /* NULL between documents */
+    const nh_series_watcher *watcher;
+    nh_run *run;
+    nh_launch_info *table; /* NULL between documents */
     document doc;
     nh_tests_row row;
     bool row_ended;
@@ -120,20 +121,20 @@ static const char *take_setting(reader *r, const char *key, const char *text)
 static const char *take_call(reader *r, const char *key, const char *text)
 {
     if (IS("type"))
-        NH_TESTS_COPY(r->row.type, text, strlen(text));
+        NH_TESTS_COPY(r->row.call.type, text, strlen(text));
     else if (IS("redop"))
-        NH_TESTS_COPY(r->row.redop, text, strlen(text));
+        NH_TESTS_COPY(r->row.call.redop, text, strlen(text));
     else if (IS("timing"))
         NH_TESTS_COPY(r->table->timing, text, strlen(text));
     r->row_ended |= IS("actual_iterations");
     return IS("size")   ? read_int(text, 0, &r->row.size_bytes)
-           : IS("root") ? read_int(text, -1, &r->row.root)
+           : IS("root") ? read_int(text, -1, &r->row.call.root)
                         : NULL;
 }
 
 static const char *take_figure(reader *r, const char *key, const char *text)
 {
-    nh_tests_figures *f = &r->row.figures[r->placement];
+    nh_figures *f = &r->row.figures[r->placement];
     if (IS("nwrong"))
         return strcasecmp(text, "N/A") == 0 ? NULL : read_int(text, 0, &f->wrong);
     r->doc.mode.cpu_time |= IS("cpu_time");
@@ -151,7 +152,7 @@ static const char *take_figure(reader *r, const char *key, const char *text)
 
 static const char *take_text(reader *r, nh_tests_place place, const char *key, const char *text)
 {
-    nh_tests_table *t = r->table;
+    nh_launch_info *t = r->table;
     if (place == NH_AT_TOP)
         return take_top(r, key, text);
     if (place == NH_AT_CONFIG)
@@ -200,7 +201,8 @@ static const char *on_value(void *context, nh_tests_place place, const char *key
 static void clear_samples(reader *r, int placement)
 {
     nh_tests_samples *s = &r->samples[placement];
-    *s = (nh_tests_samples){.times_us = s->times_us, .process_us = s->process_us};
+    *s = (nh_tests_samples){
+        .times_us = s->times_us, .process_us = s->process_us, .by_iteration = s->by_iteration};
     r->stored[placement] = 0;
 }
 
@@ -209,7 +211,7 @@ static const char *on_enter(void *context, nh_tests_place place, int placement)
     static const char too_many[] = "goes beyond the limit of 1048576 ranks";
     reader *r = context;
     if (place == NH_AT_TOP) {
-        r->table = nh_tests_add_table(r->file);
+        r->table = nh_run_add_launch(r->run);
         r->doc = (document){.threads = 1, .gpus = 1, .blocking_argument = -1};
     } else if (place == NH_AT_DEVICE) {
         if (r->table->device_count == NH_MAX_RANKS)
@@ -245,22 +247,24 @@ static void end_process(reader *r)
 /* A run that fails closes its brackets, wherever it was. */
 static const char *end_row(reader *r)
 {
-    const nh_tests_figures *f = r->row.figures;
+    const nh_figures *f = r->row.figures;
     if (r->doc.has_start && !r->row_ended && !f[NH_IN_PLACE].present) {
         nh_tests_explain(&r->table->cut, "the run ended within a row");
         return NULL;
     }
     if (r->row.size_bytes < 0 || !(f[NH_OUT_OF_PLACE].present || f[NH_IN_PLACE].present))
         return "is not a result of nccl-tests, with a size and out_of_place or in_place";
-    *NH_APPEND(r->table->rows, r->table->row_count) = r->row;
-    if (r->watcher)
-        r->watcher->row(r->watcher->context, r->table, r->samples);
+    for (int placement = 0; placement < NH_PLACEMENTS; placement++) {
+        const nh_series *series = nh_tests_add_series(r->run, &r->row, placement);
+        if (r->watcher)
+            nh_tests_show_iterations(&r->samples[placement], r->table, series, r->watcher);
+    }
     return NULL;
 }
 
 static const char *end_document(reader *r)
 {
-    nh_tests_table *t = r->table;
+    nh_launch_info *t = r->table;
     document *doc = &r->doc;
     double ranks = (double)t->device_count * (double)doc->threads * (double)doc->gpus;
     if (ranks > NH_MAX_RANKS)
@@ -273,7 +277,7 @@ static const char *end_document(reader *r)
         doc->mode.blocking = doc->blocking_argument;
     t->rank_count = (int64_t)ranks;
     t->shared_gpu = doc->meaningless && !t->simulated;
-    nh_tests_finish_table(t, doc->mode);
+    nh_tests_finish_table(r->run, doc->mode);
     r->table = NULL;
     return NULL;
 }
@@ -287,10 +291,10 @@ static const char *on_leave(void *context, nh_tests_place place)
                                 : NULL;
 }
 
-bool nh_tests_read_json(nh_input *input, const nh_tests_watcher *watcher, nh_tests_file *file,
+bool nh_tests_read_json(nh_input *input, const nh_series_watcher *watcher, nh_run *run,
                         nh_error *error)
 {
-    reader r = {.watcher = watcher, .file = file};
+    reader r = {.watcher = watcher, .run = run};
     nh_tests_visitor visitor = {
         .enter = on_enter, .leave = on_leave, .value = on_value, .context = &r};
     bool ok = nh_tests_walk(input, &visitor, error);
@@ -302,6 +306,7 @@ bool nh_tests_read_json(nh_input *input, const nh_tests_watcher *watcher, nh_tes
     for (int p = 0; p < NH_PLACEMENTS; p++) {
         free(r.samples[p].times_us);
         free(r.samples[p].process_us);
+        free(r.samples[p].by_iteration);
     }
     nh_text_free(&r.scratch);
     return ok;

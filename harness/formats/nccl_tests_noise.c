@@ -1,7 +1,7 @@
 #include "formats/nccl_tests_noise.h"
 
 #include "base/memory.h"
-#include "formats/nccl_tests_forms.h"
+#include "formats/nccl_tests_table.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static size_t length_if_suffix(const char *word, size_t length, const char *host
                : 0;
 }
 
-static size_t host_length(const nh_tests_noise *noise, const nh_tests_table *table,
+static size_t host_length(const nh_tests_noise *noise, const nh_launch_info *table,
                           const char *word, size_t length)
 {
     size_t longest = length_if_suffix(word, length, noise->host);
@@ -46,7 +46,7 @@ static size_t host_length(const nh_tests_noise *noise, const nh_tests_table *tab
     return length;
 }
 
-bool nh_tests_cut_noise(nh_tests_noise *noise, const nh_tests_table *table, char *line)
+bool nh_tests_cut_noise(nh_tests_noise *noise, const nh_launch_info *table, char *line)
 {
     char *process = strstr(line, " NCCL ") ? find_process(line) : NULL;
     if (!process)

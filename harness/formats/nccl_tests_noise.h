@@ -10,6 +10,6 @@ typedef struct {
 
 /* Cuts a log line of NCCL off the end of `line`, and says whether there was one. It begins with a
  * host's name, which may touch a cell and begin with a digit: `table`, if any, knows the names. */
-bool nh_tests_cut_noise(nh_tests_noise *noise, const nh_tests_table *table, char *line);
+bool nh_tests_cut_noise(nh_tests_noise *noise, const nh_launch_info *table, char *line);
 
 #endif

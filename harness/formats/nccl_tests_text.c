@@ -4,8 +4,8 @@
 #include "base/rank_set.h"
 #include "formats/launcher_prefix.h"
 #include "formats/nccl_tests_cells.h"
-#include "formats/nccl_tests_forms.h"
 #include "formats/nccl_tests_noise.h"
+#include "formats/nccl_tests_table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,9 +19,9 @@
 typedef enum { NOTHING, VERSION, PROGRAM, SETTINGS, DEVICES, ROWS, FOOTER } stage;
 
 typedef struct {
-    const nh_tests_watcher *watcher;
-    nh_tests_file *file;
-    nh_tests_table *table;
+    const nh_series_watcher *watcher;
+    nh_run *run;
+    nh_launch_info *table;
     stage stage;
     nh_tests_mode mode;
     bool too_many_ranks;
@@ -64,14 +64,14 @@ static void end_table(reader *r)
     if (r->stage != FOOTER)
         nh_tests_explain(&r->table->cut, "the table has no footer (Out of bounds values)");
     r->table->rank_count = (int64_t)r->table->device_count;
-    nh_tests_finish_table(r->table, r->mode);
+    nh_tests_finish_table(r->run, r->mode);
 }
 
 static void reach(reader *r, stage next)
 {
     if (!r->table || next <= r->stage) {
         end_table(r);
-        r->table = nh_tests_add_table(r->file);
+        r->table = nh_run_add_launch(r->run);
         r->mode = (nh_tests_mode){0};
     }
     r->stage = next;
@@ -96,7 +96,7 @@ static void take_device(reader *r, const char *text)
     if (r->stage != DEVICES)
         reach(r, DEVICES);
     r->too_many_ranks |= r->table->device_count == NH_MAX_RANKS;
-    nh_tests_device *device = NH_APPEND(r->table->devices, r->table->device_count);
+    nh_device *device = NH_APPEND(r->table->devices, r->table->device_count);
     host = after(host, " on ");
     NH_TESTS_COPY(device->host, host, strcspn(host, " "));
     if (gpu)
@@ -106,7 +106,7 @@ static void take_device(reader *r, const char *text)
 /* Lines that add to a table which has begun. */
 static void take_remark(reader *r, const char *text)
 {
-    nh_tests_table *t = r->table;
+    nh_launch_info *t = r->table;
     const char *rest;
     if ((rest = after(text, "Out of bounds values"))) {
         drop_row(r, "the row is incomplete");
@@ -169,11 +169,12 @@ static void take_message(reader *r, const char *text)
 
 static void add_row(reader *r, const nh_tests_row *row)
 {
-    static const nh_tests_samples none[NH_PLACEMENTS];
-    *NH_APPEND(r->table->rows, r->table->row_count) = *row;
     nh_text_clear(&r->row);
-    if (r->watcher)
-        r->watcher->row(r->watcher->context, r->table, none);
+    for (int placement = 0; placement < NH_PLACEMENTS; placement++) {
+        const nh_series *series = nh_tests_add_series(r->run, row, placement);
+        if (r->watcher)
+            r->watcher->see(r->watcher->context, series);
+    }
 }
 
 /* Whether the piece belongs to a row; if to a new one, the last is given up. */
@@ -267,10 +268,10 @@ static void take_line(reader *r, nh_line *line)
         drop_row(r, "the row is cut short");
 }
 
-bool nh_tests_read_text(nh_input *input, const nh_tests_watcher *watcher, nh_tests_file *file,
+bool nh_tests_read_text(nh_input *input, const nh_series_watcher *watcher, nh_run *run,
                         nh_error *error)
 {
-    reader r = {.watcher = watcher, .file = file};
+    reader r = {.watcher = watcher, .run = run};
     for (nh_line line; !r.too_many_ranks && nh_input_line(input, &line);)
         take_line(&r, &line);
     end_table(&r);
@@ -278,7 +279,7 @@ bool nh_tests_read_text(nh_input *input, const nh_tests_watcher *watcher, nh_tes
     if (r.too_many_ranks)
         return nh_error_set(error, "%s:%" PRId64 ": the table goes beyond the limit of %d ranks",
                             nh_input_name(input), r.line, NH_MAX_RANKS);
-    return file->table_count ||
+    return run->launch_count ||
            nh_error_set(error,
                         "%s is not the output of nccl-tests: it is no JSON object, and no line "
                         "is a header with size, count, type, time and busbw",

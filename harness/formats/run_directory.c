@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "formats/baseline.h"
 #include "formats/legacy_run.h"
 #include "table/csv_read.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     size_t fault_count;
     size_t rank_file_count;
     nh_text content;
+    nh_rows baseline;
 } loader;
 
 static bool is_input(const loader *l, const nh_table *table)
@@ -45,9 +47,10 @@ static void take_row(void *context, const nh_row *row)
         nh_rank_set_add(&l->run->row_index.ranks, nh_row_rank(row));
         return;
     }
-    nh_row_index_add(&l->run->row_index, row);
-    if (l->run->watch)
-        l->run->watch(l->run->watch_context, row);
+    if (!row->table->per_rank && row->table == nh_built_in("baseline"))
+        nh_rows_add(&l->baseline, row);
+    else
+        nh_row_index_add(&l->run->row_index, row);
 }
 
 static void take_fault(void *context, nh_csv_fault fault, size_t line, const char *cause)
@@ -135,6 +138,10 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
     }
     fts_close(tree);
     nh_text_free(&l.content);
+    if (!nh_baseline_from_rows(l.baseline.items, l.baseline.count, &run->baseline,
+                               &run->baseline_error))
+        nh_run_set_free(&run->baseline);
+    nh_rows_free(&l.baseline);
     if (!l.rank_file_count && !run->plan.native &&
         !run->row_index.has_table[nh_built_in("negative_control_measurements")->index])
         return nh_error_set(error, "%s holds no rank files (rank<N>*.csv, at any depth)",
@@ -169,5 +176,6 @@ void nh_run_data_free(nh_run_data *run)
     nh_row_index_free(&run->row_index);
     nh_run_plan_free(&run->plan);
     nh_manifest_free(&run->manifest);
+    nh_run_set_free(&run->baseline);
     nh_table_set_free(&run->stored_tables);
 }

@@ -2,6 +2,7 @@
 #ifndef NH_FORMATS_RUN_DIRECTORY_H
 #define NH_FORMATS_RUN_DIRECTORY_H
 
+#include "results/run.h"
 #include "table/row_index.h"
 #include "table/run_plan.h"
 
@@ -11,13 +12,12 @@ typedef struct {
     nh_row_index row_index;
     const nh_table_set *tables; /* of the rows; NULL for only the built-in ones */
     nh_table_set stored_tables;
-    /* If set, sees each row once it is in the row index. */
-    void (*watch)(void *context, const nh_row *row);
-    void *watch_context;
+    nh_run_set baseline;     /* of --baseline */
+    nh_error baseline_error; /* why it has no runs */
 } nh_run_data;
 
 /* Fails only if there is nothing to report on; damaged files become problems in the row index.
- * `run` starts zeroed, and is freed after a failure too. */
+ * `run` starts zeroed but for `keeps_entry_times`, and is freed after a failure too. */
 bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error);
 void nh_run_data_free(nh_run_data *run);
 

@@ -2,6 +2,7 @@
 #ifndef NH_REDUCE_JUDGE_H
 #define NH_REDUCE_JUDGE_H
 
+#include "reduce/summary.h"
 #include "table/case_rows.h"
 
 /* Fills `result`, and adds to the case's gaps. A case with a gap cannot pass. */

@@ -2,7 +2,6 @@
 
 #include "base/exit_code.h"
 #include "base/memory.h"
-#include "compare/regression_check.h"
 #include "formats/legacy_run.h"
 #include "reduce/judge.h"
 #include "reduce/summary_tables.h"
@@ -19,8 +18,6 @@ static void sort_into_cases(const nh_merged_row *const *merged_rows, size_t coun
     nh_text name = {0};
     for (size_t i = 0; i < count; i++) {
         const nh_row *row = &merged_rows[i]->row;
-        if (row->table == nh_built_in("baseline"))
-            continue;
         nh_text_clear(&name);
         if (row->table->per_rank) /* elsewhere the column has another meaning */
             nh_text_add(&name, nh_row_text(row, "case"));
@@ -161,8 +158,12 @@ static void summarise(const nh_run_data *run, bool running, nh_summary *summary)
 {
     const nh_run_plan *plan = &run->plan;
     const nh_row_index *row_index = &run->row_index;
-    *summary = (nh_summary){
-        .plan = plan, .table_set = run->tables, .row_index = row_index, .backend = plan->backend};
+    static const nh_run_set none;
+    *summary = (nh_summary){.baseline = &none,
+                            .plan = plan,
+                            .table_set = run->tables,
+                            .row_index = row_index,
+                            .backend = plan->backend};
     for (size_t i = 0; i < row_index->file_problems.count; i++)
         nh_strings_add(&summary->problems, row_index->file_problems.items[i]);
     add_manifest_notes(summary);
@@ -184,18 +185,17 @@ static void summarise(const nh_run_data *run, bool running, nh_summary *summary)
     if (!running) {
         nh_summary_tables_derive(merged_rows, row_index->merged_count, summary);
         decide(summary, row_index->unreadable, was_cut_off(plan, &list));
-        nh_regression_check(merged_rows, row_index->merged_count, summary);
     }
     free(merged_rows);
-    nh_case_rows_free(&list);
+    summary->case_rows = list;
 }
 
-void nh_summarise(const nh_run_data *run, nh_summary *summary)
+void nh_reduce(const nh_run_data *run, nh_summary *summary)
 {
     summarise(run, false, summary);
 }
 
-void nh_summarise_running(const nh_run_data *run, nh_summary *summary)
+void nh_reduce_running(const nh_run_data *run, nh_summary *summary)
 {
     summarise(run, true, summary);
     summary->verdict = "incomplete";
@@ -227,7 +227,13 @@ void nh_summary_free(nh_summary *summary)
         nh_text_free(&summary->cases[i].repeat);
     }
     free(summary->cases);
-    nh_regression_check_free(summary);
+    for (size_t i = 0; i < summary->comparison_count; i++)
+        nh_comparison_free(&summary->comparisons[i]);
+    for (size_t i = 0; i < summary->variant_count; i++)
+        nh_run_set_free(&summary->variants[i]);
+    free(summary->comparisons);
+    free(summary->variants);
+    nh_case_rows_free(&summary->case_rows);
     nh_strings_free(&summary->problems);
     nh_strings_free(&summary->warnings);
     for (size_t table = 0; table < NH_MAX_TABLES; table++)

@@ -3,8 +3,9 @@
 #define NH_REDUCE_SUMMARY_H
 
 #include "base/stats.h"
-#include "compare/compare.h"
 #include "formats/run_directory.h"
+#include "results/comparison.h"
+#include "table/case_rows.h"
 #include "table/outcome.h"
 #include "table/row_index.h"
 #include "table/run_plan.h"
@@ -29,20 +30,22 @@ typedef struct {
     int rank_count;
     bool meaningful; /* the times are those of real, unshared GPUs, as far as is known */
     nh_case_result *cases;
+    nh_case_rows_list case_rows; /* in the same order */
     size_t case_count;
     nh_strings problems; /* faults in the evidence; a run with any cannot pass */
     nh_strings warnings;
     nh_rows tables[NH_MAX_TABLES]; /* the per-run tables */
     nh_run_set *variants;          /* the run's samples; one run set, unless it is an A/B run */
     size_t variant_count;
-    nh_run_set baseline; /* of --baseline; it has no runs without that */
+    const nh_run_set *baseline; /* of --baseline; it has no runs without that */
     nh_comparison *comparisons;
     size_t comparison_count;
 } nh_summary;
 
-void nh_summarise(const nh_run_data *run, nh_summary *summary);
+/* All but the variants and the comparisons, which nh_summarise adds. */
+void nh_reduce(const nh_run_data *run, nh_summary *summary);
 /* While the run goes on: the cases alone, and the verdict that holds if the job is killed next. */
-void nh_summarise_running(const nh_run_data *run, nh_summary *summary);
+void nh_reduce_running(const nh_run_data *run, nh_summary *summary);
 bool nh_summary_passed(const nh_summary *summary, const char *case_name);
 size_t nh_summary_count(const nh_summary *summary, nh_outcome status);
 void nh_summary_free(nh_summary *summary);

@@ -42,7 +42,7 @@ static bool open_object(nh_json json, const char *key, bool known)
 
 static void add_iterations(nh_json json, const nh_row_analysis *row)
 {
-    const nh_tests_figures *f = &row->figures;
+    const nh_figures *f = &row->figures;
     if (open_object(json, "iterations", !isnan(f->max_us))) {
         nh_json_exact(json, "avg_us", f->avg_us);
         nh_json_exact(json, "min_us", f->min_us);
@@ -113,13 +113,13 @@ static void add_nodes(nh_json json, const nh_table_analysis *table, const nh_row
 
 static void add_result(nh_json json, const nh_analysis *analysis, size_t table, size_t index)
 {
-    const nh_tests_row *call = &analysis->source.tables[table].rows[index];
     const nh_row_analysis *row = &analysis->tables[table].rows[index];
+    const nh_timed_call *call = &row->call;
     const nh_suspects *late = &row->suspects[NH_LATE];
     const nh_suspects *slow = &row->suspects[NH_SLOW];
     nh_json_open_object(json, NULL);
     nh_json_int(json, "table", (int64_t)table);
-    nh_json_int(json, "size", call->size_bytes);
+    nh_json_int(json, "size", row->size_bytes);
     add_text(json, "type", call->type);
     add_text(json, "redop", call->redop);
     add_int(json, "root", call->root >= 0, call->root);
@@ -141,10 +141,10 @@ static void add_result(nh_json json, const nh_analysis *analysis, size_t table, 
     nh_json_close_object(json);
 }
 
-static void add_table(nh_json json, const nh_tests_table *source, const nh_table_analysis *table)
+static void add_table(nh_json json, const nh_launch_info *source, const nh_table_analysis *table)
 {
     nh_json_open_object(json, NULL);
-    add_text(json, "case", table->case_name);
+    add_text(json, "case", source->case_name);
     add_text(json, "collective", source->collective);
     add_text(json, "launch", source->launch);
     add_text(json, "nccl_version", source->nccl_version);
@@ -152,7 +152,7 @@ static void add_table(nh_json json, const nh_tests_table *source, const nh_table
     add_text(json, "timing", source->timing);
     nh_json_bool(json, "simulated", source->simulated);
     nh_json_bool(json, "shared_gpu", source->shared_gpu);
-    nh_json_int(json, "rows", (int64_t)source->row_count);
+    nh_json_int(json, "rows", (int64_t)table->row_count);
     add_text(json, "cut", nh_text_str(&source->cut));
     add_text(json, "failure", nh_text_str(&source->failure));
     nh_json_close_object(json);
@@ -169,12 +169,12 @@ void nh_analysis_to_json(const nh_analysis *analysis, nh_text *out)
     nh_json_strings(json, "findings", &analysis->findings);
     nh_json_open_array(json, "tables", false);
     for (size_t t = 0; t < analysis->table_count; t++)
-        add_table(json, &analysis->source.tables[t], &analysis->tables[t]);
+        add_table(json, nh_launch_analysed(analysis, t), &analysis->tables[t]);
     nh_json_close_array(json);
     nh_json_open_array(json, "results", false);
     for (size_t t = 0; t < analysis->table_count; t++)
         for (size_t r = 0; r < analysis->tables[t].row_count; r++)
-            if (nh_analysis_selects(analysis, analysis->source.tables[t].rows[r].size_bytes))
+            if (nh_analysis_selects(analysis, analysis->tables[t].rows[r].size_bytes))
                 add_result(json, analysis, t, r);
     nh_json_close_array(json);
     nh_json_end(json);

@@ -15,13 +15,13 @@
 
 typedef struct {
     const nh_analysis *analysis;
-    const nh_tests_table *source;
+    const nh_launch_info *source;
     const nh_table_analysis *table;
     nh_document *document;
     bool labelled; /* rows of one size need telling apart */
     bool focused;  /* the longer sections show the landmark sizes only */
     const nh_row_analysis *row;
-    const nh_tests_row *call;
+    const nh_timed_call *call;
     nh_strings *cells; /* NULL until the section has a line */
     const struct section *section;
 } page;
@@ -51,7 +51,7 @@ static void add_label(const page *p)
     nh_text_printf(&label, "%s%s %s", p->row->mode, p->call->type, p->call->redop);
     if (p->call->root >= 0)
         nh_text_printf(&label, " root %" PRId64, p->call->root);
-    if (p->source->rows[p->source->row_count - 1].cycle || p->call->cycle)
+    if (p->table->rows[p->table->row_count - 1].call.cycle || p->call->cycle)
         nh_text_printf(&label, " cycle %" PRId64, p->call->cycle);
     nh_strings_add(p->cells, p->labelled ? nh_trim(label.data) : "");
     nh_text_free(&label);
@@ -64,7 +64,7 @@ static void begin_line(page *p)
         nh_strings_add(p->cells, p->labelled ? "row" : "");
         nh_strings_split(p->cells, p->section->headers, ',');
     }
-    nh_strings_printf(p->cells, "%" PRId64, p->call->size_bytes);
+    nh_strings_printf(p->cells, "%" PRId64, p->row->size_bytes);
     add_label(p);
 }
 
@@ -86,7 +86,7 @@ static void add_ranges(const page *p, nh_rank_set *set)
 
 static void add_result(page *p)
 {
-    const nh_tests_figures *f = &p->row->figures;
+    const nh_figures *f = &p->row->figures;
     if (isnan(f->time_us))
         return;
     begin_line(p);
@@ -98,7 +98,7 @@ static void add_result(page *p)
 
 static void add_iterations(page *p)
 {
-    const nh_tests_figures *f = &p->row->figures;
+    const nh_figures *f = &p->row->figures;
     if (isnan(f->max_us))
         return;
     begin_line(p);
@@ -113,7 +113,7 @@ static void add_iterations(page *p)
 static void add_stragglers(page *p)
 {
     const nh_row_analysis *row = p->row;
-    const nh_series *each = row->processes;
+    const nh_time_stats *each = row->processes;
     if (!row->process_count)
         return;
     begin_line(p);
@@ -217,9 +217,9 @@ static void add_section(page *p, const section *s)
     p->cells = NULL;
     for (size_t r = 0; r < p->table->row_count; r++) {
         p->row = &p->table->rows[r];
-        p->call = &p->source->rows[r];
-        if (nh_analysis_selects(p->analysis, p->call->size_bytes) &&
-            (!focused || is_landmark(p->call->size_bytes)))
+        p->call = &p->row->call;
+        if (nh_analysis_selects(p->analysis, p->row->size_bytes) &&
+            (!focused || is_landmark(p->row->size_bytes)))
             s->add(p);
     }
     if (!p->cells && (s->if_empty || !p->table->process_count))
@@ -244,7 +244,7 @@ static void add_count(const page *p, const char *name, int64_t value)
 
 static void add_overview(const page *p)
 {
-    const nh_tests_table *t = p->source;
+    const nh_launch_info *t = p->source;
     int placement = p->analysis->options.placement;
     add_fact(p, "SIMULATED", t->simulated ? "these are not GPU figures" : "");
     add_fact(p, "Shared GPU", t->shared_gpu ? "timings are not meaningful" : "");
@@ -253,7 +253,7 @@ static void add_overview(const page *p)
     add_fact(p, "GPU", t->device_count ? t->devices[0].gpu : "");
     add_count(p, "Ranks", t->rank_count);
     add_count(p, "Processes with times", (int64_t)p->table->process_count);
-    nh_document_add(p->document, NH_BLOCK_PARAGRAPH, "Rows: %zu", t->row_count);
+    nh_document_add(p->document, NH_BLOCK_PARAGRAPH, "Rows: %zu", p->table->row_count);
     add_count(p, "Iterations", t->iterations);
     add_count(p, "Calls in each", t->aggregated);
     add_count(p, "Left out of the statistics", t->skipped_iterations);
@@ -261,8 +261,8 @@ static void add_overview(const page *p)
     add_fact(p, "Placement", placement ? "in-place" : "out-of-place");
     if (p->analysis->run_directory)
         return;
-    size_t failed = p->table->inconsistent[placement];
-    size_t checked = p->table->checked[placement];
+    size_t failed = p->source->inconsistent[placement];
+    size_t checked = p->source->checked[placement];
     nh_document_add(p->document, NH_BLOCK_PARAGRAPH,
                     failed    ? "Consistency: FAIL (%zu/%zu)"
                     : checked ? "Consistency: PASS"
@@ -273,18 +273,19 @@ static void add_overview(const page *p)
 static page page_for(const nh_analysis *analysis, size_t index, nh_document *document)
 {
     page p = {.analysis = analysis,
-              .source = &analysis->source.tables[index],
+              .source = nh_launch_analysed(analysis, index),
               .table = &analysis->tables[index],
               .document = document};
-    const nh_tests_row *rows = p.source->rows;
+    const nh_row_analysis *rows = p.table->rows;
     size_t landmarks = 0;
-    for (size_t r = 0; r < p.source->row_count; r++) {
+    for (size_t r = 0; r < p.table->row_count; r++) {
         landmarks += is_landmark(rows[r].size_bytes);
-        p.labelled |= *p.table->rows[r].mode || rows[r].cycle || rows[r].root != rows->root ||
-                      strcmp(rows[r].type, rows->type) != 0 ||
-                      strcmp(rows[r].redop, rows->redop) != 0;
+        p.labelled |= *p.table->rows[r].mode || rows[r].call.cycle ||
+                      rows[r].call.root != rows->call.root ||
+                      strcmp(rows[r].call.type, rows->call.type) != 0 ||
+                      strcmp(rows[r].call.redop, rows->call.redop) != 0;
     }
-    p.focused = !analysis->options.size_count && landmarks && landmarks < p.source->row_count;
+    p.focused = !analysis->options.size_count && landmarks && landmarks < p.table->row_count;
     return p;
 }
 

@@ -4,7 +4,7 @@
 #include "report/document.h"
 #include "report/plot.h"
 #include "report/wording.h"
-#include "results/rank_facts.h"
+#include "results/devices.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -36,14 +36,14 @@ typedef struct {
     double *sums_by_rank; /* of all its ratios */
 } bins;
 
-static double median_of(const nh_merged_row *const *columns, size_t column_count, size_t ranks)
+static double median_of(const nh_heat_column *columns, size_t column_count, size_t ranks)
 {
     size_t total = column_count * ranks;
     size_t count = NH_MIN(total, VALUES_FOR_A_MEDIAN);
     double *values = nh_calloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++) {
         size_t at = i * total / count;
-        values[i] = columns[at / ranks]->each[at % ranks];
+        values[i] = columns[at / ranks].times[at % ranks];
     }
     double median = nh_median(values, count);
     free(values);
@@ -72,7 +72,7 @@ static bins fill_bins(const nh_heat_grid *grid, size_t ranks)
         if (grid->by_size)
             median = median_of(grid->columns + column, 1, ranks);
         for (size_t rank = 0; rank < ranks; rank++) {
-            double ratio = median > 0 ? grid->columns[column]->each[rank] / median : 1;
+            double ratio = median > 0 ? grid->columns[column].times[rank] / median : 1;
             double *bin = &b.ratios[rank / b.ranks_per_row * b.columns + column / b.per_column];
             *bin = distance_from_one(ratio) > distance_from_one(*bin) ? ratio : *bin;
             b.sums_by_rank[rank] += ratio;
@@ -128,10 +128,10 @@ static void add_labels(const nh_heat_grid *grid, const bins *b, double row_heigh
     }
     for (size_t column = 0; column < b->columns;
          column += (b->columns + LABELS + 1) / (LABELS + 2)) {
-        const nh_row *row = &grid->columns[column * b->per_column]->row;
         nh_text_clear(&label);
         if (grid->by_size)
-            nh_text_add_short_size(&label, (double)nh_row_int(row, "size_bytes"));
+            nh_text_add_short_size(&label,
+                                   (double)grid->columns[column * b->per_column].size_bytes);
         else
             nh_text_printf(&label, "%zu", column * b->per_column);
         nh_figure_text(out, LEFT + ((double)column + 0.5) * (RIGHT - LEFT) / (double)b->columns,
@@ -150,7 +150,7 @@ static void add_extremes(const bins *b, const nh_summary *summary, nh_text *out)
         extremes[0] = b->sums_by_rank[rank] > b->sums_by_rank[extremes[0]] ? rank : extremes[0];
         extremes[1] = b->sums_by_rank[rank] < b->sums_by_rank[extremes[1]] ? rank : extremes[1];
     }
-    nh_rank_facts *facts = nh_rank_facts_read(summary->plan->manifest, summary->rank_count);
+    nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
     nh_text note = {0};
     for (int i = 0; i < 2; i++) {
         const char *host = facts[extremes[i]].host;

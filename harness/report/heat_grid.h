@@ -5,10 +5,15 @@
 #include "reduce/summary.h"
 
 typedef struct {
+    const double *times; /* by rank */
+    int64_t size_bytes;
+} nh_heat_column;
+
+typedef struct {
     nh_text title;
     const char *across; /* what the columns are */
     bool by_size;       /* each column has a size, and is measured against its own median */
-    const nh_merged_row **columns; /* each with a time for every rank */
+    nh_heat_column *columns;
     size_t column_count;
 } nh_heat_grid;
 

@@ -2,106 +2,90 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "formats/sweep_lines.h"
 #include "report/heat_grid.h"
-#include "table/launch.h"
+
+#include <string.h>
 
 typedef struct {
-    const char *case_name; /* with its launch */
-    int64_t size_bytes;
-    int64_t line;
+    const nh_run *run;
+    const nh_launch_info *launch;
+    const nh_series *series;
     double unevenness;
 } candidate;
 
-static void consider(candidate *best, const char *case_name, int64_t line,
-                     const nh_merged_row *merged)
+static bool is_like(const nh_series *series, const nh_series *like)
+{
+    return series->iteration_count && series->table == like->table &&
+           strcmp(series->key.case_name, like->key.case_name) == 0 &&
+           (like->table ? strcmp(series->key.form, like->key.form) == 0
+                        : series->placement == like->placement);
+}
+
+static void consider(candidate *best, candidate next, const double *times)
 {
     double sum = 0;
     double longest = 0;
-    for (size_t rank = 0; rank < merged->each_count; rank++) {
-        sum += merged->each[rank];
-        longest = NH_MAX(longest, merged->each[rank]);
+    for (size_t rank = 0; rank < next.series->rank_count; rank++) {
+        sum += times[rank];
+        longest = NH_MAX(longest, times[rank]);
     }
-    candidate next = {.case_name = case_name,
-                      .size_bytes = nh_row_int(&merged->row, "size_bytes"),
-                      .line = line,
-                      .unevenness = sum > 0 ? longest / sum : 0};
-    if (!best->case_name || next.size_bytes > best->size_bytes ||
-        (next.size_bytes == best->size_bytes && next.unevenness > best->unevenness))
+    next.unevenness = sum > 0 ? longest / sum : 0;
+    int order =
+        best->series ? NH_COMPARE(next.series->key.size_bytes, best->series->key.size_bytes) : 1;
+    if (order > 0 || (order == 0 && next.unevenness > best->unevenness))
         *best = next;
 }
 
-static void add_title(nh_heat_grid *grid, const char *words, const candidate *chosen)
-{
-    nh_text_add(&grid->title, words);
-    if (!grid->by_size)
-        nh_text_add_size(&grid->title, chosen->size_bytes);
-    if (*nh_launch_label(chosen->case_name))
-        nh_text_printf(&grid->title, ", launch %s", nh_launch_label(chosen->case_name));
-}
-
-void nh_heat_maps_of_sweep(const nh_summary *summary, const char *case_name, bool in_place,
-                           nh_text *out)
+static candidate choose(const nh_summary *summary, const nh_series *like)
 {
     candidate best = {0};
-    nh_sweep_view view;
-    const nh_merged_row *merged;
-    for (size_t i = 0; i < summary->case_count; i++) {
-        const char *name = summary->cases[i].name;
-        if (nh_is_launch_of(name, case_name) &&
-            nh_sweep_open(summary->plan, summary->row_index, name, &view))
-            for (int64_t line = 0; (merged = nh_sweep_merged(&view, line, in_place)); line++)
-                consider(&best, name, line, merged);
+    for (size_t v = 0; v < summary->variant_count; v++) {
+        const nh_run *run = summary->variants[v].runs;
+        for (const nh_launch_info *launch = run->launches;
+             launch < run->launches + run->launch_count; launch++) {
+            const nh_series *all = run->series + launch->first_series;
+            for (const nh_series *s = all; s < all + launch->series_count; s++)
+                for (size_t i = 0; is_like(s, like) && i < (s->table ? s->iteration_count : 1); i++)
+                    consider(&best, (candidate){run, launch, s, 0},
+                             s->table ? s->iterations[i].values : s->loop.values);
+        }
     }
-    if (!best.case_name || !nh_sweep_open(summary->plan, summary->row_index, best.case_name, &view))
-        return;
+    return best;
+}
 
-    nh_heat_grid grid = {.across = "iteration"};
-    add_title(&grid, "Time by rank and iteration at ", &best);
-    while ((merged = nh_sweep_iteration(&view, best.line, in_place, (int64_t)grid.column_count)))
-        *NH_APPEND(grid.columns, grid.column_count) = merged;
-    nh_heat_grid_to_html(&grid, summary, out);
+static void draw(nh_heat_grid *grid, const candidate *chosen, const nh_summary *summary,
+                 nh_text *out)
+{
+    if (*chosen->launch->launch)
+        nh_text_printf(&grid->title, ", launch %s", chosen->launch->launch);
+    nh_heat_grid_to_html(grid, summary, out);
+}
+
+void nh_heat_maps(const nh_summary *summary, const nh_series *like, const char *label, nh_text *out)
+{
+    candidate best = choose(summary, like);
+    if (!best.series)
+        return;
+    const nh_table *table = like->table;
+    nh_heat_grid grid = {.across = !table              ? "iteration"
+                                   : table->sample < 0 ? "sample"
+                                                       : table->columns[table->sample].name};
+    nh_text_printf(&grid.title, "%s%sime by rank and %s", label, *label ? ": t" : "T", grid.across);
+    if (!table || table->size >= 0) {
+        nh_text_add(&grid.title, " at ");
+        nh_text_add_size(&grid.title, best.series->key.size_bytes);
+    }
+    for (size_t i = 0; i < best.series->largest_count; i++)
+        NH_APPEND(grid.columns, grid.column_count)->times = best.series->iterations[i].values;
+    draw(&grid, &best, summary, out);
 
     grid = (nh_heat_grid){.across = "size in bytes", .by_size = true};
-    add_title(&grid, "Time by rank and size", &best);
-    while (summary->rank_count > 1 &&
-           (merged = nh_sweep_merged(&view, (int64_t)grid.column_count, in_place)))
-        *NH_APPEND(grid.columns, grid.column_count) = merged;
-    nh_heat_grid_to_html(&grid, summary, out);
-}
-
-static const nh_merged_row *find_cycle(const nh_summary *summary, const char *case_name,
-                                       int64_t size_bytes, int64_t cycle)
-{
-    nh_row key = {.table = nh_built_in("timings")};
-    nh_row_set_text(&key, "case", summary->plan->native ? case_name : "");
-    nh_row_set_int(&key, "size_bytes", size_bytes);
-    nh_row_set_text(&key, "mode", "direct");
-    nh_row_set_int(&key, "cycle", cycle);
-    const nh_merged_row *merged = nh_row_index_find(summary->row_index, &key);
-    return merged && nh_merged_row_is_whole(merged, summary->rank_count) ? merged : NULL;
-}
-
-void nh_heat_map_of_cycles(const nh_summary *summary, const char *case_name, nh_text *out)
-{
-    const nh_rows *rows = &summary->tables[nh_built_in("timing_summary")->index];
-    int64_t largest = 0;
-    for (size_t i = 0; i < rows->count; i++)
-        largest = NH_MAX(largest, nh_row_int(&rows->items[i], "size_bytes"));
-    candidate best = {0};
-    const nh_merged_row *merged;
-    for (size_t i = 0; i < summary->case_count; i++) {
-        const char *name = summary->cases[i].name;
-        for (int64_t cycle = 0; nh_is_launch_of(name, case_name) &&
-                                (merged = find_cycle(summary, name, largest, cycle));
-             cycle++)
-            consider(&best, name, cycle, merged);
-    }
-    if (!best.case_name)
-        return;
-    nh_heat_grid grid = {.across = "cycle"};
-    add_title(&grid, "AR: time by rank and cycle at ", &best);
-    while ((merged = find_cycle(summary, best.case_name, largest, (int64_t)grid.column_count)))
-        *NH_APPEND(grid.columns, grid.column_count) = merged;
-    nh_heat_grid_to_html(&grid, summary, out);
+    nh_text_add(&grid.title, "Time by rank and size");
+    const nh_series *all = best.run->series + best.launch->first_series;
+    for (const nh_series *s = all;
+         !table && summary->rank_count > 1 && s < all + best.launch->series_count; s++)
+        if (is_like(s, like))
+            *NH_APPEND(grid.columns, grid.column_count) =
+                (nh_heat_column){s->loop.values, s->key.size_bytes};
+    draw(&grid, &best, summary, out);
 }

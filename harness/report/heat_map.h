@@ -5,10 +5,9 @@
 
 #include "reduce/summary.h"
 
-/* Rank by size, and with -I 1 rank by iteration at the largest size. */
-void nh_heat_maps_of_sweep(const nh_summary *summary, const char *case_name, bool in_place,
-                           nh_text *out);
-/* Rank by cycle of the direct AllReduce at the largest size. */
-void nh_heat_map_of_cycles(const nh_summary *summary, const char *case_name, nh_text *out);
+/* For the series of the same case as `like`, and of its placement or else its form: rank by
+ * iteration at the largest size, and for a sweep rank by size. `label` may be "". */
+void nh_heat_maps(const nh_summary *summary, const nh_series *like, const char *label,
+                  nh_text *out);
 
 #endif

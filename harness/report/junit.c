@@ -92,7 +92,7 @@ static void add_comparison(suite *s, const nh_summary *summary, const nh_compari
     nh_text name = {0};
     nh_text line = {0};
     nh_text_printf(&name, "%s against %s", comparison->sets[NH_NEW]->name,
-                   baseline == &summary->baseline ? "the baseline" : baseline->name);
+                   baseline == summary->baseline ? "the baseline" : baseline->name);
     test t = {.class_name = "compare",
               .name = name.data,
               .result = comparison->exit_code                              ? FAILURE

@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "reduce/series.h"
 #include "report/json_writer.h"
-#include "results/rank_facts.h"
+#include "results/devices.h"
+#include "results/plan_facts.h"
 #include "table/launch.h"
 
 #include <inttypes.h>
@@ -74,7 +74,7 @@ static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, 
     if (caveat(view))
         nh_text_printf(out, "# %s\n", caveat(view));
     nh_text_add(out, "#\n# Using devices\n");
-    nh_rank_facts *ranks = nh_rank_facts_read(view->plan->manifest, view->plan->rank_count);
+    nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++)
         nh_text_printf(
             out, "#  Rank %2d Group  0 Pid %6" PRId64 " on %10s device %2" PRId64 " [%s] %s\n",
@@ -257,7 +257,7 @@ static void add_json_config(const nh_sweep_view *view, nh_json json)
     nh_json_int(json, "per_iter_skip", view->skipped_iterations);
     add_json_flag(json, "parallel_init", false);
     nh_json_open_array(json, "devices", false);
-    nh_rank_facts *ranks = nh_rank_facts_read(view->plan->manifest, view->plan->rank_count);
+    nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++) {
         nh_json_open_object(json, NULL);
         nh_json_int(json, "rank", rank);

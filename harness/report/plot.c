@@ -66,11 +66,11 @@ void nh_figure_add_key(nh_text *out, const char *class_name, const char *label)
     nh_text_add(out, "</span> ");
 }
 
-nh_series *nh_plot_add_series(nh_plot *plot, const char *label, int colour)
+nh_curve *nh_plot_add_curve(nh_plot *plot, const char *label, int colour)
 {
-    nh_series *series = NH_APPEND(plot->series, plot->series_count);
-    *series = (nh_series){.label = nh_strdup(label), .colour = colour};
-    return series;
+    nh_curve *curve = NH_APPEND(plot->curves, plot->curve_count);
+    *curve = (nh_curve){.label = nh_strdup(label), .colour = colour};
+    return curve;
 }
 
 static void include(axis *a, double value)
@@ -92,7 +92,7 @@ static frame frame_of(const nh_plot *plot)
 {
     frame f = {.x = {INFINITY, -INFINITY, true},
                .y = {plot->logarithmic ? INFINITY : 0, -INFINITY, plot->logarithmic}};
-    for (const nh_series *s = plot->series; s < plot->series + plot->series_count; s++) {
+    for (const nh_curve *s = plot->curves; s < plot->curves + plot->curve_count; s++) {
         for (const nh_point *p = s->points; p < s->points + s->count; p++) {
             include(&f.x, (double)p->size_bytes);
             include(&f.y, p->value);
@@ -132,7 +132,7 @@ static void add_x_tick(nh_text *out, const frame *f, double bytes)
     nh_text_free(&label);
 }
 
-static void add_x_axis(nh_text *out, const frame *f, const nh_series *series)
+static void add_x_axis(nh_text *out, const frame *f, const nh_curve *curve)
 {
     int first = (int)ceil(f->x.low / M_LN2);
     int last = (int)floor(f->x.high / M_LN2);
@@ -140,9 +140,9 @@ static void add_x_axis(nh_text *out, const frame *f, const nh_series *series)
          power += (last - first) / (TICKS + 1) + 1)
         add_x_tick(out, f, ldexp(1, power));
     if (first >= last)
-        add_x_tick(out, f, (double)series->points[0].size_bytes);
-    if (first >= last && series->count > 1)
-        add_x_tick(out, f, (double)series->points[series->count - 1].size_bytes);
+        add_x_tick(out, f, (double)curve->points[0].size_bytes);
+    if (first >= last && curve->count > 1)
+        add_x_tick(out, f, (double)curve->points[curve->count - 1].size_bytes);
     nh_figure_text(out, (LEFT + RIGHT) / 2, HEIGHT - 4, "middle", "size in bytes");
 }
 
@@ -188,26 +188,26 @@ static void add_y_axis(nh_text *out, const frame *f, const char *unit)
         add_y_tick(out, f, (ceil(low / step) + i) * step);
 }
 
-static void class_of(const nh_series *series, char name[8])
+static void class_of(const nh_curve *curve, char name[8])
 {
-    if (series->colour == NH_PLOT_BASELINE)
+    if (curve->colour == NH_PLOT_BASELINE)
         snprintf(name, 8, "base");
     else
-        snprintf(name, 8, "s%d", series->colour % NH_PLOT_COLOURS);
+        snprintf(name, 8, "s%d", curve->colour % NH_PLOT_COLOURS);
 }
 
 /* Keeps one point of each stretch: an alarm, if it has one. */
-static void thin(nh_series *series)
+static void thin(nh_curve *curve)
 {
-    size_t stride = (series->count + POINTS_DRAWN - 1) / POINTS_DRAWN;
+    size_t stride = (curve->count + POINTS_DRAWN - 1) / POINTS_DRAWN;
     size_t kept = 0;
-    for (size_t i = 0; i < series->count; i++) {
+    for (size_t i = 0; i < curve->count; i++) {
         if (i % stride == 0)
-            series->points[kept++] = series->points[i];
-        else if (series->points[i].alarm)
-            series->points[kept - 1] = series->points[i];
+            curve->points[kept++] = curve->points[i];
+        else if (curve->points[i].alarm)
+            curve->points[kept - 1] = curve->points[i];
     }
-    series->count = kept;
+    curve->count = kept;
 }
 
 static void add_point(nh_text *out, const nh_plot *plot, const frame *f, const nh_point *p)
@@ -223,15 +223,15 @@ static void add_point(nh_text *out, const nh_plot *plot, const frame *f, const n
     nh_text_printf(out, ": %.4g %s</title></circle>", p->value, plot->unit);
 }
 
-static void add_series(nh_text *out, const nh_plot *plot, const frame *f, const nh_series *series)
+static void add_curve(nh_text *out, const nh_plot *plot, const frame *f, const nh_curve *curve)
 {
     char name[8];
-    class_of(series, name);
+    class_of(curve, name);
     nh_text_printf(out, "\n<g class=\"%s\"><polyline points=\"", name);
-    for (const nh_point *p = series->points; p < series->points + series->count; p++)
+    for (const nh_point *p = curve->points; p < curve->points + curve->count; p++)
         nh_text_printf(out, "%.1f,%.1f ", x_of(f, (double)p->size_bytes), y_of(f, p->value));
     nh_text_add(out, "\"/>");
-    for (const nh_point *p = series->points; p < series->points + series->count; p++)
+    for (const nh_point *p = curve->points; p < curve->points + curve->count; p++)
         add_point(out, plot, f, p);
     nh_text_add(out, "</g>");
 }
@@ -240,7 +240,7 @@ static void add_keys(nh_text *out, const nh_plot *plot)
 {
     bool alarm = false;
     nh_text_add(out, "<p class=\"keys\">");
-    for (const nh_series *s = plot->series; s < plot->series + plot->series_count; s++) {
+    for (const nh_curve *s = plot->curves; s < plot->curves + plot->curve_count; s++) {
         char name[8];
         class_of(s, name);
         if (s->count)
@@ -255,7 +255,7 @@ static void add_keys(nh_text *out, const nh_plot *plot)
     nh_text_add(out, "</p>");
 }
 
-static void draw(const nh_plot *plot, const nh_series *longest, nh_text *out)
+static void draw(const nh_plot *plot, const nh_curve *longest, nh_text *out)
 {
     frame f = frame_of(plot);
     nh_figure_open(out, plot->title, plot->stamp, NH_FIGURE_WIDTH, HEIGHT);
@@ -265,9 +265,9 @@ static void draw(const nh_plot *plot, const nh_series *longest, nh_text *out)
     add_x_axis(out, &f, longest);
     add_y_axis(out, &f, plot->unit);
     nh_text_printf(out, "<path class=\"axis\" d=\"M%g %gV%gH%g\"/>", LEFT, TOP, BOTTOM, RIGHT);
-    for (size_t i = 0; i < plot->series_count; i++)
-        if (plot->series[i].count)
-            add_series(out, plot, &f, &plot->series[i]);
+    for (size_t i = 0; i < plot->curve_count; i++)
+        if (plot->curves[i].count)
+            add_curve(out, plot, &f, &plot->curves[i]);
     nh_text_add(out, "\n</svg>");
     add_keys(out, plot);
     nh_text_add(out, "</figure>\n");
@@ -275,19 +275,19 @@ static void draw(const nh_plot *plot, const nh_series *longest, nh_text *out)
 
 void nh_plot_to_html(nh_plot *plot, nh_text *out)
 {
-    const nh_series *longest = NULL;
-    for (nh_series *s = plot->series; s < plot->series + plot->series_count; s++) {
+    const nh_curve *longest = NULL;
+    for (nh_curve *s = plot->curves; s < plot->curves + plot->curve_count; s++) {
         thin(s);
         if (s->count > (longest ? longest->count : 0))
             longest = s;
     }
     if (longest)
         draw(plot, longest, out);
-    for (size_t i = 0; i < plot->series_count; i++) {
-        free(plot->series[i].label);
-        free(plot->series[i].points);
+    for (size_t i = 0; i < plot->curve_count; i++) {
+        free(plot->curves[i].label);
+        free(plot->curves[i].points);
     }
-    free(plot->series);
-    plot->series = NULL;
-    plot->series_count = 0;
+    free(plot->curves);
+    plot->curves = NULL;
+    plot->curve_count = 0;
 }

@@ -23,7 +23,7 @@ typedef struct {
     int colour;
     nh_point *points; /* by rising size */
     size_t count;
-} nh_series;
+} nh_curve;
 
 typedef struct {
     const char *title;
@@ -31,13 +31,13 @@ typedef struct {
     const char *stamp; /* written into the picture, so that no crop loses it */
     bool logarithmic;
     double margin; /* above 0 for ratios: the band from 1 / margin to margin is shaded */
-    nh_series *series;
-    size_t series_count;
+    nh_curve *curves;
+    size_t curve_count;
 } nh_plot;
 
-/* The pointer lasts until the next series is added. */
-nh_series *nh_plot_add_series(nh_plot *plot, const char *label, int colour);
-/* Adds nothing for a plot without points. Frees the series. */
+/* The pointer lasts until the next curve is added. */
+nh_curve *nh_plot_add_curve(nh_plot *plot, const char *label, int colour);
+/* Adds nothing for a plot without points. Frees the curves. */
 void nh_plot_to_html(nh_plot *plot, nh_text *out);
 
 #define NH_FIGURE_WIDTH 400

@@ -5,7 +5,7 @@
 #include "report/figure_sections.h"
 #include "report/host_lists.h"
 #include "report/table_sections.h"
-#include "results/rank_facts.h"
+#include "results/devices.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -106,7 +106,7 @@ static void add_culprits(const nh_summary *summary, nh_document *document)
         nh_rank_set_add_all(&all, &summary->cases[i].culprits);
     if (!all.count)
         return;
-    nh_rank_facts *facts = nh_rank_facts_read(summary->plan->manifest, summary->rank_count);
+    nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
     culprit_host hosts[CULPRIT_HOSTS_LISTED] = {0};
     int unlisted = 0;
     NH_EACH_RANK (rank, &all) {

@@ -10,25 +10,41 @@
 
 #define NAMES_LISTED 4
 
-nh_sampled_run *nh_run_set_add_run(nh_run_set *set, const char *name)
+nh_run *nh_run_set_add_run(nh_run_set *set, const char *name)
 {
-    set->runs = nh_realloc(set->runs, set->run_count + 1, sizeof(nh_sampled_run));
-    set->runs[set->run_count] = (nh_sampled_run){.name = nh_strdup(name)};
+    set->runs = nh_realloc(set->runs, set->run_count + 1, sizeof(nh_run));
+    set->runs[set->run_count] = (nh_run){.name = nh_strdup(name)};
     return &set->runs[set->run_count++];
+}
+
+void nh_run_free(nh_run *run)
+{
+    for (nh_launch_info *launch = run->launches; launch < run->launches + run->launch_count;
+         launch++) {
+        free(launch->devices);
+        nh_text_free(&launch->cut);
+        nh_text_free(&launch->failure);
+        nh_text_free(&launch->note);
+    }
+    for (size_t i = 0; i < run->series_count; i++) {
+        nh_series_detach(&run->series[i]);
+        free(run->series[i].samples);
+    }
+    for (size_t i = 0; i < run->fault_count; i++)
+        nh_rank_set_free(&run->faults[i].ranks);
+    void *blocks[] = {run->name,     run->origin, run->variant, run->cases,
+                      run->launches, run->series, run->faults};
+    for (size_t i = 0; i < NH_COUNT(blocks); i++)
+        free(blocks[i]);
+    nh_manifest_free(&run->facts);
+    nh_strings_free(&run->words);
+    *run = (nh_run){0};
 }
 
 void nh_run_set_remove_run(nh_run_set *set, size_t index)
 {
-    nh_sampled_run *run = &set->runs[index];
-    free(run->name);
-    free(run->origin);
-    free(run->variant);
-    free(run->fault);
-    nh_manifest_free(&run->facts);
-    free(run->cases);
-    free(run->samples);
-    nh_strings_free(&run->words);
-    memmove(run, run + 1, (--set->run_count - index) * sizeof(*run));
+    nh_run_free(&set->runs[index]);
+    memmove(set->runs + index, set->runs + index + 1, (--set->run_count - index) * sizeof(nh_run));
 }
 
 void nh_run_set_free(nh_run_set *set)
@@ -41,7 +57,7 @@ void nh_run_set_free(nh_run_set *set)
     *set = (nh_run_set){0};
 }
 
-static const char *keep(nh_sampled_run *run, const char *word)
+const char *nh_run_keep(nh_run *run, const char *word)
 {
     if (!word || !*word)
         return "";
@@ -52,7 +68,7 @@ static const char *keep(nh_sampled_run *run, const char *word)
     return run->words.items[run->words.count - 1];
 }
 
-void nh_sampled_add_fact(nh_sampled_run *run, const char *key, const char *value)
+void nh_run_add_fact(nh_run *run, const char *key, const char *value)
 {
     const nh_manifest *facts = &run->facts;
     if (!value || !*value)
@@ -64,7 +80,7 @@ void nh_sampled_add_fact(nh_sampled_run *run, const char *key, const char *value
 }
 
 /* Returns how many names differ. A long list ends in a digest, so that any change still shows. */
-static size_t add_name_set(nh_sampled_run *run, const char *key, nh_strings *names)
+static size_t add_name_set(nh_run *run, const char *key, nh_strings *names)
 {
     nh_strings_sort(names);
     nh_text text = {0};
@@ -81,18 +97,18 @@ static size_t add_name_set(nh_sampled_run *run, const char *key, nh_strings *nam
     if (count > NAMES_LISTED)
         nh_text_printf(&text, " and %zu more (set %08" PRIx32 ")", count - NAMES_LISTED,
                        (uint32_t)digest);
-    nh_sampled_add_fact(run, key, text.data);
+    nh_run_add_fact(run, key, text.data);
     nh_text_free(&text);
     return count;
 }
 
-void nh_sampled_add_devices(nh_sampled_run *run, nh_strings *hosts, nh_strings *gpus)
+void nh_run_add_devices(nh_run *run, nh_strings *hosts, nh_strings *gpus)
 {
     add_name_set(run, "gpu", gpus);
     nh_text count = {0};
     nh_text_printf(&count, "%zu", add_name_set(run, "hosts", hosts));
     if (strcmp(count.data, "0") != 0)
-        nh_sampled_add_fact(run, "node_count", count.data);
+        nh_run_add_fact(run, "node_count", count.data);
     nh_text_free(&count);
 }
 
@@ -107,29 +123,72 @@ nh_outcome nh_worse_status(nh_outcome a, nh_outcome b)
     return gravity(a) > gravity(b) ? a : b;
 }
 
-void nh_sampled_add_case(nh_sampled_run *run, const char *name, nh_outcome status)
+void nh_run_add_case(nh_run *run, const char *name, nh_outcome status)
 {
     size_t at = 0;
     while (at < run->case_count && strcmp(run->cases[at].name, name) != 0)
         at++;
     if (at == run->case_count)
-        NH_APPEND(run->cases, run->case_count)->name = keep(run, name);
+        NH_APPEND(run->cases, run->case_count)->name = nh_run_keep(run, name);
     run->cases[at].status = nh_worse_status(run->cases[at].status, status);
 }
 
-void nh_sampled_add(nh_sampled_run *run, const nh_sample *sample)
+nh_launch_info *nh_run_add_launch(nh_run *run)
 {
-    if (sample->key.metric == NH_METRIC_TIME_US &&
-        !(sample->value > 0 && sample->value < 1e18 && sample->key.size_bytes > 0))
-        return;
-    nh_sample *copy = NH_APPEND(run->samples, run->sample_count);
-    *copy = *sample;
-    copy->key.case_name = keep(run, sample->key.case_name);
-    copy->key.form = keep(run, sample->key.form);
-    copy->algorithm = keep(run, sample->algorithm);
+    nh_launch_info *launch = NH_APPEND(run->launches, run->launch_count);
+    launch->collective = "";
+    launch->first_series = run->series_count;
+    return launch;
 }
 
-nh_outcome nh_sampled_status(const nh_sampled_run *run, const char *case_name)
+nh_series *nh_run_add_series(nh_run *run, nh_series_key key, int launch)
+{
+    key.case_name = nh_run_keep(run, key.case_name);
+    key.form = nh_run_keep(run, key.form);
+    if (run->launch_count)
+        run->launches[run->launch_count - 1].series_count++;
+    nh_series *series = NH_APPEND(run->series, run->series_count);
+    *series = (nh_series){.key = key,
+                          .launch = launch,
+                          .algorithm = "",
+                          .call.root = -1,
+                          .placement = NH_NO_PLACEMENT,
+                          .figures = nh_no_figures};
+    return series;
+}
+
+void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *series)
+{
+    nh_text form = {0};
+    const nh_collective *known = nh_collective_swept_by(case_name);
+    nh_text_add(&form, series->call.type);
+    if (known ? known->reduces : strstr(case_name, "reduce") != NULL)
+        nh_text_printf(&form, " %s", series->call.redop);
+    if (known && known->rooted)
+        nh_text_printf(&form, " root %" PRId64, NH_MAX(series->call.root, 0));
+    nh_text_add(&form, series->placement == NH_IN_PLACE ? " in-place" : " out-of-place");
+    series->key.case_name = nh_run_keep(run, case_name);
+    series->key.form = nh_run_keep(run, form.data);
+    nh_text_free(&form);
+}
+
+nh_fault *nh_run_add_fault(nh_run *run, const char *case_name, const char *evidence)
+{
+    nh_fault *fault = NH_APPEND(run->faults, run->fault_count);
+    *fault = (nh_fault){.case_name = case_name ? nh_run_keep(run, case_name) : NULL,
+                        .evidence = nh_run_keep(run, evidence)};
+    return fault;
+}
+
+const char *nh_run_problem(const nh_run *run)
+{
+    for (size_t i = 0; i < run->fault_count; i++)
+        if (!run->faults[i].case_name)
+            return run->faults[i].evidence;
+    return NULL;
+}
+
+nh_outcome nh_run_status(const nh_run *run, const char *case_name)
 {
     for (size_t i = 0; i < run->case_count; i++)
         if (strcmp(run->cases[i].name, case_name) == 0)
@@ -137,40 +196,18 @@ nh_outcome nh_sampled_status(const nh_sampled_run *run, const char *case_name)
     return NH_OUTCOME_STARTED;
 }
 
-bool nh_sampled_flaw(const nh_sampled_run *run, nh_text *why)
+bool nh_run_flaw(const nh_run *run, nh_text *why)
 {
     bool passed = false;
     nh_text_clear(why);
-    for (const nh_sampled_case *each = run->cases; each < run->cases + run->case_count; each++) {
+    for (const nh_run_case *each = run->cases; each < run->cases + run->case_count; each++) {
         passed |= each->status == NH_OUTCOME_PASS;
         if (!why->length && each->status != NH_OUTCOME_PASS && each->status != NH_OUTCOME_SKIP)
             nh_text_printf(why, "%s: %s", each->name, nh_outcome_name(each->status));
     }
-    if (run->fault)
-        nh_text_printf(why, "%s%s", why->length ? "; " : "", run->fault);
+    if (nh_run_problem(run))
+        nh_text_printf(why, "%s%s", why->length ? "; " : "", nh_run_problem(run));
     if (!why->length && !passed)
         nh_text_add(why, "no case passed");
     return why->length;
-}
-
-void nh_text_add_sweep_form(nh_text *form, const char *case_name, const char *type,
-                            const char *redop, int64_t root, bool in_place)
-{
-    const nh_collective *known = nh_collective_swept_by(case_name);
-    nh_text_add(form, type);
-    if (known ? known->reduces : strstr(case_name, "reduce") != NULL)
-        nh_text_printf(form, " %s", redop);
-    if (known && known->rooted)
-        nh_text_printf(form, " root %" PRId64, NH_MAX(root, 0));
-    nh_text_add(form, in_place ? " in-place" : " out-of-place");
-}
-
-int nh_cell_key_order(const nh_cell_key *a, const nh_cell_key *b)
-{
-    int order = NH_COMPARE(a->metric, b->metric);
-    if (!order)
-        order = strcmp(a->case_name, b->case_name);
-    if (!order)
-        order = strcmp(a->form, b->form);
-    return order ? order : NH_COMPARE(a->size_bytes, b->size_bytes);
 }

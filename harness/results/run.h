@@ -1,80 +1,113 @@
-/* What a comparison knows of a run, whichever program made it. All start out zeroed. */
+/* The one model of results: a run, its launches, its series and its faults. Readers make it, and
+ * compare, analyze and the charts read it. All start out zeroed. */
 #ifndef NH_RESULTS_RUN_H
 #define NH_RESULTS_RUN_H
 
-#include "table/manifest.h"
+#include "results/devices.h"
+#include "results/series.h"
 #include "table/outcome.h"
 
-#include <stdint.h>
-
-typedef enum { NH_METRIC_TIME_US, NH_METRIC_MEMORY_MIB } nh_metric;
-
-/* The thing measured. */
+/* One launch of a case, or one table of nccl-tests. It has "" or 0 where the source does not tell.
+ */
 typedef struct {
-    nh_metric metric;
-    const char *case_name; /* without its launch */
-    const char *form;      /* "float sum in-place", "direct" or "nccl-after-init peak" */
-    int64_t size_bytes;
-} nh_cell_key;
+    char case_name[128];    /* in a run directory, with its launch */
+    char program[64];       /* "all_reduce_perf" */
+    const char *collective; /* as in our sweeps' names: "all-reduce" */
+    char version[32];       /* of the JSON format, or in text of the program */
+    char nccl_version[32];  /* "2.28.9" */
+    char launch[64];        /* our own "VARIANT.N" */
+    nh_device *devices;     /* JSON lists one for each process, and text one for each rank */
+    size_t device_count;
+    int64_t rank_count;
+    bool simulated;
+    bool shared_gpu;
 
-/* Several of one key and launch are cycles, and count as their median. */
+    /* Times of two modes must not be compared. One of our sweeps' modes (docs/sweep.md); or
+     * "one-at-a-time-with-barrier" for nccl-tests' -z 1, or "blocking" for some -z. With -C 1,
+     * "+cpu-time" follows. */
+    char timing[64];
+    int64_t iterations;
+    int64_t aggregated;
+    int64_t skipped_iterations;
+
+    size_t first_series; /* among the run's. A sweep has two for each complete line. */
+    size_t series_count;
+    /* Lines whose stated largest times could be held against their processes', and those that
+     * differ. */
+    size_t checked[NH_PLACEMENTS];
+    size_t inconsistent[NH_PLACEMENTS];
+    nh_text cut;     /* why rows may be missing; empty if the table is whole */
+    nh_text failure; /* that the program itself reported, such as wrong data */
+    nh_text note;    /* NCCL's last warning, which a sound run may have too */
+} nh_launch_info;
+
 typedef struct {
-    nh_cell_key key;
-    const char *algorithm; /* "" if unknown */
-    int launch;
-    bool unproven; /* its launch did not pass, so it is drawn and never compared */
-    double value;
-} nh_sample;
+    const char
+        *case_name; /* NULL for a fault in the run's evidence, which then cannot be trusted */
+    nh_outcome status;
+    nh_rank_set ranks; /* at fault; empty where the evidence does not tell */
+    const char *evidence;
+} nh_fault;
 
 typedef struct {
     const char *name;
     nh_outcome status; /* the worst of its launches */
-} nh_sampled_case;
+} nh_run_case;
 
 /* One run directory, one variant of one, or one file of nccl-tests. */
 typedef struct {
     char *name;
     char *origin;      /* equal for the variants of one run, whose launches are pairs; or NULL */
     char *variant;     /* that the user named, or NULL */
-    char *fault;       /* why its evidence cannot be trusted, or NULL */
     bool sweeps_only;  /* its program has no other cases */
+    bool json;         /* its file is */
     nh_manifest facts; /* a key may have several values */
-    nh_sampled_case *cases;
+    nh_run_case *cases;
     size_t case_count;
-    nh_sample *samples;
-    size_t sample_count;
-    nh_strings words; /* owns the strings of the cases and the samples */
-} nh_sampled_run;
+    nh_launch_info *launches; /* none in a stored baseline */
+    size_t launch_count;
+    nh_series *series;
+    size_t series_count;
+    nh_fault *faults;
+    size_t fault_count;
+    nh_strings words; /* owns the strings of the cases, the series and the faults */
+} nh_run;
 
 typedef struct {
     char *name;
-    nh_sampled_run *runs;
+    nh_run *runs;
     size_t run_count;
     nh_strings warnings;
 } nh_run_set;
 
 /* The pointer lasts until the next run is added. */
-nh_sampled_run *nh_run_set_add_run(nh_run_set *set, const char *name);
+nh_run *nh_run_set_add_run(nh_run_set *set, const char *name);
 void nh_run_set_remove_run(nh_run_set *set, size_t index);
 void nh_run_set_free(nh_run_set *set);
 
 /* An empty value, or one that the key has already, is ignored. */
-void nh_sampled_add_fact(nh_sampled_run *run, const char *key, const char *value);
+void nh_run_add_fact(nh_run *run, const char *key, const char *value);
 /* The facts node_count, hosts and gpu, from each rank's host and GPU. Sorts the lists. */
-void nh_sampled_add_devices(nh_sampled_run *run, nh_strings *hosts, nh_strings *gpus);
-void nh_sampled_add_case(nh_sampled_run *run, const char *name, nh_outcome status);
-/* Copies the strings. A time of nothing, or for no bytes, is ignored. */
-void nh_sampled_add(nh_sampled_run *run, const nh_sample *sample);
-/* NH_OUTCOME_STARTED if the run lacks the case. */
-nh_outcome nh_sampled_status(const nh_sampled_run *run, const char *case_name);
-/* Says why the run is no pass, and returns false if it is one. */
-bool nh_sampled_flaw(const nh_sampled_run *run, nh_text *why);
+void nh_run_add_devices(nh_run *run, nh_strings *hosts, nh_strings *gpus);
+void nh_run_add_case(nh_run *run, const char *name, nh_outcome status);
+/* The results last until the next is added. A series goes to the last launch, if there is one. */
+nh_launch_info *nh_run_add_launch(nh_run *run);
+nh_series *nh_run_add_series(nh_run *run, nh_series_key key, int launch);
+nh_fault *nh_run_add_fault(nh_run *run, const char *case_name, const char *evidence);
+/* Gives a series of a sweep its case and its form. That leaves out an operator or a root that the
+ * collective ignores, since releases of nccl-tests print those differently. */
+void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *series);
+/* A copy that lasts as long as the run; "" for NULL. */
+const char *nh_run_keep(nh_run *run, const char *word);
+void nh_run_free(nh_run *run);
 
-/* The form of a sweep's cell. It leaves out an operator or a root that the collective ignores,
- * since releases of nccl-tests print those differently. */
-void nh_text_add_sweep_form(nh_text *form, const char *case_name, const char *type,
-                            const char *redop, int64_t root, bool in_place);
+/* The first fault in its evidence, or NULL. */
+const char *nh_run_problem(const nh_run *run);
+/* NH_OUTCOME_STARTED if the run lacks the case. */
+nh_outcome nh_run_status(const nh_run *run, const char *case_name);
+/* Says why the run is no pass, and returns false if it is one. */
+bool nh_run_flaw(const nh_run *run, nh_text *why);
+
 nh_outcome nh_worse_status(nh_outcome a, nh_outcome b);
-int nh_cell_key_order(const nh_cell_key *a, const nh_cell_key *b);
 
 #endif

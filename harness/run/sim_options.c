@@ -81,8 +81,8 @@ bool nh_sim_options_settle(nh_run_options *options, nh_error *error)
     if (stray && !options->sim)
         return nh_error_set(error, "--sim-%s needs --sim", stray);
     for (size_t i = 0; i < options->sim_faults.count; i++) {
-        nh_fault fault = {0};
-        if (!nh_fault_parse(options->sim_faults.items[i], &fault, error))
+        nh_injection fault = {0};
+        if (!nh_injection_parse(options->sim_faults.items[i], &fault, error))
             return nh_error_set(error, "--sim-fault '%s': %s", options->sim_faults.items[i],
                                 error->message);
         if (NH_MAX(fault.host, fault.peer) >= (options->sim_hosts > 1 ? options->sim_hosts : 0))

@@ -14,60 +14,62 @@ static const struct {
     const char *value_key;
     int64_t value;
     reach reach;
-} kinds[NH_FAULT_KIND_COUNT] = {
-    [NH_FAULT_ERROR] = {.name = "error", .call = "collective", .value_key = "code", .value = 3},
-    [NH_FAULT_SWALLOW] = {.name = "swallow", .call = "ncclGroupEnd", .reach = AT_NCCL},
-    [NH_FAULT_HANG] = {.name = "hang", .call = "collective"},
-    [NH_FAULT_CRASH] = {.name = "crash", .call = "collective"},
-    [NH_FAULT_KILL] = {.name = "kill", .call = "collective"},
-    [NH_FAULT_SLOW] = {.name = "slow", .call = "collective", .value_key = "ms", .value = 100},
-    [NH_FAULT_CORRUPT] = {.name = "corrupt", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_CLOBBER] = {.name = "clobber", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_OVERRUN] = {.name = "overrun", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_DROP] = {.name = "drop", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_SWAP] = {.name = "swap", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_STALE] = {.name = "stale", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_UNORDERED] = {.name = "unordered", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_EXTRA_KERNEL] = {.name = "extra-kernel", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_OLD_GPU] = {.name = "old-gpu",
-                          .call = "cudaDeviceGetAttribute",
-                          .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_STALL] = {.name = "stall", .call = "collective", .reach = AT_TRANSFER},
-    [NH_FAULT_LEAK] = {.name = "leak", .call = "teardown", .value_key = "mib", .value = 8},
-    [NH_FAULT_NEIGHBOUR] = {.name = "neighbour",
-                            .call = "cudaMemGetInfo",
-                            .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_EARLY_LAUNCH] = {.name = "early-launch",
-                               .call = "ncclGroupEnd",
-                               .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_MISMATCH_ERROR] = {.name = "mismatch-error",
-                                 .call = "collective",
-                                 .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_MISMATCH_GARBAGE] = {.name = "mismatch-garbage",
-                                   .call = "collective",
-                                   .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_EXCLUSIVE] = {.name = "exclusive", .call = "cudaSetDevice", .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_OLD_DRIVER] = {.name = "old-driver",
-                             .call = "cudaDriverGetVersion",
+} kinds[NH_INJECT_KIND_COUNT] = {
+    [NH_INJECT_ERROR] = {.name = "error", .call = "collective", .value_key = "code", .value = 3},
+    [NH_INJECT_SWALLOW] = {.name = "swallow", .call = "ncclGroupEnd", .reach = AT_NCCL},
+    [NH_INJECT_HANG] = {.name = "hang", .call = "collective"},
+    [NH_INJECT_CRASH] = {.name = "crash", .call = "collective"},
+    [NH_INJECT_KILL] = {.name = "kill", .call = "collective"},
+    [NH_INJECT_SLOW] = {.name = "slow", .call = "collective", .value_key = "ms", .value = 100},
+    [NH_INJECT_CORRUPT] = {.name = "corrupt", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_CLOBBER] = {.name = "clobber", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_OVERRUN] = {.name = "overrun", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_DROP] = {.name = "drop", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_SWAP] = {.name = "swap", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_STALE] = {.name = "stale", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_UNORDERED] = {.name = "unordered", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_EXTRA_KERNEL] = {.name = "extra-kernel", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_OLD_GPU] = {.name = "old-gpu",
+                           .call = "cudaDeviceGetAttribute",
+                           .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_STALL] = {.name = "stall", .call = "collective", .reach = AT_TRANSFER},
+    [NH_INJECT_LEAK] = {.name = "leak", .call = "teardown", .value_key = "mib", .value = 8},
+    [NH_INJECT_NEIGHBOUR] = {.name = "neighbour",
+                             .call = "cudaMemGetInfo",
                              .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_NO_MULTICAST] = {.name = "no-multicast",
-                               .call = "cudaDeviceGetAttribute",
-                               .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_OLD_PLUGIN_ABI] = {.name = "old-plugin-abi",
-                                 .call = "init",
-                                 .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_OFFLOAD_SETUP] = {.name = "offload-setup", .call = "init", .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_IDLE_OFFLOAD] = {.name = "idle-offload",
-                               .call = "collective",
-                               .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_STRAY_OFFLOAD] = {.name = "stray-offload",
+    [NH_INJECT_EARLY_LAUNCH] = {.name = "early-launch",
+                                .call = "ncclGroupEnd",
+                                .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_MISMATCH_ERROR] = {.name = "mismatch-error",
+                                  .call = "collective",
+                                  .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_MISMATCH_GARBAGE] = {.name = "mismatch-garbage",
+                                    .call = "collective",
+                                    .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_EXCLUSIVE] = {.name = "exclusive",
+                             .call = "cudaSetDevice",
+                             .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_OLD_DRIVER] = {.name = "old-driver",
+                              .call = "cudaDriverGetVersion",
+                              .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_NO_MULTICAST] = {.name = "no-multicast",
+                                .call = "cudaDeviceGetAttribute",
+                                .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_OLD_PLUGIN_ABI] = {.name = "old-plugin-abi",
+                                  .call = "init",
+                                  .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_OFFLOAD_SETUP] = {.name = "offload-setup", .call = "init", .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_IDLE_OFFLOAD] = {.name = "idle-offload",
                                 .call = "collective",
                                 .reach = AT_DEFAULT_ONLY},
-    [NH_FAULT_SLOW_NET] = {.name = "slow-net",
-                           .call = "collective",
-                           .value_key = "ms",
-                           .value = 100,
-                           .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_STRAY_OFFLOAD] = {.name = "stray-offload",
+                                 .call = "collective",
+                                 .reach = AT_DEFAULT_ONLY},
+    [NH_INJECT_SLOW_NET] = {.name = "slow-net",
+                            .call = "collective",
+                            .value_key = "ms",
+                            .value = 100,
+                            .reach = AT_DEFAULT_ONLY},
 };
 
 #define INITS                                                                                      \
@@ -163,7 +165,7 @@ static const char *lookup(const char *const *names, const char *name)
     return *names;
 }
 
-bool nh_fault_covers(const nh_fault *fault, const char *function)
+bool nh_injection_covers(const nh_injection *fault, const char *function)
 {
     for (size_t i = 0; phases[i]; i++)
         if (strcmp(fault->call, phases[i]) == 0 && lookup(phase_functions[i], function))
@@ -171,26 +173,26 @@ bool nh_fault_covers(const nh_fault *fault, const char *function)
     return strcmp(fault->call, function) == 0;
 }
 
-static bool parse_kind(const char *name, nh_fault *fault, nh_error *error)
+static bool parse_kind(const char *name, nh_injection *fault, nh_error *error)
 {
     nh_text names = {0};
-    nh_fault_kind kind = 0;
-    for (; kind < NH_FAULT_KIND_COUNT && strcmp(kinds[kind].name, name) != 0; kind++)
+    nh_injection_kind kind = 0;
+    for (; kind < NH_INJECT_KIND_COUNT && strcmp(kinds[kind].name, name) != 0; kind++)
         nh_text_printf(&names, "%s%s", kind ? ", " : "", kinds[kind].name);
-    if (kind == NH_FAULT_KIND_COUNT)
+    if (kind == NH_INJECT_KIND_COUNT)
         nh_error_set(error, "unknown kind '%s'; the kinds are %s", name, names.data);
     else
-        *fault = (nh_fault){.kind = kind,
-                            .call = kinds[kind].call,
-                            .rank = -1,
-                            .host = -1,
-                            .peer = -1,
-                            .value = kinds[kind].value};
+        *fault = (nh_injection){.kind = kind,
+                                .call = kinds[kind].call,
+                                .rank = -1,
+                                .host = -1,
+                                .peer = -1,
+                                .value = kinds[kind].value};
     nh_text_free(&names);
-    return kind < NH_FAULT_KIND_COUNT;
+    return kind < NH_INJECT_KIND_COUNT;
 }
 
-static bool parse_call(const char *name, nh_fault *fault, nh_error *error)
+static bool parse_call(const char *name, nh_injection *fault, nh_error *error)
 {
     const char *call =
         lookup(phases, name) ? lookup(phases, name) : lookup(nh_fault_functions, name);
@@ -200,20 +202,20 @@ static bool parse_call(const char *name, nh_fault *fault, nh_error *error)
     bool usual = strcmp(call, kinds[fault->kind].call) == 0;
     reach limit = kinds[fault->kind].reach;
     if (!usual && (limit == AT_DEFAULT_ONLY || (limit == AT_NCCL && strncmp(call, "cu", 2) == 0) ||
-                   (limit == AT_TRANSFER && !nh_fault_covers(fault, call))))
+                   (limit == AT_TRANSFER && !nh_injection_covers(fault, call))))
         return nh_error_set(error, "%s cannot strike at %s", kinds[fault->kind].name, call);
     fault->call = call;
     return true;
 }
 
-static bool parse_setting(char *setting, nh_fault *fault, nh_error *error)
+static bool parse_setting(char *setting, nh_injection *fault, nh_error *error)
 {
     const char *key = strsep(&setting, "=");
     const char *value = setting ? setting : "";
     const char *value_key = kinds[fault->kind].value_key;
     if (strcmp(key, "call") == 0)
         return parse_call(value, fault, error);
-    bool has_peer = fault->kind == NH_FAULT_SLOW_NET;
+    bool has_peer = fault->kind == NH_INJECT_SLOW_NET;
     int64_t *field = strcmp(key, "rank") == 0                   ? &fault->rank
                      : strcmp(key, "host") == 0                 ? &fault->host
                      : has_peer && strcmp(key, "peer") == 0     ? &fault->peer
@@ -231,7 +233,7 @@ static bool parse_setting(char *setting, nh_fault *fault, nh_error *error)
     return true;
 }
 
-bool nh_fault_parse(const char *spec, nh_fault *fault, nh_error *error)
+bool nh_injection_parse(const char *spec, nh_injection *fault, nh_error *error)
 {
     char *copy = nh_strdup(spec);
     char *rest = copy;

@@ -1,8 +1,9 @@
-/* The row index's merged rows, sorted into the cases that they speak for. Private to reduce/. */
+/* The row index's merged rows, sorted into the cases that they speak for. */
 #ifndef NH_TABLE_CASE_ROWS_H
 #define NH_TABLE_CASE_ROWS_H
 
-#include "reduce/summary.h"
+#include "table/merged_row.h"
+#include "table/outcome.h"
 
 typedef struct {
     char *name;
@@ -25,7 +26,7 @@ nh_case_rows *nh_case_rows_for(nh_case_rows_list *list, const char *name);
 void nh_text_add_row_key(nh_text *text, const nh_row *row);
 /* Records "<what> on <ranks>", unless `ranks` is empty. */
 void nh_case_rows_add_gap(nh_case_rows *case_rows, const char *what, const nh_rank_set *ranks);
-/* Records the ranks that lack the merged row's row, if `need_all`, and those that repeat it. */
+/* Records the ranks that lack this row, if `need_all`, and those that repeat it. */
 void nh_case_rows_check_merged(nh_case_rows *case_rows, const nh_merged_row *merged, int rank_count,
                                bool need_all);
 void nh_case_rows_free(nh_case_rows_list *list);

@@ -85,6 +85,19 @@ bool nh_row_check(const nh_row *row, nh_error *error)
     return true;
 }
 
+int nh_row_order(const nh_row *a, const nh_row *b, unsigned keys)
+{
+    int order = NH_COMPARE(a->table->index, b->table->index);
+    const nh_column_def *columns = a->table->columns;
+    for (int i = 0; !order && columns[i].name; i++) {
+        if (keys >> i & 1)
+            order = columns[i].type == NH_TYPE_TEXT
+                        ? strcmp(nh_value_text(&a->values[i]), nh_value_text(&b->values[i]))
+                        : NH_COMPARE(a->values[i].integer, b->values[i].integer);
+    }
+    return order;
+}
+
 bool nh_row_is_correct(const nh_row *row)
 {
     for (unsigned left = row->table->verdicts; left; left &= left - 1)

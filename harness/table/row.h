@@ -51,6 +51,8 @@ const char *nh_row_text(const nh_row *row, const char *column);
 
 /* Whether the row has every value that its table requires, each in range. */
 bool nh_row_check(const nh_row *row, nh_error *error);
+/* By table, and then by the columns that have a bit in `keys`. */
+int nh_row_order(const nh_row *a, const nh_row *b, unsigned keys);
 /* Whether no verdict column is false. */
 bool nh_row_is_correct(const nh_row *row);
 

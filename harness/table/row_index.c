@@ -21,19 +21,6 @@ static uint64_t hash_key(const nh_row *row)
     return hash;
 }
 
-static int compare_keys(const nh_row *a, const nh_row *b)
-{
-    int order = NH_COMPARE(a->table->index, b->table->index);
-    const nh_column_def *columns = a->table->columns;
-    for (int i = 0; !order && columns[i].name; i++) {
-        if (columns[i].flags & NH_COLUMN_KEY)
-            order = columns[i].type == NH_TYPE_TEXT
-                        ? strcmp(nh_value_text(&a->values[i]), nh_value_text(&b->values[i]))
-                        : NH_COMPARE(a->values[i].integer, b->values[i].integer);
-    }
-    return order;
-}
-
 static nh_merged_row **find_slot(const nh_row_index *row_index, const nh_row *row, uint64_t hash)
 {
     for (uint64_t probe = hash;; probe++) {
@@ -138,7 +125,7 @@ static int compare_merged_rows(const void *a, const void *b)
     const nh_merged_row *y = *(const nh_merged_row *const *)b;
     if (x->row.table == y->row.table && !x->row.table->per_rank)
         return NH_COMPARE(x->arrival, y->arrival);
-    return compare_keys(&x->row, &y->row);
+    return nh_row_order(&x->row, &y->row, x->row.table->keys);
 }
 
 const nh_merged_row **nh_row_index_sorted(const nh_row_index *row_index)

@@ -87,6 +87,7 @@ static bool add_column(nh_table *table, nh_column_def column, nh_error *error)
     table->keys |= column.flags & NH_COLUMN_KEY ? 1U << at : 0;
     table->texts |= column.type == NH_TYPE_TEXT ? 1U << at : 0;
     table->verdicts |= column.flags & NH_COLUMN_VERDICT ? 1U << at : 0;
+    table->figures |= column.flags & (NH_COLUMN_TIME | NH_COLUMN_MEMORY) ? 1U << at : 0;
     table->def.flags |= column.flags & NH_COLUMN_TIME ? NH_TABLE_TIMED : 0;
     table->columns[table->column_count++] = column;
     return true;

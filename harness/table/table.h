@@ -45,6 +45,7 @@ typedef struct nh_table {
     unsigned keys;
     unsigned texts;
     unsigned verdicts;
+    unsigned figures; /* times and memory */
     int column_count;
     nh_column_def columns[NH_MAX_COLUMNS + 1]; /* ends at a null name */
     nh_formula_step steps[NH_MAX_COLUMNS];

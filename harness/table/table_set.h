@@ -14,10 +14,12 @@ typedef struct {
     nh_strings texts; /* of those that were read from a manifest */
 } nh_table_set;
 
-/* These two come from cases/. Each list ends at a null pointer, and so does the list of them. */
+/* These come from cases/. Each list ends at a null pointer, and so does the list of them. */
 extern const nh_table_def *const *const nh_suite_tables[];
 /* The case that `run` adds by itself, and only to some runs. */
 extern const char nh_incidental_case[];
+/* The one to suggest to a user who wants times. */
+extern const char nh_timing_case[];
 
 /* A table that is no user's. */
 const nh_table *nh_built_in(const char *name);

@@ -1,5 +1,6 @@
 /* The CPU time of what rank 0 does at the end of a run, beside that of reading the run. */
 #include "base/files.h"
+#include "compare/regression_check.h"
 #include "formats/run_directory.h"
 #include "report/html.h"
 #include "report/report.h"
@@ -27,7 +28,7 @@ int main(int argc, char **argv)
     printf("read the run       %8.1f ms\n", lap_ms());
     nh_summary summary;
     nh_summarise(&run, &summary);
-    printf("verdict and gate   %8.1f ms\n", lap_ms());
+    printf("verdict, comparing %8.1f ms\n", lap_ms());
     nh_text html = {0};
     nh_summary_to_html(&summary, &html);
     printf("report.html        %8.1f ms, %zu KiB\n", lap_ms(), html.length >> 10);

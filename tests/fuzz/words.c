@@ -127,10 +127,10 @@ void fuzz_ranks(const nh_text *input)
 
 static void check_fault(const char *word)
 {
-    nh_fault fault;
+    nh_injection fault;
     nh_error error = {""};
-    if (nh_fault_parse(word, &fault, &error))
-        CHECK(fault.kind < NH_FAULT_KIND_COUNT && fault.rank >= -1 && fault.nth >= 0);
+    if (nh_injection_parse(word, &fault, &error))
+        CHECK(fault.kind < NH_INJECT_KIND_COUNT && fault.rank >= -1 && fault.nth >= 0);
     else
         CHECK(*error.message);
 }

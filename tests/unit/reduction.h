@@ -4,8 +4,8 @@
 
 #include "unit.h"
 
+#include "compare/regression_check.h"
 #include "formats/run_directory.h"
-#include "reduce/summary.h"
 #include "table/csv_read.h"
 
 #define UNFINISHED "format=1 backend=gpu world_size=2 "

@@ -49,21 +49,18 @@ static double fault_factor(fault kind, size_t process, size_t iteration)
 
 static void add_row(nh_analysis *analysis, scenario s, fault kind)
 {
-    nh_tests_samples samples[NH_PLACEMENTS] = {
-        {.process_us = nh_calloc(s.processes * s.iterations, sizeof(double)),
-         .process_count = s.processes,
-         .iteration_count = s.iterations}};
+    double *times = nh_calloc(s.processes * s.iterations, sizeof(double));
+    nh_series series = {.call.root = -1, .figures = nh_no_figures, .rank_count = s.processes};
     for (size_t i = 0; i < s.iterations; i++) {
         double base_us = s.noise == SHARED_SPIKES && drand48() < 0.1 ? 350 : 100;
         for (size_t p = 0; p < s.processes; p++)
-            samples[0].process_us[p * s.iterations + i] =
-                base_us * noise_factor(s.noise) * fault_factor(kind, p, i);
+            times[i * s.processes + p] = base_us * noise_factor(s.noise) * fault_factor(kind, p, i);
+        NH_APPEND(series.iterations, series.iteration_count)->values = times + i * s.processes;
     }
-    nh_tests_table *table = analysis->source.tables;
-    *NH_APPEND(table->rows, table->row_count) = nh_tests_blank_row();
-    table->collective = s.rooted ? "broadcast" : "all-reduce";
-    nh_analysis_add_row(analysis, samples);
-    free(samples[0].process_us);
+    analysis->source.launches->collective = s.rooted ? "broadcast" : "all-reduce";
+    nh_analysis_add_series(analysis, 0, 0, &series);
+    free(series.iterations);
+    free(times);
 }
 
 /* As "late 1; slow 3", over all rows. */
@@ -89,7 +86,7 @@ static const char *named_in(nh_analysis *analysis)
 static nh_analysis table_of(scenario s)
 {
     nh_analysis analysis = {.options.threshold = 1.5};
-    nh_tests_add_table(&analysis.source);
+    nh_run_add_launch(&analysis.source);
     for (int row = 1; row <= ROWS; row++)
         add_row(&analysis, s, row == ROWS ? s.fault : HEALTHY);
     return analysis;
@@ -103,23 +100,25 @@ static const char *named_by_durations(scenario s)
 
 /* Entry times scatter by `jitter_us` times the noise, and `culprit` adds to those of the last row.
  */
-static const char *named_by_entries(scenario s, double jitter_us, nh_rank_sample culprit)
+static const char *named_by_entries(scenario s, double jitter_us, nh_entry_time culprit)
 {
     nh_analysis analysis =
         table_of((scenario){.processes = s.processes, .iterations = s.iterations});
-    nh_arrivals arrivals = {.lateness.processes = s.processes};
-    nh_rank_sample *ranks = nh_calloc(s.processes, sizeof(*ranks));
+    double *durations_us = nh_calloc(s.processes, sizeof(double));
+    nh_entry_time *ranks = nh_calloc(s.processes, sizeof(*ranks));
     for (size_t sample = 0; sample < ROWS * s.iterations; sample++) {
         for (size_t p = 0; p < s.processes; p++) {
             ranks[p] = p == CULPRIT && sample / s.iterations == ROWS - 1
                            ? culprit
-                           : (nh_rank_sample){.idle_us = INFINITY};
-            ranks[p].duration_us = 100;
+                           : (nh_entry_time){.idle_us = INFINITY};
+            durations_us[p] = 100;
             ranks[p].entry_us += 1e9 + jitter_us * noise_factor(s.noise);
         }
-        nh_arrivals_add(&arrivals, ranks, sample / s.iterations, true);
+        nh_arrivals_add(analysis.tables, &(nh_rank_values){durations_us, ranks}, s.processes,
+                        sample / s.iterations, true);
     }
-    nh_arrivals_settle(&arrivals, false, analysis.tables);
+    nh_arrivals_settle(analysis.tables, false);
+    free(durations_us);
     free(ranks);
     return named_in(&analysis);
 }
@@ -156,7 +155,7 @@ static const char *named_by_scattered_entries(scenario s)
 {
     /* A heavy tail would reach a millisecond, which is late by any standard. */
     return named_by_entries(s, s.noise == HEAVY_TAIL ? 3 : 60,
-                            (nh_rank_sample){.idle_us = INFINITY});
+                            (nh_entry_time){.idle_us = INFINITY});
 }
 
 TEST(healthy_tables_name_nobody)
@@ -186,14 +185,13 @@ TEST(entry_times_count_only_what_is_certain)
 {
     srand48(13);
     scenario s = {.processes = 2, .iterations = 20, .noise = WIDE};
-    nh_rank_sample late = {.entry_us = 40, .error_us = 5, .idle_us = INFINITY};
+    nh_entry_time late = {.entry_us = 40, .error_us = 5, .idle_us = INFINITY};
     assert_string_equal(named_by_entries(s, 10, late), "late 1");
     late.error_us = 45;
     assert_string_equal(named_by_entries(s, 10, late), "");
-    assert_string_equal(named_by_entries(s, 10, (nh_rank_sample){.entry_us = 40, .idle_us = 0}),
-                        "");
+    assert_string_equal(named_by_entries(s, 10, (nh_entry_time){.entry_us = 40, .idle_us = 0}), "");
     s.iterations = 1;
-    assert_string_equal(named_by_entries(s, 10, (nh_rank_sample){.entry_us = 2e3, .idle_us = 2e3}),
+    assert_string_equal(named_by_entries(s, 10, (nh_entry_time){.entry_us = 2e3, .idle_us = 2e3}),
                         "late 1");
 }
 
@@ -213,8 +211,8 @@ TEST(selection_agrees_with_sorting)
 
 TEST(nodes_come_in_order_of_their_first_process)
 {
-    nh_tests_device devices[] = {{.host = "b"}, {.host = "a"}, {.host = "b"}};
-    nh_tests_table source = {.devices = devices, .device_count = 3};
+    nh_device devices[] = {{.host = "b"}, {.host = "a"}, {.host = "b"}};
+    nh_launch_info source = {.devices = devices, .device_count = 3};
     nh_analysis analysis = {0};
     nh_analysis_table(&analysis, 0)->process_count = 3;
     nh_analysis_table(&analysis, 1)->process_count = 4;

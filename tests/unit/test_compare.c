@@ -21,17 +21,18 @@ static void start(void)
 }
 
 /* `values` has one for each launch, from 1; a dash for a launch that is lost. */
-static nh_sampled_run *add_run(int set, nh_metric metric, const char *values, const char *origin)
+static nh_run *add_run(int set, nh_metric metric, const char *values, const char *origin)
 {
-    nh_sampled_run *run = nh_run_set_add_run(&sets[set], sets[set].name);
+    nh_run *run = nh_run_set_add_run(&sets[set], sets[set].name);
     run->origin = origin ? nh_strdup(origin) : NULL;
-    nh_sampled_add_case(run, "s/a", NH_OUTCOME_PASS);
+    nh_run_add_case(run, "s/a", NH_OUTCOME_PASS);
     nh_strings words = {0};
     nh_strings_split(&words, values, ' ');
     for (size_t i = 0; i < words.count; i++) {
-        nh_sample sample = {.key = {metric, "s/a", "f", 8}, .launch = (int)i + 1};
-        if (nh_parse_real(words.items[i], &sample.value))
-            nh_sampled_add(run, &sample);
+        double value;
+        if (nh_parse_real(words.items[i], &value))
+            nh_series_add_sample(
+                nh_run_add_series(run, (nh_series_key){metric, "s/a", "f", 8}, (int)i + 1), value);
     }
     nh_strings_free(&words);
     return run;
@@ -123,9 +124,7 @@ TEST(cycles_of_one_launch_are_one_sample)
 {
     times("100", "200", NULL);
     for (int i = 0; i < 2 * 9; i++)
-        nh_sampled_add(sets[i % 2].runs, &(nh_sample){.key = {NH_METRIC_TIME_US, "s/a", "f", 8},
-                                                      .launch = 1,
-                                                      .value = i % 2 ? 200 : 100 + 900 * !i});
+        nh_series_add_sample(sets[i % 2].runs->series, i % 2 ? 200 : 100 + 900 * !i);
     assert_true(compare(false));
     assert_int_equal(result.cells->method, NH_METHOD_SINGLE);
     assert_close(result.cells->ratio, 2);
@@ -160,9 +159,9 @@ static void statuses(nh_outcome before, nh_outcome after)
 {
     times("100", "100", NULL);
     if (before != NH_OUTCOME_STARTED)
-        nh_sampled_add_case(sets[NH_BASELINE].runs, "s/b", before);
+        nh_run_add_case(sets[NH_BASELINE].runs, "s/b", before);
     if (after != NH_OUTCOME_STARTED)
-        nh_sampled_add_case(sets[NH_NEW].runs, "s/b", after);
+        nh_run_add_case(sets[NH_NEW].runs, "s/b", after);
     assert_true(compare(false));
 }
 
@@ -181,7 +180,7 @@ TEST(no_flaw_on_either_side_passes)
     assert_string_equal(result.cases[0].finding, "fixed");
     statuses(NH_OUTCOME_SKIP, NH_OUTCOME_SKIP);
     expect("unchanged", 0);
-    sets[NH_NEW].runs->fault = nh_strdup("a row is lost");
+    nh_run_add_fault(sets[NH_NEW].runs, NULL, "a row is lost");
     assert_true(compare(false));
     expect("incomplete", 1);
 }
@@ -189,12 +188,11 @@ TEST(no_flaw_on_either_side_passes)
 TEST(a_failed_night_is_left_out_of_a_history)
 {
     times("100", "100", NULL);
-    nh_sampled_add_case(add_run(NH_BASELINE, NH_METRIC_TIME_US, "900", NULL), "s/b",
-                        NH_OUTCOME_FAIL);
+    nh_run_add_case(add_run(NH_BASELINE, NH_METRIC_TIME_US, "900", NULL), "s/b", NH_OUTCOME_FAIL);
     assert_true(compare(false));
     expect("unchanged", 0);
     assert_contains(result.warnings.items[0], "left out (s/b: fail)");
-    nh_sampled_add_case(sets[NH_NEW].runs, "s/b", NH_OUTCOME_PASS);
+    nh_run_add_case(sets[NH_NEW].runs, "s/b", NH_OUTCOME_PASS);
     assert_true(compare(false));
     expect("incomplete", 1);
 }
@@ -205,8 +203,8 @@ TEST(a_refusal_names_the_field)
                             "shared_gpu", "timing",     "sweep.average", "sweep.agg_iters"};
     for (size_t i = 0; i < NH_COUNT(fields); i++) {
         times("100", "100", NULL);
-        nh_sampled_add_fact(sets[NH_BASELINE].runs, fields[i], "x");
-        nh_sampled_add_fact(sets[NH_NEW].runs, fields[i], "y");
+        nh_run_add_fact(sets[NH_BASELINE].runs, fields[i], "x");
+        nh_run_add_fact(sets[NH_NEW].runs, fields[i], "y");
         assert_false(compare(false));
         assert_contains(error.message, fields[i]);
         assert_contains(error.message, "'x' in old, and 'y' in new");

@@ -1,4 +1,5 @@
-/* The gate's false alarms and power, on seeded log-normal times. It prints each rate. */
+/* The regression check's false alarms and power, on seeded log-normal times. It prints each rate.
+ */
 #include "noise.h"
 #include "unit.h"
 
@@ -45,16 +46,17 @@ static const design designs[] = {
     {"1 launch against 10 runs of 6", {10, 1}, {6, 1}, .paired = false},
 };
 
-static void add_size(nh_sampled_run *run, const design *d, int set, int size, double factor,
+static void add_size(nh_run *run, const design *d, int set, int size, double factor,
                      const double *drift)
 {
     factor *= noise(d->run_noise_percent);
     for (int launch = 0; launch < d->launches[set]; launch++) {
         double time_us = 100 * factor * drift[launch] * noise(LAUNCH_NOISE_PERCENT) *
                          (set == NH_NEW ? noise(d->extra_noise_percent) : 1);
-        nh_sampled_add(run, &(nh_sample){.key = {NH_METRIC_TIME_US, "s/a", "f", size + 1},
-                                         .launch = launch + 1,
-                                         .value = time_us});
+        nh_series_add_sample(
+            nh_run_add_series(run, (nh_series_key){NH_METRIC_TIME_US, "s/a", "f", size + 1},
+                              launch + 1),
+            time_us);
     }
 }
 
@@ -66,9 +68,9 @@ static void make_sets(const design *d, const setting *s, nh_run_set *sets)
     for (int set = 0; set < NH_RUN_SETS; set++) {
         sets[set].name = nh_strdup("side");
         for (int r = 0; r < d->runs[set]; r++) {
-            nh_sampled_run *run = nh_run_set_add_run(&sets[set], "run");
+            nh_run *run = nh_run_set_add_run(&sets[set], "run");
             run->origin = d->paired ? nh_strdup("one allocation") : NULL;
-            nh_sampled_add_case(run, "s/a", NH_OUTCOME_PASS);
+            nh_run_add_case(run, "s/a", NH_OUTCOME_PASS);
             for (int size = 0; size < s->sizes; size++) {
                 double percent = s->shift_percent + (size == 0 ? s->slowdown_percent : 0);
                 add_size(run, d, set, size, set == NH_NEW ? 1 + percent / 100 : 1, drift);

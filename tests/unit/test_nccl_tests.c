@@ -27,20 +27,25 @@
     "\"bus_bw\":3.0,\"nwrong\":12.000000},\"actual_iterations\":20}"
 #define JSON_END "],\"out_of_bounds\":{\"count\":0,\"okay\":\"true\"},\"errors\":[\"\"]}"
 
-static nh_tests_file file;
+static nh_run file;
 static nh_error error;
 
 static bool read_bytes(const char *bytes, size_t size)
 {
-    nh_tests_file_free(&file);
+    nh_run_free(&file);
     return nh_tests_read(scratch_file(bytes, size), NULL, &file, &error);
 }
 
-static const nh_tests_table *table_of(const char *text)
+static const nh_launch_info *table_of(const char *text)
 {
     if (!read_bytes(text, strlen(text)))
         fail_msg("%s", error.message);
-    return file.tables;
+    return file.launches;
+}
+
+static const nh_series *series_at(size_t table, size_t row, int placement)
+{
+    return &file.series[file.launches[table].first_series + 2 * row + placement];
 }
 
 static const char *refusal_of(const char *text)
@@ -49,19 +54,19 @@ static const char *refusal_of(const char *text)
     return error.message;
 }
 
-static void assert_the_usual_row(const nh_tests_table *t)
+static void assert_the_usual_row(const nh_launch_info *t)
 {
     assert_string_equal(nh_text_str(&t->cut), "");
-    assert_int_equal(t->row_count, 1);
-    assert_int_equal(t->rows[0].root, -1);
-    assert_near(t->rows[0].figures[0].time_us, 10.5);
-    assert_near(t->rows[0].figures[1].busbw_GBs, 2.4);
-    assert_int_equal(t->rows[0].figures[0].wrong, 0);
+    assert_int_equal(t->series_count / 2, 1);
+    assert_int_equal(series_at(0, 0, 0)->call.root, -1);
+    assert_near(series_at(0, 0, 0)->figures.time_us, 10.5);
+    assert_near(series_at(0, 0, 1)->figures.busbw_GBs, 2.4);
+    assert_int_equal(series_at(0, 0, 0)->figures.wrong, 0);
 }
 
 TEST(text_tells_of_its_run)
 {
-    const nh_tests_table *t = table_of(
+    const nh_launch_info *t = table_of(
         "# nccl-tests version 2.19.6 nccl-headers=22000 nccl-library=22809\n"
         "# Collective test starting: all_gather_perf\n" SETTINGS
         "# Blocking Enabled: wait and barrier after each inner iteration (-m) \n" DEVICES HEADER ROW
@@ -104,19 +109,19 @@ TEST(rows_are_put_together_again)
     for (size_t i = 0; i < NH_COUNT(texts); i++)
         assert_the_usual_row(table_of(texts[i]));
     table_of(DEVICES HEADER "  10west:2:2 [0] NCCL INFO a\n24 256 float sum -1 1 1 2 0 1 1 2 0\n");
-    assert_int_equal(file.tables[0].rows[0].size_bytes, 1024);
+    assert_int_equal(series_at(0, 0, 0)->key.size_bytes, 1024);
 }
 
 TEST(damage_is_never_silent)
 {
-    const nh_tests_table *t = table_of(HEADER "8 2 float sum -1 1,234 1 2 0 1 1 2 0\n" ROW FOOTER);
-    assert_int_equal(t->row_count, 1);
+    const nh_launch_info *t = table_of(HEADER "8 2 float sum -1 1,234 1 2 0 1 1 2 0\n" ROW FOOTER);
+    assert_int_equal(t->series_count / 2, 1);
     assert_contains(t->cut.data, "line 2: '1,234' in column time");
     assert_contains(table_of(HEADER "8 2 float sum -1 1.0\n" ROW FOOTER)->cut.data, "line 2");
     assert_contains(table_of(HEADER ROW "warning" ROW FOOTER)->cut.data, "line 3: other output");
     assert_contains(table_of(HEADER ROW)->cut.data, "no footer");
-    assert_int_equal(table_of(HEADER "8 2 float sum -1 1 1 2 0 1 1 2 12")->row_count, 0);
-    assert_int_equal(table_of(HEADER "8 2 float sum -1 1 1 2 0 1 1 2 0")->row_count, 1);
+    assert_int_equal(table_of(HEADER "8 2 float sum -1 1 1 2 0 1 1 2 12")->series_count / 2, 0);
+    assert_int_equal(table_of(HEADER "8 2 float sum -1 1 1 2 0 1 1 2 0")->series_count / 2, 1);
     assert_contains(table_of(HEADER ROW "# Out of bounds values : 2 FAILED\n")->failure.data, "2");
     assert_contains(table_of(HEADER ROW FOOTER "h: Test NCCL failure a.cu:1\n")->failure.data,
                     "line 4: Test NCCL failure");
@@ -128,29 +133,29 @@ TEST(tables_and_cycles_are_told_apart)
 {
     table_of(SETTINGS HEADER SETTINGS HEADER ROW ROW FOOTER HEADER ROW
              "16 4 float sum -1 1 1 2 2.14748e+09 1 1 2 0\n" ROW FOOTER);
-    assert_int_equal(file.table_count, 3);
-    assert_true(file.tables[0].cut.length);
-    assert_int_equal(file.tables[1].rows[1].cycle, 1);
-    assert_int_equal(file.tables[2].rows[1].cycle, 0);
-    assert_int_equal(file.tables[2].rows[1].figures[0].wrong, 2147480000);
-    assert_int_equal(file.tables[2].rows[2].cycle, 1);
+    assert_int_equal(file.launch_count, 3);
+    assert_true(file.launches[0].cut.length);
+    assert_int_equal(series_at(1, 1, 0)->call.cycle, 1);
+    assert_int_equal(series_at(2, 1, 0)->call.cycle, 0);
+    assert_int_equal(series_at(2, 1, 0)->figures.wrong, 2147480000);
+    assert_int_equal(series_at(2, 2, 0)->call.cycle, 1);
 }
 
 TEST(json_tells_of_its_run)
 {
-    const nh_tests_table *t = table_of(JSON_START JSON_ROW JSON_END JSON_START JSON_ROW JSON_END);
-    assert_int_equal(file.table_count, 2);
+    const nh_launch_info *t = table_of(JSON_START JSON_ROW JSON_END JSON_START JSON_ROW JSON_END);
+    assert_int_equal(file.launch_count, 2);
     assert_string_equal(t->collective, "reduce");
     assert_string_equal(t->timing, "one-at-a-time-unaligned+cpu-time");
     assert_int_equal(t->rank_count, 8);
     assert_int_equal(t->cut.length + t->failure.length + t->note.length, 0);
-    assert_int_equal(t->rows[0].root, 1);
-    assert_true(isnan(t->rows[0].figures[0].busbw_GBs));
-    assert_int_equal(t->rows[0].figures[0].wrong, -1);
-    assert_int_equal(t->rows[0].figures[1].wrong, 12);
+    assert_int_equal(series_at(0, 0, 0)->call.root, 1);
+    assert_true(isnan(series_at(0, 0, 0)->figures.busbw_GBs));
+    assert_int_equal(series_at(0, 0, 0)->figures.wrong, -1);
+    assert_int_equal(series_at(0, 0, 1)->figures.wrong, 12);
 
     t = table_of(JSON_START JSON_ROW ",{\"size\":16,\"out_of_place\":{\"time\":1}}]}");
-    assert_int_equal(t->row_count, 1);
+    assert_int_equal(t->series_count / 2, 1);
     assert_contains(t->cut.data, "within a row");
     assert_contains(table_of(JSON_START JSON_ROW "]}")->cut.data, "before its verdict");
 }
@@ -160,16 +165,16 @@ TEST(a_file_cut_anywhere_gives_its_whole_rows_and_says_so)
     static const char json[] = JSON_START JSON_ROW "," JSON_ROW JSON_END;
     for (size_t size = strlen(JSON_START); size < strlen(json); size++) {
         assert_true(read_bytes(json, size));
-        assert_true(file.tables[0].cut.length);
-        assert_int_equal(file.tables[0].row_count,
+        assert_true(file.launches[0].cut.length);
+        assert_int_equal(file.launches[0].series_count / 2,
                          (size >= strlen(JSON_START JSON_ROW)) +
                              (size >= strlen(JSON_START JSON_ROW "," JSON_ROW)));
     }
     static const char text[] = HEADER ROW ROW "# Out of bounds values : ";
     for (size_t size = strlen(HEADER); size <= strlen(text); size++) {
         assert_true(read_bytes(text, size));
-        assert_true(file.tables[0].cut.length);
-        assert_int_equal(file.tables[0].row_count,
+        assert_true(file.launches[0].cut.length);
+        assert_int_equal(file.launches[0].series_count / 2,
                          (size + 1 >= strlen(HEADER ROW)) + (size + 1 >= strlen(HEADER ROW ROW)));
     }
 }

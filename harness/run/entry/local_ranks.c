@@ -3,6 +3,7 @@
 #include "base/exit_code.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "compare/regression_check.h"
 #include "formats/run_directory.h"
 #include "mpi/link.h"
 #include "report/report.h"

@@ -2,14 +2,15 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "compare/compare.h"
 #include "compare/load.h"
+#include "compare/regression_check.h"
 #include "formats/baseline.h"
-#include "reduce/series.h"
+#include "reduce/run_of_summary.h"
 #include "report/nccl_tests.h"
 #include "report/report.h"
 #include "report/terminal.h"
 #include "run/supervisor/rank_files.h"
-#include "table/csv_read.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -107,50 +108,25 @@ bool nh_run_writer_write_manifest(nh_run_writer *run_writer, nh_error *error)
            nh_manifest_write(run_writer->directory.data, &data->manifest, error);
 }
 
-static void take_baseline_row(void *run_writer, const nh_row *row)
-{
-    nh_row_index_add(&((nh_run_writer *)run_writer)->data.row_index, row);
-}
-
-static void take_baseline_fault(void *run_writer, nh_csv_fault fault __attribute__((unused)),
-                                size_t line __attribute__((unused)), const char *cause)
-{
-    nh_run_writer_add_problem(run_writer, cause);
-}
-
-/* The rows go by way of the file's text, so that they are what `reduce` will read. */
-static bool store_baseline(nh_run_writer *run_writer, const nh_run_set *baseline, nh_error *error)
-{
-    nh_text csv = {0};
-    nh_run_set_to_csv(baseline, &csv);
-    nh_csv_sink sink = {
-        .row = take_baseline_row, .fault = take_baseline_fault, .context = run_writer};
-    bool ok = nh_replace_file(run_writer->directory.data, NH_BASELINE_FILE, &csv, error) &&
-              nh_csv_read(csv.data, csv.length, &sink, error);
-    nh_text_free(&csv);
-    return ok;
-}
-
 bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *paths,
                                   nh_error *error)
 {
     nh_run_plan plan;
     nh_strings variants = {0};
     nh_run_set planned = {.name = nh_strdup("this run")};
-    nh_run_set baseline = {0};
+    nh_run_set *baseline = &run_writer->data.baseline;
     bool ok = nh_run_plan_parse(&run_writer->data.manifest, &plan, error);
     if (ok) {
-        nh_sampled_run *run = nh_run_set_add_run(&planned, planned.name);
+        nh_run *run = nh_run_set_add_run(&planned, planned.name);
         run->origin = nh_strdup(run_writer->directory.data);
         nh_variants_of(plan.manifest, &variants);
-        nh_sample_plan(&plan, variants.items[0], run);
+        nh_run_of_plan(&plan, variants.items[0], run);
     }
-    ok = ok && nh_run_set_load_baseline(paths, &planned, &baseline, error) &&
-         nh_compare_in_advance(&baseline, &planned, error) &&
-         store_baseline(run_writer, &baseline, error);
+    ok = ok && nh_run_set_load_baseline(paths, &planned, baseline, error) &&
+         nh_compare_in_advance(baseline, &planned, error) &&
+         nh_baseline_write(baseline, run_writer->directory.data, error);
     if (!ok)
         nh_error_set(error, "--baseline: %s", error->message);
-    nh_run_set_free(&baseline);
     nh_run_set_free(&planned);
     nh_strings_free(&variants);
     nh_run_plan_free(&plan);
@@ -217,7 +193,7 @@ void nh_run_writer_show_progress(nh_run_writer *run_writer, const char *case_nam
 void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name)
 {
     nh_summary summary;
-    nh_summarise_running(&run_writer->data, &summary);
+    nh_reduce_running(&run_writer->data, &summary);
     nh_error error;
     nh_report_write_json(&summary, run_writer->directory.data,
                          &error); /* the last write tells of a failure */

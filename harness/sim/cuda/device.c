@@ -61,7 +61,7 @@ static uint64_t hash_setting(uint64_t hash, const char *name)
 
 int nh_sim_compute_major(void)
 {
-    return nh_sim_fault(NH_FAULT_OLD_GPU, "cudaDeviceGetAttribute") ? 8 : 9;
+    return nh_sim_fault(NH_INJECT_OLD_GPU, "cudaDeviceGetAttribute") ? 8 : 9;
 }
 
 int nh_sim_current_device(void)
@@ -103,7 +103,7 @@ static cudaError_t open_context(int device)
     NH_SIM_CHECK(nh_sim_check_device(device));
     pthread_mutex_lock(&context_lock);
     if (!has_context[device])
-        has_context[device] = !nh_sim_fault(NH_FAULT_EXCLUSIVE, "cudaSetDevice") || claim(device);
+        has_context[device] = !nh_sim_fault(NH_INJECT_EXCLUSIVE, "cudaSetDevice") || claim(device);
     bool open = has_context[device];
     pthread_mutex_unlock(&context_lock);
     return open ? context_error : cudaErrorDevicesUnavailable;
@@ -133,20 +133,20 @@ bool nh_sim_reserve(int device, int64_t bytes)
 
 int nh_sim_enter(const char *function)
 {
-    const nh_fault *fault = nh_sim_fault(NH_FAULT_SLOW, function);
+    const nh_injection *fault = nh_sim_fault(NH_INJECT_SLOW, function);
     if (fault)
         nh_sleep_s((double)fault->value / 1e3);
-    if (nh_sim_fault(NH_FAULT_HANG, function))
+    if (nh_sim_fault(NH_INJECT_HANG, function))
         for (;;)
             pause();
-    if (nh_sim_fault(NH_FAULT_CRASH, function))
+    if (nh_sim_fault(NH_INJECT_CRASH, function))
         raise(SIGSEGV);
-    if (nh_sim_fault(NH_FAULT_KILL, function))
+    if (nh_sim_fault(NH_INJECT_KILL, function))
         raise(SIGKILL);
-    fault = nh_sim_fault(NH_FAULT_LEAK, function);
+    fault = nh_sim_fault(NH_INJECT_LEAK, function);
     if (fault)
         nh_sim_reserve(nh_sim_current_device(), fault->value * NH_MIB);
-    fault = nh_sim_fault(NH_FAULT_ERROR, function);
+    fault = nh_sim_fault(NH_INJECT_ERROR, function);
     return fault ? (int)fault->value : 0;
 }
 cudaError_t nh_sim_enter_context(const char *function)
@@ -212,7 +212,7 @@ cudaError_t cudaSetDevice(int device)
 cudaError_t cudaDriverGetVersion(int *driverVersion)
 {
     int last_of_previous_major = (CUDART_VERSION / 1000 - 1) * 1000 + 90;
-    bool old = nh_sim_fault(NH_FAULT_OLD_DRIVER, __func__);
+    bool old = nh_sim_fault(NH_INJECT_OLD_DRIVER, __func__);
     *driverVersion = old ? last_of_previous_major : CUDART_VERSION;
     return nh_sim_result((cudaError_t)nh_sim_enter(__func__));
 }

@@ -15,7 +15,7 @@ bool nh_sim_has(unsigned fabric)
 bool nh_sim_has_multicast(void)
 {
     return nh_sim_has(NH_SIM_FABRIC_MULTICAST) && nh_sim_compute_major() >= 9 &&
-           !nh_sim_fault(NH_FAULT_NO_MULTICAST, "cudaDeviceGetAttribute");
+           !nh_sim_fault(NH_INJECT_NO_MULTICAST, "cudaDeviceGetAttribute");
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal)

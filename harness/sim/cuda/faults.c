@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 typedef struct {
-    nh_fault spec;
+    nh_injection spec;
     _Atomic int64_t matches;
 } armed_fault;
 
@@ -51,9 +51,9 @@ static void read_faults(void)
     nh_strings specs = {0};
     nh_strings_split(&specs, text ? text : "", ';');
     for (size_t i = 0; i < specs.count; i++) {
-        nh_fault spec;
+        nh_injection spec;
         nh_error error;
-        if (!nh_fault_parse(specs.items[i], &spec, &error)) {
+        if (!nh_injection_parse(specs.items[i], &spec, &error)) {
             nh_complain("simulator: fault '%s': %s", specs.items[i], error.message);
             _exit(NH_EXIT_USAGE);
         }
@@ -64,14 +64,14 @@ static void read_faults(void)
     nh_strings_free(&specs);
 }
 
-const nh_fault *nh_sim_fault(nh_fault_kind kind, const char *function)
+const nh_injection *nh_sim_fault(nh_injection_kind kind, const char *function)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_faults);
-    const nh_fault *striking = NULL;
+    const nh_injection *striking = NULL;
     for (size_t i = 0; i < fault_count; i++) {
-        const nh_fault *spec = &faults[i].spec;
-        if (spec->kind == kind && nh_fault_covers(spec, function) &&
+        const nh_injection *spec = &faults[i].spec;
+        if (spec->kind == kind && nh_injection_covers(spec, function) &&
             (++faults[i].matches == spec->nth || !spec->nth))
             striking = spec;
     }

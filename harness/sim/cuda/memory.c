@@ -227,7 +227,7 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
     static uint64_t readings;
     NH_SIM_CHECK(nh_sim_enter_context(__func__));
-    bool has_neighbour = nh_sim_fault(NH_FAULT_NEIGHBOUR, __func__);
+    bool has_neighbour = nh_sim_fault(NH_INJECT_NEIGHBOUR, __func__);
     int64_t taken = nh_sim_taken_bytes(nh_sim_current_device());
     pthread_mutex_lock(&lock);
     if (has_neighbour) {

@@ -13,7 +13,7 @@
 /* A setting from sim/settings.h. */
 int64_t nh_sim_setting(const char *name, int64_t fallback);
 /* The fault of this kind that strikes this call, or NULL. Counts the call. */
-const nh_fault *nh_sim_fault(nh_fault_kind kind, const char *function);
+const nh_injection *nh_sim_fault(nh_injection_kind kind, const char *function);
 uint64_t nh_sim_host_hash(void);
 
 /* device.c */

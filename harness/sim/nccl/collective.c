@@ -40,12 +40,12 @@ static bool peers_agree(const nh_task *task)
  * other things that can come of it. */
 static bool mismatch(const nh_task *task, size_t bytes)
 {
-    if (nh_sim_fault(NH_FAULT_MISMATCH_GARBAGE, "collective")) {
+    if (nh_sim_fault(NH_INJECT_MISMATCH_GARBAGE, "collective")) {
         if (task->recv)
             memset(task->recv, 0x5a, bytes);
         return false;
     }
-    if (nh_sim_fault(NH_FAULT_MISMATCH_ERROR, "collective"))
+    if (nh_sim_fault(NH_INJECT_MISMATCH_ERROR, "collective"))
         task->comm->async = ncclInternalError;
     return nh_wait_for_abort(task->comm);
 }
@@ -66,7 +66,7 @@ static void write_stage(const nh_task *task, span r)
         return;
     for (size_t piece = 0; piece < pieces; piece++)
         memcpy(stage + piece * r.length, task->send + piece * r.total + r.offset, r.length);
-    if (nh_task_is_struck(task, NH_FAULT_DROP))
+    if (nh_task_is_struck(task, NH_INJECT_DROP))
         memset(stage, 0, pieces * r.length);
     nh_reduce_prepare(&task->shape, task->scalar, comm->size, stage,
                       pieces * r.length / nh_type_size(task->shape.type));

@@ -61,7 +61,7 @@ typedef struct {
     ncclComm_t comm;
     cudaStream_t stream;
     uint64_t scalar; /* of a pre-multiplied sum */
-    unsigned faults; /* a bit for each nh_fault_kind that strikes its kernel */
+    unsigned faults; /* a bit for each nh_injection_kind that strikes its kernel */
 } nh_task;
 
 static inline bool nh_task_is_transfer(const nh_task *task)
@@ -69,7 +69,7 @@ static inline bool nh_task_is_transfer(const nh_task *task)
     return task->shape.function >= NH_TASK_SEND;
 }
 
-static inline bool nh_task_is_struck(const nh_task *task, nh_fault_kind kind)
+static inline bool nh_task_is_struck(const nh_task *task, nh_injection_kind kind)
 {
     return task->faults >> kind & 1;
 }

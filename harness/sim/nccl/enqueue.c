@@ -41,7 +41,7 @@ static ncclResult_t enqueue(const char *function, nh_task task, void (*expand)(c
             expand && nh_sim_version() < NH_SIM_ALL_TO_ALL ? nh_sim_lack(function) : check(&task);
     nh_group_open();
     if (result == ncclSuccess && (task.shape.count || nh_task_is_transfer(&task))) {
-        for (nh_fault_kind kind = NH_FAULT_CORRUPT; kind <= NH_FAULT_STALL; kind++)
+        for (nh_injection_kind kind = NH_INJECT_CORRUPT; kind <= NH_INJECT_STALL; kind++)
             task.faults |= nh_sim_fault(kind, function) ? 1U << kind : 0;
         if (expand)
             expand(&task);

@@ -102,7 +102,7 @@ ncclResult_t ncclGroupEnd(void)
     if (injected != ncclSuccess)
         nh_group_fail(injected);
     if (group.depth > 1 && group.error == ncclSuccess &&
-        nh_sim_fault(NH_FAULT_EARLY_LAUNCH, __func__))
+        nh_sim_fault(NH_INJECT_EARLY_LAUNCH, __func__))
         flush();
     ncclResult_t result = nh_group_close();
     return nh_sim_leave(__func__, injected == ncclSuccess ? result : injected);

@@ -69,7 +69,7 @@ static void swap_shards(const nh_task *task)
 /* A stale task writes to a buffer that nobody reads. */
 static void divert_output(nh_task *task)
 {
-    if (nh_task_is_struck(task, NH_FAULT_STALE) && task->recv)
+    if (nh_task_is_struck(task, NH_INJECT_STALE) && task->recv)
         task->recv = nh_calloc(bytes_of(task, true), 1);
 }
 
@@ -77,14 +77,14 @@ static void spoil(const nh_task *task, const char *device_output)
 {
     size_t size = nh_type_size(task->shape.type);
     size_t output_bytes = bytes_of(task, true);
-    if (nh_task_is_struck(task, NH_FAULT_CORRUPT) && task->recv)
+    if (nh_task_is_struck(task, NH_INJECT_CORRUPT) && task->recv)
         task->recv[output_bytes / size / 2 * size] ^= 8; /* beyond an average's tolerance */
-    if (nh_task_is_struck(task, NH_FAULT_SWAP) && task->recv)
+    if (nh_task_is_struck(task, NH_INJECT_SWAP) && task->recv)
         swap_shards(task);
-    if (nh_task_is_struck(task, NH_FAULT_CLOBBER) && task->send)
+    if (nh_task_is_struck(task, NH_INJECT_CLOBBER) && task->send)
         *(char *)task->send ^= 8;
-    if (nh_task_is_struck(task, NH_FAULT_OVERRUN) && task->recv &&
-        !nh_task_is_struck(task, NH_FAULT_STALE) &&
+    if (nh_task_is_struck(task, NH_INJECT_OVERRUN) && task->recv &&
+        !nh_task_is_struck(task, NH_INJECT_STALE) &&
         nh_sim_translate(device_output, output_bytes + 1))
         task->recv[output_bytes] ^= 8;
 }
@@ -107,7 +107,7 @@ static void run(void *argument)
     const char *last_output = k->tasks[k->count - 1].recv;
     bool going = true;
     for (size_t i = 0; going && i < k->count; i++)
-        going = translate(&k->tasks[i]) && (!nh_task_is_struck(&k->tasks[i], NH_FAULT_STALL) ||
+        going = translate(&k->tasks[i]) && (!nh_task_is_struck(&k->tasks[i], NH_INJECT_STALL) ||
                                             nh_wait_for_abort(k->tasks[i].comm));
     size_t diverted = 0;
     for (; going && diverted < k->count; diverted++)
@@ -119,10 +119,10 @@ static void run(void *argument)
     for (size_t i = 0; going && i < k->count; i++)
         spoil(&k->tasks[i], i + 1 == k->count ? last_output : NULL);
     for (size_t i = 0; i < diverted; i++)
-        if (nh_task_is_struck(&k->tasks[i], NH_FAULT_STALE))
+        if (nh_task_is_struck(&k->tasks[i], NH_INJECT_STALE))
             free(k->tasks[i].recv);
     if (k->tasks[0].comm->size > 1)
-        for (int launches = 1 + nh_task_is_struck(&k->tasks[0], NH_FAULT_EXTRA_KERNEL); launches;
+        for (int launches = 1 + nh_task_is_struck(&k->tasks[0], NH_INJECT_EXTRA_KERNEL); launches;
              launches--)
             nh_sim_kernel_ran(name_of(k), start_s);
     kernel_free(k);
@@ -165,7 +165,7 @@ void nh_enqueue_kernel(ncclComm_t comm, const nh_task *tasks, size_t count)
     bool joins = true;
     for (size_t i = 0; i < k->count; i++) {
         stream = k->tasks[i].stream;
-        joins &= !nh_task_is_struck(&k->tasks[i], NH_FAULT_UNORDERED);
+        joins &= !nh_task_is_struck(&k->tasks[i], NH_INJECT_UNORDERED);
     }
     if (nh_sim_is_capturing(stream)) {
         comm->graph_users++;

@@ -58,7 +58,7 @@ ncclResult_t nh_sim_lack(const char *function)
 ncclResult_t nh_sim_leave(const char *function, ncclResult_t result)
 {
     bool failed = result != ncclSuccess && result != ncclInProgress;
-    return failed && nh_sim_fault(NH_FAULT_SWALLOW, function) ? ncclSuccess : result;
+    return failed && nh_sim_fault(NH_INJECT_SWALLOW, function) ? ncclSuccess : result;
 }
 
 ncclResult_t ncclGetVersion(int *version)

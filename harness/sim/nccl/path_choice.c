@@ -83,7 +83,7 @@ static unsigned possible(const nh_route *route, int function, int type, int op)
                 (function == NH_TASK_ALL_GATHER || switch_can_reduce(type, op));
     bool collnet = route->has_collnet && all_reduce && op != ncclProd && route->local_count <= 8;
     unsigned mask = 1U << NH_ALGO_RING | (unsigned)all_reduce << NH_ALGO_TREE;
-    if (nh_sim_fault(NH_FAULT_IDLE_OFFLOAD, "ncclAllReduce"))
+    if (nh_sim_fault(NH_INJECT_IDLE_OFFLOAD, "ncclAllReduce"))
         return mask;
     return mask | (unsigned)(nvls && (!several || collnet)) << NH_ALGO_NVLS |
            (unsigned)(nvls && several && all_reduce) << NH_ALGO_NVLS_TREE |
@@ -134,7 +134,7 @@ static void log_connection(ncclComm_t comm, int algorithm)
 
 static void cross_slow_network(ncclComm_t comm)
 {
-    const nh_fault *fault = nh_sim_fault(NH_FAULT_SLOW_NET, "ncclAllReduce");
+    const nh_injection *fault = nh_sim_fault(NH_INJECT_SLOW_NET, "ncclAllReduce");
     const nh_sim_participant *participants = comm->segment.participants;
     for (int rank = 0; fault && rank < comm->size; rank++) {
         if (participants[rank].host != participants[comm->rank].host &&
@@ -163,7 +163,7 @@ ncclResult_t nh_route_choose(ncclComm_t comm, int function, uint64_t bytes, int 
     if (nh_route_crosses_rails(comm))
         return nh_sim_refuse(ncclRemoteError, "NET : no route between two NICs of this host");
     algorithm = algorithm < 0 ? NH_ALGO_RING : algorithm;
-    if (nh_sim_fault(NH_FAULT_STRAY_OFFLOAD, "ncclAllReduce"))
+    if (nh_sim_fault(NH_INJECT_STRAY_OFFLOAD, "ncclAllReduce"))
         algorithm = NH_ALGO_NVLS;
     bool simple = algorithm > NH_ALGO_RING || (large && protocol_mask & 1U << SIMPLE);
     int protocol = simple || !(protocol_mask & 3) ? SIMPLE : protocol_mask & 1U << LL ? LL : LL128;

@@ -67,7 +67,7 @@ static const interface *find_interface(void *library, bool collnet, int *abi)
     int version = nh_sim_version();
     int newest = version < NH_SIM_ABI_9 ? 8 : version < NH_SIM_ABI_12 ? 11 : 12;
     int oldest = version < NH_SIM_ABI_10 ? 5 : 6;
-    if (nh_sim_fault(NH_FAULT_OLD_PLUGIN_ABI, "ncclCommInitRank"))
+    if (nh_sim_fault(NH_INJECT_OLD_PLUGIN_ABI, "ncclCommInitRank"))
         oldest = newest;
     const char *symbol = collnet ? "ncclCollNetPlugin" : "ncclNetPlugin";
     for (*abi = newest; *abi >= oldest; --*abi) {

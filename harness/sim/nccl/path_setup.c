@@ -46,7 +46,7 @@ static ncclResult_t set_up_nvls(ncclComm_t comm)
         NH_LOG_GRAPH,
         "Pattern 5, crossNic 0, nChannels %d, bw 48.000000/48.000000, type NVL/PIX, sameChannels 0",
         comm->route.nvls_heads);
-    comm->route.has_nvls = !nh_sim_fault(NH_FAULT_OFFLOAD_SETUP, "ncclCommInitRank");
+    comm->route.has_nvls = !nh_sim_fault(NH_INJECT_OFFLOAD_SETUP, "ncclCommInitRank");
     if (comm->route.has_nvls || version / 100 == NH_SIM_ONLY_2_28)
         return ncclSuccess;
     return nh_sim_refuse(ncclUnhandledCudaError, "Cuda failure 1 'invalid argument'");
@@ -82,7 +82,7 @@ static void set_up_collnet(ncclComm_t comm, int local_rank)
     for (int side = 0; local_rank == 0 && side < 2; side++) /* only a node's head connects */
         nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "CollNet 00/%d : %d [%s] via COLLNET/%s/0", side,
                     comm->rank, side ? "send" : "receive", route->collnet);
-    route->has_collnet = !nh_sim_fault(NH_FAULT_OFFLOAD_SETUP, "ncclCommInitRank");
+    route->has_collnet = !nh_sim_fault(NH_INJECT_OFFLOAD_SETUP, "ncclCommInitRank");
     if (!route->has_collnet && local_rank == 0)
         nh_sim_warn("Cannot initialize CollNet, using point-to-point network instead");
 }

@@ -23,7 +23,7 @@ static size_t step(const nh_task *task, size_t done)
         if (box->held_bytes)
             return 0;
         memcpy(mail, task->send + done, length);
-        if (nh_task_is_struck(task, NH_FAULT_DROP))
+        if (nh_task_is_struck(task, NH_INJECT_DROP))
             memset(mail, 0, length);
         box->message_bytes = total;
         box->held_bytes = length;

@@ -1,0 +1,23 @@
+/* The times of each iteration in nccl-tests' JSON. */
+#ifndef NH_FORMATS_NCCL_TESTS_ITERATIONS_H
+#define NH_FORMATS_NCCL_TESTS_ITERATIONS_H
+
+#include "formats/nccl_tests.h"
+
+/* One placement's times of each iteration, the skipped ones too. They may hold NAN. */
+typedef struct {
+    double *times_us; /* of the slowest process */
+    size_t time_count;
+    double *process_us; /* process by process */
+    size_t process_count;
+    size_t iteration_count;
+    double *by_iteration; /* scratch */
+    bool ragged;          /* processes differ in their counts, so process_us cannot be indexed */
+} nh_tests_samples;
+
+/* Checks the stated times against the processes', and shows the series with those that are usable.
+ */
+void nh_tests_show_iterations(nh_tests_samples *samples, nh_launch_info *table,
+                              const nh_series *series, const nh_series_watcher *watcher);
+
+#endif

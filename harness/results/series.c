@@ -1,0 +1,48 @@
+#include "results/series.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const nh_figures nh_no_figures = {.time_us = NAN,
+                                  .algbw_GBs = NAN,
+                                  .busbw_GBs = NAN,
+                                  .wrong = -1,
+                                  .min_us = NAN,
+                                  .max_us = NAN,
+                                  .avg_us = NAN,
+                                  .p99_us = NAN,
+                                  .cv_percent = NAN};
+
+void nh_series_add_sample(nh_series *series, double value)
+{
+    if (series->key.metric != NH_METRIC_TIME_US || (value > 0 && value < 1e18))
+        *NH_APPEND(series->samples, series->sample_count) = value;
+}
+
+void nh_series_detach(nh_series *series)
+{
+    free(series->largest);
+    free(series->iterations);
+    series->table = NULL;
+    series->largest = NULL;
+    series->iterations = NULL;
+    series->loop = (nh_rank_values){0};
+    series->largest_count = series->iteration_count = 0;
+}
+
+int nh_series_key_order(const nh_series_key *a, const nh_series_key *b)
+{
+    int order = NH_COMPARE(a->metric, b->metric);
+    if (!order)
+        order = strcmp(a->case_name, b->case_name);
+    if (!order)
+        order = strcmp(a->form, b->form);
+    return order ? order : NH_COMPARE(a->size_bytes, b->size_bytes);
+}
+const char *nh_metric_unit(nh_metric metric)
+{
+    return metric == NH_METRIC_TIME_US ? "us" : "MiB";
+}
