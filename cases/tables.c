@@ -5,5 +5,5 @@ const nh_table_def *const *const nh_suite_tables[] = {
     nh_sweep_tables, nh_offload_tables,  nh_pairs_tables,         NULL};
 
 const char nh_incidental_case[] = "offload/path";
-
 const char nh_timing_case[] = "decomposition/timing";
+const char nh_sweep_prefix[] = "sweep/";

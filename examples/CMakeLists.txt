@@ -18,7 +18,11 @@ endif()
 add_executable(own_case own_case.c)
 target_link_libraries(own_case PRIVATE nccl_harness::nccl_harness)
 
-# The same, in a program that initialises MPI itself.
+# A case with its own table, summary and chart.
+add_executable(own_table own_table.c)
+target_link_libraries(own_table PRIVATE nccl_harness::nccl_harness)
+
+# A case in a program that initialises MPI itself.
 find_package(MPI COMPONENTS C)
 if(MPI_C_FOUND)
   add_executable(own_mpi own_mpi.c)

@@ -61,7 +61,7 @@ static bool could_have_run(const nh_run_set *latest, const char *case_name)
     bool sweeps_only = true;
     for (size_t r = 0; r < latest->run_count; r++)
         sweeps_only &= latest->runs[r].sweeps_only;
-    return sweeps_only ? strncmp(case_name, NH_SWEEP_PREFIX, strlen(NH_SWEEP_PREFIX)) == 0
+    return sweeps_only ? strncmp(case_name, nh_sweep_prefix, strlen(nh_sweep_prefix)) == 0
                        : strcmp(case_name, nh_incidental_case) != 0;
 }
 

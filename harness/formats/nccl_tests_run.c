@@ -86,9 +86,9 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
                                            : infer_case(table, all);
     nh_text name = {0};
     if (known)
-        nh_text_printf(&name, NH_SWEEP_PREFIX "%s", known);
+        nh_text_printf(&name, "%s%s", nh_sweep_prefix, known);
     else
-        nh_text_printf(&name, NH_SWEEP_PREFIX "table-%zu", number);
+        nh_text_printf(&name, "%stable-%zu", nh_sweep_prefix, number);
     const char *why;
     nh_outcome status = status_of(table, all, &why);
     if (table->series_count)

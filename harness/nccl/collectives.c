@@ -15,8 +15,8 @@ const nh_collective *nh_collective_named(const char *name)
 
 const nh_collective *nh_collective_swept_by(const char *case_name)
 {
-    size_t length = strlen(NH_SWEEP_PREFIX);
-    return strncmp(case_name, NH_SWEEP_PREFIX, length) == 0
+    size_t length = strlen(nh_sweep_prefix);
+    return strncmp(case_name, nh_sweep_prefix, length) == 0
                ? nh_collective_named(case_name + length)
                : NULL;
 }

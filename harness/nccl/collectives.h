@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A case that times a collective as nccl-tests does has this before the collective's name. */
-#define NH_SWEEP_PREFIX "sweep/"
+/* From cases/. A case that times a collective as nccl-tests does has this before its name. */
+extern const char nh_sweep_prefix[];
 
 /* Ends at a null name. */
 extern const nh_collective nh_collectives[];

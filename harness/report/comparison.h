@@ -8,7 +8,7 @@
 
 /* "REGRESSED: 1 regressed, 39 unchanged; margin 3%". */
 void nh_text_add_comparison(nh_text *text, const nh_comparison *comparison);
-/* "sweep/all-reduce float sum in-place 1 MiB: regressed, 1.102x (1.071 to 1.134)". */
+/* "CASE float sum in-place 1 MiB: regressed, 1.102x (1.071 to 1.134)". */
 void nh_text_add_cell(nh_text *text, const nh_cell *cell);
 /* Unless `every_cell`, only those that regressed, are missing, improved or are in doubt. */
 void nh_sections_comparison(const nh_comparison *comparison, bool every_cell,

@@ -1,6 +1,7 @@
 #include "run/job.h"
 
 #include "base/memory.h"
+#include "nccl/collectives.h"
 #include "nccl/release.h"
 #include "run/schedule.h"
 #include "run/select.h"
@@ -83,9 +84,9 @@ static bool check_options_apply(const nh_job *job, nh_error *error)
     const nh_run_options *options = &job->options;
     size_t sweeps = nh_job_count(job, NH_CASE_SWEEPS);
     if (options->sweep_given && !sweeps)
-        return nh_error_set(
-            error,
-            "nccl-tests' flags are for the sweep suite; name a case, such as sweep/all-reduce");
+        return nh_error_set(error,
+                            "nccl-tests' flags are for the sweep suite; name a case, such as %s%s",
+                            nh_sweep_prefix, nh_collectives[0].name);
     if (options->sweep.json_path && sweeps > 1)
         return nh_error_set(
             error,

@@ -1,4 +1,4 @@
-/* A case that runs more than once is named CASE@VARIANT.LAUNCH, as in "sweep/all-reduce@old.3".
+/* A case that runs more than once is named CASE@VARIANT.LAUNCH, as in "mine/sum@old.3".
  * Each launch is a fresh process; those of one number are neighbours in time, and so a pair. */
 #ifndef NH_TABLE_LAUNCH_H
 #define NH_TABLE_LAUNCH_H

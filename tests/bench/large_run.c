@@ -1,6 +1,7 @@
-/* Usage: large_run DIR RANKS ROWS
+/* Usage: large_run DIR RANKS ROWS [timings]
  * Writes a passing run directory with a file for each rank and table, and times of full precision.
- * Each rank gets ROWS timed rows, a multiple of 100, and ten others. */
+ * Each rank gets ROWS timed rows, a multiple of 100, and ten others. With `timings`, all timed rows
+ * are of that table. */
 #include "../unit/noise.h"
 
 #include "base/files.h"
@@ -23,6 +24,7 @@ typedef struct {
 } model;
 
 static int64_t hundreds;
+static size_t case_count;
 
 static void emit(model *m, nh_row *row)
 {
@@ -71,11 +73,12 @@ static void sweep(model *m)
 
 static void timings(model *m)
 {
-    for (int64_t i = 0; i < 2 * TIMED_SIZES * hundreds; i++) {
+    int64_t cycles = case_count == 1 ? 10 * hundreds : hundreds;
+    for (int64_t i = 0; i < cycles * 2 * TIMED_SIZES; i++) {
         nh_row row = {.table = nh_built_in("timings")};
         nh_row_set_text(&row, "mode", i % 2 ? "decomposed" : "direct");
-        nh_row_set_int(&row, "cycle", i / 2 % hundreds);
-        emit_timed(m, &row, "duration_us", NH_KIB << 4 * (i / 2 / hundreds));
+        nh_row_set_int(&row, "cycle", i / 2 % cycles);
+        emit_timed(m, &row, "duration_us", NH_KIB << 4 * (i / 2 / cycles));
     }
 }
 
@@ -109,15 +112,15 @@ static void footprint(model *m)
 static const struct {
     const char *name;
     void (*body)(model *m);
-} cases[] = {{"group/completion", completion},
-             {"decomposition/timing", timings},
+} cases[] = {{"decomposition/timing", timings},
+             {"group/completion", completion},
              {"memory/nccl-footprint", footprint},
              {"sweep/all-reduce", sweep}};
 
 static void make_model(model *m)
 {
     m->clock_us = 4e6;
-    for (size_t i = 0; i < NH_COUNT(cases); i++) {
+    for (size_t i = 0; i < case_count; i++) {
         m->case_name = cases[i].name;
         nh_row row = {.table = nh_built_in("cases")};
         nh_row_set_text(&row, "status", "started");
@@ -165,8 +168,8 @@ static bool write_manifest(const char *directory, int ranks, nh_error *error)
                    "format=1\nbackend=sim\nworld_size=%d\nsweep.per_iter_timing=1\nsweep.iters=%d\n"
                    "sweep.average=1\nsweep.agg_iters=1\nfinished_utc=2026-01-01T00:00:00Z\ncases=",
                    ranks, ITERATIONS);
-    for (size_t i = 0; i < NH_COUNT(cases); i++)
-        nh_text_printf(&text, "%s%s", cases[i].name, i + 1 < NH_COUNT(cases) ? "," : "\n");
+    for (size_t i = 0; i < case_count; i++)
+        nh_text_printf(&text, "%s%s", cases[i].name, i + 1 < case_count ? "," : "\n");
     for (int rank = 0; rank < ranks; rank++)
         nh_text_printf(&text, "rank.%d=host=node%d; pid=%d; device=%d; gpu=Simulated GPU\n", rank,
                        rank / 8, 900 + rank % 8, rank % 8);
@@ -180,12 +183,14 @@ int main(int argc, char **argv)
     static model models[MODELS];
     int64_t ranks = 0;
     int64_t rows = 0;
-    if (argc != 4 || !nh_parse_int(argv[2], &ranks) || !nh_parse_int(argv[3], &rows) || ranks < 1 ||
-        rows < 100 || rows % 100) {
-        nh_complain("usage: large_run DIR RANKS ROWS, with ROWS a multiple of 100");
+    bool only_timings = argc == 5 && strcmp(argv[4], "timings") == 0;
+    if (argc != 4 + only_timings || !nh_parse_int(argv[2], &ranks) ||
+        !nh_parse_int(argv[3], &rows) || ranks < 1 || rows < 100 || rows % 100) {
+        nh_complain("usage: large_run DIR RANKS ROWS [timings], with ROWS a multiple of 100");
         return 2;
     }
     hundreds = rows / 100;
+    case_count = only_timings ? 1 : NH_COUNT(cases);
     seed_noise(1);
     nh_error error;
     char *raw = nh_path_join(argv[1], "raw");

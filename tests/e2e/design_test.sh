@@ -51,4 +51,13 @@ test_no_files_call_each_other_in_a_circle() { # offline
     tsort calls >/dev/null 2>log || fail "these call each other"
 }
 
+# The reader of the seed scripts' runs has to know which case each of their rows stands for.
+test_the_harness_names_no_built_in_case() {
+    "$harness" list | awk '$1 ~ /\// { print $1 }' >names
+    expect_text sweep/all-reduce names
+    cut -d / -f 1 names | sort -u | sed 's/.*/"&\//' >suites
+    expect_exit 0 grep -rlF -f names -f suites "$root/harness"
+    [[ $(<log) == "$root/harness/formats/legacy_run.c" ]] || fail "these name a case or a suite"
+}
+
 "$@"

@@ -62,4 +62,24 @@ test_the_guard_gives_up_on_a_busy_rank() {
     expect_case own/guard_deadline pass '[]' 'rank 2 absent'
 }
 
+test_an_own_table_is_summarised_drawn_and_compared() {
+    local launch=("$mpiexec" -n 2 "$build/tests/own_table" --sim --launches 4 --cycles 2 --warmups 0)
+    expect_exit 0 "${launch[@]}" --out old --sim-fault slow:ms=5,call=ncclAllReduce
+    expect_text 'Gradients, by size'
+    expect_text 'size_bytes,median_us,GBs,' old/gradient_summary.csv
+    [[ $(grep -c '^32768,' old/gradient_summary.csv) == 4 ]] || fail "not a row for each launch"
+    expect_text '<h2>Averaging gradients' old/report.html
+    expect_text 'time by rank and cycle at 256 KiB' old/report.html
+
+    expect_exit 5 "${launch[@]}" --out out --baseline old --sim-fault slow:ms=100,call=ncclAllReduce
+    [[ $(grep -c 'gradients/average,time_us,[0-9]*,us,.*,regressed,' out/comparison.csv) == 3 ]] || fail "$(cat out/comparison.csv)"
+    expect_text 'ratio of times' out/report.html
+    # The command has never seen the declarations.
+    expect_same_offline 5
+    expect_exit 5 "$harness" compare old out
+    expect_text 'REGRESSED: 3 cells, 3 regressed'
+    expect_exit 0 "$harness" analyze old
+    expect_text 'Rows: 3'
+}
+
 "$@"
