@@ -41,12 +41,11 @@ static transfer *push(queue *q, int peer, int type)
 
 static void discard(queue *q, transfer **link)
 {
-    transfer *t = *link;
+    NH_AUTO_FREE transfer *t = *link;
     *link = t->next;
     if (!*link)
         q->last = link;
     nh_text_free(&t->bytes);
-    free(t);
 }
 
 /* 1 if the transfer is complete, 0 if it is under way, -1 if it failed. */
@@ -201,14 +200,13 @@ bool nh_link_is_busy(void)
 
 void nh_link_close(void)
 {
-    nh_text ignored = {0};
+    NH_AUTO(nh_text) ignored = {0};
     int source;
     int type;
     for (double since_s = nh_now_s(); nh_now_s() - since_s < DRAIN_S;
          nh_sleep_s(nh_backoff_s(since_s)))
         if (!nh_link_receive(&source, &type, &ignored) && !nh_link_is_busy())
             break;
-    nh_text_free(&ignored);
     MPI_Comm_free(&world);
     if (owns_mpi)
         MPI_Finalize();

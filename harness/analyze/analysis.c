@@ -51,8 +51,8 @@ static void report_faults(nh_analysis *analysis)
 
 static bool read_directory(const char *path, nh_analysis *analysis, nh_error *error)
 {
-    nh_run_data data = {.row_index.keeps_entry_times = true};
-    nh_summary summary = {0};
+    NH_AUTO(nh_run_data) data = {.row_index.keeps_entry_times = true};
+    NH_AUTO(nh_summary) summary = {0};
     nh_run *run = &analysis->source;
     bool ok = nh_run_data_load(path, &data, error);
     if (ok) {
@@ -71,8 +71,6 @@ static bool read_directory(const char *path, nh_analysis *analysis, nh_error *er
             nh_series_detach(&run->series[i]);
         }
     }
-    nh_summary_free(&summary);
-    nh_run_data_free(&data);
     return ok &&
            (analysis->table_count || analysis->exit_code ||
             nh_error_set(error, "%s holds no timings: run a sweep, or %s", path, nh_timing_case));

@@ -71,11 +71,9 @@ void nh_arrivals_add(nh_table_analysis *table, const nh_rank_values *ranks, size
 
 static double typical_duration(const nh_arrivals *arrivals, struct nh_span span)
 {
-    double *copy = nh_calloc(span.count, sizeof(double));
+    NH_AUTO_FREE double *copy = nh_calloc(span.count, sizeof(double));
     memcpy(copy, arrivals->duration_us + span.first, span.count * sizeof(double));
-    double typical_us = nh_order_statistic(copy, span.count, (span.count - 1) / 4);
-    free(copy);
-    return typical_us;
+    return nh_order_statistic(copy, span.count, (span.count - 1) / 4);
 }
 
 static nh_steady_rule rule_for(double typical_us, const patience *limits)
@@ -89,7 +87,7 @@ static nh_steady_rule rule_for(double typical_us, const patience *limits)
 static void add_if_late(const nh_grid *lateness, size_t rank, double floor_us, size_t needed,
                         nh_suspects *late)
 {
-    double *hits = NULL;
+    NH_AUTO_FREE double *hits = NULL;
     size_t count = 0;
     for (size_t i = 0; i < lateness->iterations; i++)
         if (*nh_grid_at(lateness, i, rank) >= floor_us)
@@ -99,7 +97,6 @@ static void add_if_late(const nh_grid *lateness, size_t rank, double floor_us, s
                                            .by_us = nh_lower_median(hits, count),
                                            .iterations = count,
                                            .log_chance = -INFINITY});
-    free(hits);
 }
 
 static void settle_row(const nh_arrivals *arrivals, struct nh_span span, const nh_suspects *always,

@@ -6,7 +6,6 @@
 #include "base/stats.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Unlike nh_stats_of, with the sample's deviation and no sorting: it runs for every process. */
@@ -30,7 +29,8 @@ static nh_time_stats time_stats_of(const double *values, size_t count)
 /* The file's own statistics stand; these are for a source that has none. */
 static void fill_statistics(nh_figures *f, const double *times, size_t count)
 {
-    double *sorted = memcpy(nh_calloc(count, sizeof(double)), times, count * sizeof(double));
+    NH_AUTO_FREE double *sorted =
+        memcpy(nh_calloc(count, sizeof(double)), times, count * sizeof(double));
     nh_stats stats = nh_stats_of(sorted, count);
     double *const figures[] = {&f->min_us, &f->max_us, &f->avg_us, &f->p99_us, &f->cv_percent};
     const double values[] = {stats.min, stats.max, stats.mean, nh_nearest_rank(sorted, count, 99),
@@ -38,7 +38,6 @@ static void fill_statistics(nh_figures *f, const double *times, size_t count)
     for (size_t i = 0; i < NH_COUNT(figures); i++)
         if (isnan(*figures[i]))
             *figures[i] = values[i];
-    free(sorted);
 }
 
 static void take_iterations(nh_row_analysis *row, const nh_series *s, size_t skipped)
@@ -64,7 +63,7 @@ static bool beats(double value, double best, const nh_time_stats *process,
 static void take_processes(nh_row_analysis *row, const nh_series *s)
 {
     nh_time_stats *all = row->processes = nh_calloc(s->rank_count, sizeof(nh_time_stats));
-    double *own = nh_calloc(s->iteration_count, sizeof(double));
+    NH_AUTO_FREE double *own = nh_calloc(s->iteration_count, sizeof(double));
     row->process_count = s->rank_count;
     for (int p = 0; p < (int)s->rank_count; p++) {
         for (size_t i = 0; i < s->iteration_count; i++)
@@ -79,7 +78,6 @@ static void take_processes(nh_row_analysis *row, const nh_series *s)
         if (beats(all[p].max_us, all[row->worst].max_us, &all[p], &all[row->worst]))
             row->worst = p;
     }
-    free(own);
 }
 
 static void find_spikes(nh_row_analysis *row, const nh_series *s, double threshold)

@@ -7,7 +7,6 @@
 #include "base/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define LINES_PER_KIND 4
 
@@ -87,7 +86,7 @@ static void report_group(nh_sentence *w, nh_suspect_kind kind, const nh_rank_set
 static size_t report_suspects(nh_sentence *w, nh_suspect_kind kind)
 {
     size_t count = w->table->process_count;
-    record *records = nh_calloc(count, sizeof(record));
+    NH_AUTO_FREE record *records = nh_calloc(count, sizeof(record));
     for (size_t r = 0; r < w->table->row_count; r++) {
         const nh_suspects *suspects = &w->table->rows[r].suspects[kind];
         for (size_t i = 0; nh_sentence_covers(w, r) && i < suspects->count; i++) {
@@ -100,16 +99,14 @@ static size_t report_suspects(nh_sentence *w, nh_suspect_kind kind)
     nh_sort(records, count, sizeof(record), most_rows_first);
     size_t lines = 0;
     for (size_t first = 0, end = 0; first < count && records[first].row_count; first = end) {
-        nh_rank_set group = {0};
+        NH_AUTO(nh_rank_set) group = {0};
         bool the_rest = ++lines == LINES_PER_KIND;
         for (; end < count && records[end].row_count &&
                (the_rest || most_rows_first(&records[first], &records[end]) == 0);
              end++)
             nh_rank_set_add(&group, records[end].process);
         report_group(w, kind, &group);
-        nh_rank_set_free(&group);
     }
-    free(records);
     return lines;
 }
 
@@ -157,7 +154,7 @@ static void report_spiky(nh_sentence *w, int process)
 static size_t report_spikes(nh_sentence *w)
 {
     size_t processes = w->table->process_count;
-    size_t *alone = nh_calloc(processes, sizeof(size_t));
+    NH_AUTO_FREE size_t *alone = nh_calloc(processes, sizeof(size_t));
     size_t lone = 0;
     size_t everywhere = 0;
     for (size_t r = 0; r < w->table->row_count; r++) {
@@ -182,7 +179,6 @@ static size_t report_spikes(nh_sentence *w)
     if (everywhere)
         nh_sentence_end(w, "Every %s spikes at once in %zu iteration%s.",
                         nh_analysis_noun(w->analysis), everywhere, everywhere > 1 ? "s" : "");
-    free(alone);
     return lines;
 }
 

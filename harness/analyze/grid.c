@@ -76,7 +76,7 @@ static nh_suspect weigh(const nh_grid *excess, nh_steady_rule rule, const outlie
                         size_t process, size_t hits)
 {
     size_t count = excess->iterations;
-    double *own = nh_calloc(count, sizeof(double));
+    NH_AUTO_FREE double *own = nh_calloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++)
         own[i] = rule.sign * *nh_grid_at(excess, i, process);
     nh_sort(own, count, sizeof(double), descending);
@@ -91,13 +91,12 @@ static nh_suspect weigh(const nh_grid *excess, nh_steady_rule rule, const outlie
                                       log((double)(excess->processes * levels));
         suspect.log_chance = NH_MIN(suspect.log_chance, log_chance);
     }
-    free(own);
     return suspect;
 }
 
 void nh_find_steady(const nh_grid *excess, nh_steady_rule rule, nh_suspects *suspects)
 {
-    size_t *hits = nh_calloc(excess->processes, sizeof(size_t));
+    NH_AUTO_FREE size_t *hits = nh_calloc(excess->processes, sizeof(size_t));
     for (size_t i = 0; i < excess->iterations; i++)
         for (size_t p = 0; p < excess->processes; p++)
             hits[p] += rule.sign * *nh_grid_at(excess, i, p) >= rule.floor_us;
@@ -111,5 +110,4 @@ void nh_find_steady(const nh_grid *excess, nh_steady_rule rule, nh_suspects *sus
     }
     suspects->iterations = excess->iterations;
     free(all.values);
-    free(hits);
 }

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int by_host_then_place(const void *a, const void *b)
@@ -29,7 +28,7 @@ static void add_to_last(nh_table_analysis *table, size_t process)
 static void group_by_host(const nh_launch_info *source, nh_table_analysis *table)
 {
     size_t count = table->process_count;
-    const nh_device **sorted = nh_calloc(count, sizeof(nh_device *));
+    NH_AUTO_FREE const nh_device **sorted = nh_calloc(count, sizeof(nh_device *));
     for (size_t p = 0; p < count; p++)
         sorted[p] = &source->devices[p];
     nh_sort(sorted, count, sizeof(nh_device *), by_host_then_place);
@@ -41,7 +40,6 @@ static void group_by_host(const nh_launch_info *source, nh_table_analysis *table
         add_to_last(table, (size_t)(sorted[i] - source->devices));
     }
     nh_sort(table->nodes, table->node_count, sizeof(nh_node), by_first_process);
-    free(sorted);
 }
 
 void nh_group_nodes(const nh_launch_info *source, size_t processes_per_node,

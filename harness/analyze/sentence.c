@@ -29,7 +29,7 @@ void nh_text_add_table_name(nh_text *text, const nh_analysis *analysis, size_t t
 
 void nh_sentence_end(nh_sentence *w, const char *format, ...)
 {
-    nh_text finding = {0};
+    NH_AUTO(nh_text) finding = {0};
     if (w->analysis->table_count > 1) {
         nh_text_add_table_name(&finding, w->analysis, w->index);
         nh_text_add(&finding, ": ");
@@ -40,7 +40,6 @@ void nh_sentence_end(nh_sentence *w, const char *format, ...)
     nh_text_vprintf(&finding, format, args);
     va_end(args);
     nh_strings_add(&w->analysis->findings, finding.data);
-    nh_text_free(&finding);
     nh_text_free(&w->line);
 }
 

@@ -19,7 +19,7 @@ static nh_durations durations_of(const nh_series *s, size_t skipped)
                                  .processes = s->rank_count,
                                  .iterations = count},
                       .median_us = nh_calloc(count, sizeof(double))};
-    double *scratch = nh_calloc(NH_MAX(count, s->rank_count), sizeof(double));
+    NH_AUTO_FREE double *scratch = nh_calloc(NH_MAX(count, s->rank_count), sizeof(double));
     for (size_t i = 0; i < count; i++) {
         double *cells = nh_grid_at(&d.excess, i, 0);
         for (size_t p = 0; p < s->rank_count; p++)
@@ -30,7 +30,6 @@ static nh_durations durations_of(const nh_series *s, size_t skipped)
     }
     memcpy(scratch, d.median_us, count * sizeof(double));
     d.typical_us = nh_order_statistic(scratch, count, (count - 1) / 4);
-    free(scratch);
     return d;
 }
 

@@ -45,7 +45,7 @@ static int by_host(const void *a, const void *b)
 static void spread_over_hosts(topic *t, const nh_nccl_log *log)
 {
     size_t count = log->process_count;
-    const nh_log_process **sorted = nh_calloc(count, sizeof(nh_log_process *));
+    NH_AUTO_FREE const nh_log_process **sorted = nh_calloc(count, sizeof(nh_log_process *));
     for (size_t i = 0; i < count; i++)
         sorted[i] = &log->processes[i];
     nh_sort(sorted, count, sizeof(nh_log_process *), by_host);
@@ -57,7 +57,6 @@ static void spread_over_hosts(topic *t, const nh_nccl_log *log)
             for (size_t i = start; held && i < end; i++)
                 nh_rank_set_add(&s->holders, (int)(sorted[i] - log->processes));
         }
-    free(sorted);
 }
 
 static int by_signature(const void *a, const void *b)
@@ -137,7 +136,7 @@ static void report(nh_log_findings *findings, const topic *t, const rank_group *
 
 static void report_rank_groups(nh_log_findings *findings, const topic *t, size_t process_count)
 {
-    rank_group *rank_groups = nh_calloc(process_count, sizeof(*rank_groups));
+    NH_AUTO_FREE rank_group *rank_groups = nh_calloc(process_count, sizeof(*rank_groups));
     size_t count = form_rank_groups(t, rank_groups, process_count);
     /* Without a majority, neither side is the odd one. */
     if (count > 1 && rank_groups[0].processes.count == rank_groups[1].processes.count)
@@ -146,7 +145,6 @@ static void report_rank_groups(nh_log_findings *findings, const topic *t, size_t
         report(findings, t, &rank_groups[i], &rank_groups[0]);
     for (size_t i = 0; i < count; i++)
         nh_rank_set_free(&rank_groups[i].processes);
-    free(rank_groups);
 }
 
 /* Frees the topic. */

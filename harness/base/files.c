@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,7 +32,7 @@ static bool make_directory(const char *path)
 
 bool nh_make_directories(const char *path, nh_error *error)
 {
-    char *prefix = nh_strdup(path);
+    NH_AUTO_FREE char *prefix = nh_strdup(path);
     bool ok = true;
     for (char *slash = *prefix ? prefix : NULL; ok && slash;) {
         slash = strchr(slash + 1, '/');
@@ -44,7 +43,6 @@ bool nh_make_directories(const char *path, nh_error *error)
         if (slash)
             *slash = '/';
     }
-    free(prefix);
     return ok;
 }
 
@@ -62,8 +60,8 @@ bool nh_write_all(int fd, const void *bytes, size_t size)
 bool nh_replace_file(const char *directory, const char *name, const nh_text *content,
                      nh_error *error)
 {
-    char *path = nh_path_join(directory, name);
-    nh_text draft = {0};
+    NH_AUTO_FREE char *path = nh_path_join(directory, name);
+    NH_AUTO(nh_text) draft = {0};
     nh_text_printf(&draft, "%s.%d.tmp", path, (int)getpid());
     int fd = open(draft.data, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     bool ok = fd >= 0 && nh_write_all(fd, content->data, content->length);
@@ -73,8 +71,6 @@ bool nh_replace_file(const char *directory, const char *name, const nh_text *con
         ok = nh_error_set(error, "cannot write %s: %s", path, strerror(errno));
         unlink(draft.data);
     }
-    nh_text_free(&draft);
-    free(path);
     return ok;
 }
 

@@ -3,6 +3,7 @@
 #define NH_BASE_MEMORY_H
 
 #include <stddef.h>
+#include <stdlib.h>
 
 #define NH_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define NH_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -18,6 +19,15 @@ __attribute__((returns_nonnull)) void *nh_grow(void *items, size_t count, size_t
 /* Appends a zeroed item to the array `items` of length `count`, and yields its address. */
 #define NH_APPEND(items, count)                                                                    \
     ((items) = nh_grow((items), (count), sizeof(__typeof__(*(items)))), &(items)[(count)++])
+
+static inline void nh_free_pointer(void *address)
+{
+    free(*(void **)address);
+}
+
+/* A local variable that is freed when it goes out of scope, by TYPE_free or by free. */
+#define NH_AUTO(type) __attribute__((cleanup(type##_free))) type
+#define NH_AUTO_FREE __attribute__((cleanup(nh_free_pointer)))
 
 /* qsort that accepts an empty, null array. */
 void nh_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));

@@ -24,6 +24,13 @@ typedef struct {
     double max;
 } nh_option;
 
+/* A row of a table of options, for the struct that the file names as NH_OPTIONS. */
+#define NH_OPTION(name_, kind_, field, value_name_, ...)                                           \
+    {                                                                                              \
+        .name = (name_), .kind = NH_OPTION_##kind_, .offset = offsetof(NH_OPTIONS, field),         \
+        .value_name = (value_name_), .help = __VA_ARGS__                                           \
+    }
+
 typedef struct nh_syntax {
     const char *usage; /* or the heading, in a continuation */
     const struct nh_syntax *continuation;

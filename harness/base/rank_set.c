@@ -61,7 +61,7 @@ int nh_rank_set_next(const nh_rank_set *set, int rank)
 
 bool nh_rank_set_parse(nh_rank_set *set, const char *ranges)
 {
-    nh_strings pieces = {0};
+    NH_AUTO(nh_strings) pieces = {0};
     nh_strings_split(&pieces, ranges, ',');
     bool ok = true;
     for (size_t i = 0; ok && i < pieces.count; i++) {
@@ -74,7 +74,6 @@ bool nh_rank_set_parse(nh_rank_set *set, const char *ranges)
         for (; ok && first <= last; first++)
             nh_rank_set_add(set, (int)first);
     }
-    nh_strings_free(&pieces);
     return ok;
 }
 

@@ -173,13 +173,12 @@ void nh_strings_printf(nh_strings *list, const char *format, ...)
 
 void nh_strings_split(nh_strings *list, const char *string, char separator)
 {
-    char *copy = nh_strdup(string);
+    NH_AUTO_FREE char *copy = nh_strdup(string);
     for (char *rest = copy; rest;) {
         const char *piece = nh_trim(strsep(&rest, (char[]){separator, '\0'}));
         if (*piece)
             nh_strings_add(list, piece);
     }
-    free(copy);
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -210,19 +209,18 @@ void nh_strings_free(nh_strings *list)
 
 bool nh_error_set(nh_error *error, const char *format, ...)
 {
-    nh_text text = {0}; /* an argument may be the message itself */
+    NH_AUTO(nh_text) text = {0}; /* an argument may be the message itself */
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&text, format, args);
     va_end(args);
     snprintf(error->message, sizeof(error->message), "%s", nh_text_str(&text));
-    nh_text_free(&text);
     return false;
 }
 
 void nh_complain(const char *format, ...)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_text_add(&text, "nccl-harness: ");
     va_list args;
     va_start(args, format);
@@ -230,7 +228,6 @@ void nh_complain(const char *format, ...)
     va_end(args);
     nh_text_add(&text, "\n");
     fputs(nh_text_str(&text), stderr);
-    nh_text_free(&text);
 }
 
 char *nh_trim(char *string)

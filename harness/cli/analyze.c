@@ -1,14 +1,9 @@
-#include "base/exit_code.h"
-#include "base/files.h"
-#include "base/memory.h"
 #include "base/number.h"
-#include "base/options.h"
 #include "cli/commands.h"
+#include "cli/print.h"
 #include "report/analysis.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -20,28 +15,24 @@ typedef struct {
     bool json;
 } analyze_options;
 
-#define OPTION(name_, kind_, field, value_name_, help_, ...)                                       \
-    {                                                                                              \
-        .name = (name_), .kind = NH_OPTION_##kind_, .offset = offsetof(analyze_options, field),    \
-        .value_name = (value_name_), .help = (help_), __VA_ARGS__                                  \
-    }
+#define NH_OPTIONS analyze_options
 
 static const nh_option table[] = {
-    OPTION("straggler", FLAG, sections.stragglers, NULL,
-           "the fastest, slowest and noisiest process", ),
-    OPTION("spikes", FLAG, sections.spikes, NULL,
-           "each iteration that spikes, and in which processes", ),
-    OPTION("iter0", FLAG, sections.first_iteration, NULL,
-           "the first iteration against the others", ),
-    OPTION("nodes", FLAG, sections.nodes, NULL, "times by host", ),
-    OPTION("all", FLAG, all, NULL, "every section", ),
-    OPTION("threshold", REAL, analysis.threshold, "X",
-           "a spike is above X times the mean (default: 1.5)", .min = 0, .max = 1e9),
-    OPTION("procs-per-node", INT, analysis.processes_per_node, "N",
-           "where the input names no hosts (default: 4)", .min = 1, .max = NH_MAX_RANKS),
-    OPTION("in-place", FLAG, in_place, NULL, "the in-place times, not the out-of-place ones", ),
-    OPTION("sizes", TEXT, sizes, "LIST", "only these sizes, such as 8,64K,1G", ),
-    OPTION("json", FLAG, json, NULL, "everything, as JSON", ),
+    NH_OPTION("straggler", FLAG, sections.stragglers, NULL,
+              "the fastest, slowest and noisiest process"),
+    NH_OPTION("spikes", FLAG, sections.spikes, NULL,
+              "each iteration that spikes, and in which processes"),
+    NH_OPTION("iter0", FLAG, sections.first_iteration, NULL,
+              "the first iteration against the others"),
+    NH_OPTION("nodes", FLAG, sections.nodes, NULL, "times by host"),
+    NH_OPTION("all", FLAG, all, NULL, "every section"),
+    NH_OPTION("threshold", REAL, analysis.threshold, "X",
+              "a spike is above X times the mean (default: 1.5)", .min = 0, .max = 1e9),
+    NH_OPTION("procs-per-node", INT, analysis.processes_per_node, "N",
+              "where the input names no hosts (default: 4)", .min = 1, .max = NH_MAX_RANKS),
+    NH_OPTION("in-place", FLAG, in_place, NULL, "the in-place times, not the out-of-place ones"),
+    NH_OPTION("sizes", TEXT, sizes, "LIST", "only these sizes, such as 8,64K,1G"),
+    NH_OPTION("json", FLAG, json, NULL, "everything, as JSON"),
 };
 
 static const nh_syntax syntax = {
@@ -55,13 +46,12 @@ static const nh_syntax syntax = {
 
 static bool parse_sizes(const char *list, nh_analysis_options *options, nh_error *error)
 {
-    nh_strings words = {0};
+    NH_AUTO(nh_strings) words = {0};
     nh_strings_split(&words, list, ',');
     bool ok = words.count || nh_error_set(error, "--sizes names no size");
     for (size_t i = 0; ok && i < words.count; i++)
         if (!nh_parse_size(words.items[i], NH_APPEND(options->sizes, options->size_count)))
             ok = nh_error_set(error, "--sizes: '%s' is no size", words.items[i]);
-    nh_strings_free(&words);
     return ok;
 }
 
@@ -83,37 +73,29 @@ static bool print(const nh_analysis *analysis, const analyze_options *options, n
     s.results = !s.stragglers && !s.spikes && !s.first_iteration && !s.nodes;
     if (options->all)
         s = (nh_analysis_sections){true, true, true, true, true};
-    nh_text out = {0};
+    NH_AUTO(nh_text) out = {0};
     if (options->json)
         nh_analysis_to_json(analysis, &out);
     else
         nh_analysis_to_text(analysis, s, &out);
-    bool ok = nh_write_all(STDOUT_FILENO, out.data, out.length) ||
-              nh_error_set(error, "cannot write the report: %s", strerror(errno));
-    nh_text_free(&out);
+    bool ok = nh_print_text(&out, error);
     warn_of_absent_sizes(analysis);
     return ok;
 }
 
-int nh_command_analyze(int argc, char **argv)
+static int run(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&syntax, argc, argv))
-        return NH_EXIT_PASS;
     analyze_options options = {.analysis = {.threshold = 1.5, .processes_per_node = 4}};
-    nh_strings operands = {0};
-    nh_error error;
-    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, &error);
+    NH_AUTO(nh_strings) operands = {0};
+    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, error);
     if (ok && (operands.count > 1 || (!operands.count && isatty(STDIN_FILENO))))
-        ok = nh_error_set(&error, "analyze takes one file or run directory; see --help");
-    ok = ok && (!options.sizes || parse_sizes(options.sizes, &options.analysis, &error));
+        ok = nh_error_set(error, "analyze takes one file or run directory; see --help");
+    ok = ok && (!options.sizes || parse_sizes(options.sizes, &options.analysis, error));
     options.analysis.placement = options.in_place ? NH_IN_PLACE : NH_OUT_OF_PLACE;
-    nh_analysis analysis = {.options = options.analysis};
-    ok = ok && nh_analyze(operands.count ? operands.items[0] : "-", &analysis, &error) &&
-         print(&analysis, &options, &error);
-    if (!ok)
-        nh_complain("%s", error.message);
-    int exit_code = ok ? analysis.exit_code : NH_EXIT_USAGE;
-    nh_analysis_free(&analysis);
-    nh_strings_free(&operands);
-    return exit_code;
+    NH_AUTO(nh_analysis) analysis = {.options = options.analysis};
+    ok = ok && nh_analyze(operands.count ? operands.items[0] : "-", &analysis, error) &&
+         print(&analysis, &options, error);
+    return ok ? analysis.exit_code : NH_REFUSED;
 }
+
+const nh_command nh_command_analyze = {&syntax, run};

@@ -1,7 +1,4 @@
 #include "report/audit.h"
-#include "base/exit_code.h"
-#include "base/memory.h"
-#include "base/options.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 
@@ -10,29 +7,16 @@ typedef struct {
     nh_expectations expected;
 } audit_options;
 
+#define NH_OPTIONS audit_options
 static const nh_option table[] = {
-    {.name = "json",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(audit_options, json),
-     .help = "print JSON"},
-    {.name = "expect-net",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(audit_options, expected.net),
-     .value_name = "NAME",
-     .help = "fail unless channels go via this network, and via no other"},
-    {.name = "expect-algo",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(audit_options, expected.algo),
-     .value_name = "NAME",
-     .help = "fail unless every collective used it; AllReduce:NAME asks of one function"},
-    {.name = "expect-nvls",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(audit_options, expected.nvls),
-     .help = "fail unless a collective used NVLS"},
-    {.name = "expect-collnet",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(audit_options, expected.collnet),
-     .help = "fail unless a collective used CollNet"},
+    NH_OPTION("json", FLAG, json, NULL, "print JSON"),
+    NH_OPTION("expect-net", TEXT, expected.net, "NAME",
+              "fail unless channels go via this network, and via no other"),
+    NH_OPTION("expect-algo", TEXT, expected.algo, "NAME",
+              "fail unless every collective used it; AllReduce:NAME asks of one function"),
+    NH_OPTION("expect-nvls", FLAG, expected.nvls, NULL, "fail unless a collective used NVLS"),
+    NH_OPTION("expect-collnet", FLAG, expected.collnet, NULL,
+              "fail unless a collective used CollNet"),
 };
 
 static const nh_syntax syntax = {
@@ -63,30 +47,24 @@ static bool report(nh_audit *audit, const audit_options *options, nh_error *erro
     nh_log_findings_collect(&audit->findings, &audit->log);
     bool met = nh_expectations_judge(&options->expected, &audit->log, &audit->judgements);
     audit->exit_code = met ? NH_EXIT_PASS : NH_EXIT_FAILED;
-    nh_text out = {0};
+    NH_AUTO(nh_text) out = {0};
     (options->json ? nh_audit_to_json : nh_audit_to_text)(audit, &out);
-    bool written = nh_print_text(&out, error);
-    nh_text_free(&out);
-    return written;
+    return nh_print_text(&out, error);
 }
 
-int nh_command_audit(int argc, char **argv)
+static int run(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&syntax, argc, argv))
-        return NH_EXIT_PASS;
     audit_options options = {0};
-    nh_strings paths = {0};
+    NH_AUTO(nh_strings) paths = {0};
     nh_audit audit = {0};
-    nh_error error;
-    bool ok = nh_options_parse(&syntax, argc, argv, &options, &paths, &error) &&
-              nh_expectations_check(&options.expected, &error) &&
-              read_logs(&paths, &options.expected, &audit.log, &error) &&
-              report(&audit, &options, &error);
-    if (!ok)
-        nh_complain("%s", error.message);
+    bool ok = nh_options_parse(&syntax, argc, argv, &options, &paths, error) &&
+              nh_expectations_check(&options.expected, error) &&
+              read_logs(&paths, &options.expected, &audit.log, error) &&
+              report(&audit, &options, error);
     nh_judgements_free(&audit.judgements);
     nh_log_findings_free(&audit.findings);
     nh_nccl_log_free(&audit.log);
-    nh_strings_free(&paths);
-    return ok ? audit.exit_code : NH_EXIT_USAGE;
+    return ok ? audit.exit_code : NH_REFUSED;
 }
+
+const nh_command nh_command_audit = {&syntax, run};

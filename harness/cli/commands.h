@@ -1,16 +1,21 @@
-/* Each command takes the arguments after its name, and returns the exit code. */
 #ifndef NH_CLI_COMMANDS_H
 #define NH_CLI_COMMANDS_H
 
-int nh_command_run(int argc, char **argv);
-int nh_command_list(int argc, char **argv);
-int nh_command_reduce(int argc, char **argv);
-int nh_command_compare(int argc, char **argv);
-int nh_command_analyze(int argc, char **argv);
-int nh_command_audit(int argc, char **argv);
-int nh_command_ncu(int argc, char **argv);
-int nh_command_nsys(int argc, char **argv);
-int nh_command_exec(int argc, char **argv);
-int nh_command_diagnose(int argc, char **argv);
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "base/options.h"
+
+/* From a command that has set its error, which main then prints, exiting with NH_EXIT_USAGE. */
+#define NH_REFUSED (-1)
+
+typedef struct {
+    const nh_syntax *syntax; /* for --help; NULL if `run` sees to that */
+    /* Takes the arguments after the command's name, and returns the exit code or NH_REFUSED. */
+    int (*run)(int argc, char **argv, nh_error *error);
+} nh_command;
+
+extern const nh_command nh_command_run, nh_command_list, nh_command_reduce, nh_command_compare,
+    nh_command_analyze, nh_command_audit, nh_command_ncu, nh_command_nsys, nh_command_exec,
+    nh_command_diagnose;
 
 #endif

@@ -1,6 +1,3 @@
-#include "base/exit_code.h"
-#include "base/memory.h"
-#include "base/options.h"
 #include "cli/commands.h"
 #include "compare/load.h"
 #include "report/comparison.h"
@@ -15,17 +12,11 @@ typedef struct {
     bool json;
 } compare_options;
 
+#define NH_OPTIONS compare_options
 static const nh_option table[] = {
-    {.name = "margin",
-     .kind = NH_OPTION_REAL,
-     .offset = offsetof(compare_options, margin_percent),
-     .max = NH_MAX_MARGIN_PERCENT,
-     .value_name = "PERCENT",
-     .help = "the change that does not count (default 3)"},
-    {.name = "json",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(compare_options, json),
-     .help = "print JSON"},
+    NH_OPTION("margin", REAL, margin_percent, "PERCENT",
+              "the change that does not count (default 3)", .max = NH_MAX_MARGIN_PERCENT),
+    NH_OPTION("json", FLAG, json, NULL, "print JSON"),
 };
 
 static const nh_syntax syntax = {
@@ -60,53 +51,44 @@ static bool split_operands(const nh_strings *operands, nh_strings *paths, nh_err
 
 static void print(const nh_comparison *comparison, bool as_json)
 {
-    nh_text out = {0};
+    NH_AUTO(nh_text) out = {0};
     if (as_json) {
         nh_json json = nh_json_begin(&out);
         nh_json_int(json, "schema", COMPARE_SCHEMA);
         nh_comparison_to_json(comparison, json);
         nh_json_end(json);
     } else {
-        nh_document document = {0};
+        NH_AUTO(nh_document) document = {0};
         nh_sections_comparison(comparison, true, &document);
         nh_document_to_terminal(&document, &out);
-        nh_document_free(&document);
         nh_text_add(&out, "\n");
         nh_text_add_comparison(&out, comparison);
         nh_text_printf(&out, " (exit %d)\n", comparison->exit_code);
     }
     fputs(out.data + (*out.data == '\n'), stdout);
-    nh_text_free(&out);
 }
 
-int nh_command_compare(int argc, char **argv)
+static int run(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&syntax, argc, argv))
-        return NH_EXIT_PASS;
     compare_options options = {.margin_percent = -1};
-    nh_strings operands = {0};
+    NH_AUTO(nh_strings) operands = {0};
     nh_strings paths[NH_RUN_SETS]; /* parts of `operands` */
-    nh_run_set baseline = {0};
-    nh_run_set latest = {0};
-    nh_comparison comparison = {0};
-    nh_error error;
-    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, &error) &&
-              split_operands(&operands, paths, &error) &&
-              nh_run_set_load(&paths[NH_NEW], &latest, &error) &&
-              nh_run_set_load_baseline(&paths[NH_BASELINE], &latest, &baseline, &error);
+    NH_AUTO(nh_run_set) baseline = {0};
+    NH_AUTO(nh_run_set) latest = {0};
+    if (!nh_options_parse(&syntax, argc, argv, &options, &operands, error) ||
+        !split_operands(&operands, paths, error) ||
+        !nh_run_set_load(&paths[NH_NEW], &latest, error) ||
+        !nh_run_set_load_baseline(&paths[NH_BASELINE], &latest, &baseline, error))
+        return NH_REFUSED;
     bool given = options.margin_percent >= 0;
     nh_compare_rules rules = {.margin_percent =
                                   given ? options.margin_percent : NH_DEFAULT_MARGIN_PERCENT,
                               .margin_given = given};
-    ok = ok && nh_compare(&baseline, &latest, rules, &comparison, &error);
-    if (ok)
-        print(&comparison, options.json);
-    else
-        nh_complain("%s", error.message);
-    int exit_code = ok ? comparison.exit_code : NH_EXIT_USAGE;
-    nh_comparison_free(&comparison);
-    nh_run_set_free(&baseline);
-    nh_run_set_free(&latest);
-    nh_strings_free(&operands);
-    return exit_code;
+    NH_AUTO(nh_comparison) comparison = {0};
+    if (!nh_compare(&baseline, &latest, rules, &comparison, error))
+        return NH_REFUSED;
+    print(&comparison, options.json);
+    return comparison.exit_code;
 }
+
+const nh_command nh_command_compare = {&syntax, run};

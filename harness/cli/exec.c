@@ -1,7 +1,5 @@
-#include "base/exit_code.h"
 #include "base/files.h"
 #include "base/launcher.h"
-#include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/exec_program.h"
 #include "journal/settings.h"
@@ -28,16 +26,12 @@ typedef struct {
     int rank_count; /* 0 without a launcher */
 } exec_options;
 
+#define NH_OPTIONS exec_options
 static const nh_option own_options[] = {
-    {.name = "trace",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(exec_options, trace),
-     .value_name = "DIR",
-     .help = "keep a journal of each process's NCCL calls here, for diagnose"},
-    {.name = "skip-kernels",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(exec_options, skip_kernels),
-     .help = "with --sim: pass over the program's own kernels, which cannot run"},
+    NH_OPTION("trace", TEXT, trace, "DIR",
+              "keep a journal of each process's NCCL calls here, for diagnose"),
+    NH_OPTION("skip-kernels", FLAG, skip_kernels, NULL,
+              "with --sim: pass over the program's own kernels, which cannot run"),
 };
 
 /* Takes the choice of libraries from the table of `run`. The caller frees the options. */
@@ -108,13 +102,12 @@ static bool prepare_trace(const char *directory, nh_error *error)
 {
     if (!nh_make_directories(directory, error))
         return false;
-    char *path = realpath(directory, NULL);
+    NH_AUTO_FREE char *path = realpath(directory, NULL);
     bool ok = path && access(path, W_OK | X_OK) == 0;
     if (ok)
         setenv(NH_ENV_TRACE, path, 1);
     else
         nh_error_set(error, "cannot write journals into %s: %s", directory, strerror(errno));
-    free(path);
     return ok;
 }
 
@@ -166,18 +159,19 @@ static int become_program(const exec_options *options, nh_error *error)
     return exit_code;
 }
 
-int nh_command_exec(int argc, char **argv)
+static int exec_program(int argc, char **argv, nh_error *error)
 {
     nh_syntax syntax = make_syntax();
     exec_options options = {0};
-    nh_error error;
     int exit_code = NH_EXIT_PASS;
     if (!nh_options_help(&syntax, argc, argv)) {
-        exit_code = parse(&syntax, argc, argv, &options, &error) ? become_program(&options, &error)
-                                                                 : NH_EXIT_USAGE;
-        nh_complain("%s", error.message);
+        exit_code = parse(&syntax, argc, argv, &options, error) ? become_program(&options, error)
+                                                                : NH_EXIT_USAGE;
+        nh_complain("%s", error->message);
     }
     nh_run_options_free(&options.run);
     free((void *)syntax.options);
     return exit_code;
 }
+
+const nh_command nh_command_exec = {NULL, exec_program};

@@ -28,7 +28,7 @@ char *nh_program_find(const char *name, nh_error *error)
         return NULL;
     }
     const char *search = getenv("PATH");
-    char *folders = nh_strdup(search ? search : "/usr/bin:/bin");
+    NH_AUTO_FREE char *folders = nh_strdup(search ? search : "/usr/bin:/bin");
     char *found = NULL;
     for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
         found = nh_path_join(*folder ? folder : ".", name);
@@ -37,7 +37,6 @@ char *nh_program_find(const char *name, nh_error *error)
             found = NULL;
         }
     }
-    free(folders);
     if (!found)
         nh_error_set(error, "cannot run %s: it is not on the PATH", name);
     return found;

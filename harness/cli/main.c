@@ -1,7 +1,4 @@
 /* The command. It links no CUDA, NCCL or MPI, so the offline commands work on any machine. */
-#include "base/exit_code.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -15,40 +12,34 @@
 
 static const struct {
     const char *name;
-    int (*run)(int argc, char **argv);
+    const nh_command *command;
     const char *help;
 } commands[] = {
-    {.name = "run",
-     .run = WITH_GPU(nh_command_run),
-     .help = "run cases, under mpirun with one rank for each GPU"},
-    {.name = "list",
-     .run = WITH_GPU(nh_command_list),
-     .help = "show the cases and what each checks"},
-    {.name = "reduce",
-     .run = nh_command_reduce,
-     .help = "make summaries and reports from a run's rank files"},
-    {.name = "compare",
-     .run = nh_command_compare,
-     .help = "test a run against a baseline for regressions"},
-    {.name = "analyze",
-     .run = nh_command_analyze,
-     .help = "find stragglers, late ranks and spikes in a run or in nccl-tests output"},
-    {.name = "audit",
-     .run = nh_command_audit,
-     .help = "show the path that NCCL took, from its logs"},
-    {.name = "ncu",
-     .run = nh_command_ncu,
-     .help = "turn Nsight Compute exports into checked metrics"},
-    {.name = "nsys",
-     .run = nh_command_nsys,
-     .help = "count kernels and NCCL's share in Nsight Systems exports"},
-    {.name = "exec",
-     .run = WITH_GPU(nh_command_exec),
-     .help = "run any NCCL program on the simulator, or with a call journal"},
-    {.name = "diagnose",
-     .run = nh_command_diagnose,
-     .help = "find the cause of a hang in call journals"},
+    {"run", WITH_GPU(&nh_command_run), "run cases, under mpirun with one rank for each GPU"},
+    {"list", WITH_GPU(&nh_command_list), "show the cases and what each checks"},
+    {"reduce", &nh_command_reduce, "make summaries and reports from a run's rank files"},
+    {"compare", &nh_command_compare, "test a run against a baseline for regressions"},
+    {"analyze", &nh_command_analyze,
+     "find stragglers, late ranks and spikes in a run or in nccl-tests output"},
+    {"audit", &nh_command_audit, "show the path that NCCL took, from its logs"},
+    {"ncu", &nh_command_ncu, "turn Nsight Compute exports into checked metrics"},
+    {"nsys", &nh_command_nsys, "count kernels and NCCL's share in Nsight Systems exports"},
+    {"exec", WITH_GPU(&nh_command_exec),
+     "run any NCCL program on the simulator, or with a call journal"},
+    {"diagnose", &nh_command_diagnose, "find the cause of a hang in call journals"},
 };
+
+static int run(const nh_command *command, int argc, char **argv)
+{
+    if (command->syntax && nh_options_help(command->syntax, argc, argv))
+        return NH_EXIT_PASS;
+    nh_error error;
+    int exit_code = command->run(argc, argv, &error);
+    if (exit_code != NH_REFUSED)
+        return exit_code;
+    nh_complain("%s", error.message);
+    return NH_EXIT_USAGE;
+}
 
 static void print_usage(FILE *out)
 {
@@ -67,8 +58,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < NH_COUNT(commands); i++) {
         if (strcmp(name, commands[i].name) != 0)
             continue;
-        if (commands[i].run)
-            return commands[i].run(argc - 2, argv + 2);
+        if (commands[i].command)
+            return run(commands[i].command, argc - 2, argv + 2);
         nh_complain("this is an offline build, and %s needs one with CUDA, NCCL and MPI", name);
         return NH_EXIT_SETUP;
     }

@@ -1,7 +1,4 @@
-#include "base/exit_code.h"
 #include "base/files.h"
-#include "base/memory.h"
-#include "base/options.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "formats/ncu_contract.h"
@@ -27,27 +24,16 @@ typedef struct {
     nh_ncu_export traffic;
 } profile;
 
+#define NH_OPTIONS ncu_options
 static const nh_option table[] = {
-    {.name = "input",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(ncu_options, input),
-     .value_name = "FILE",
-     .help = "an export of `ncu --csv`, wide or long; - is standard input"},
-    {.name = "traffic",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(ncu_options, traffic),
-     .value_name = "FILE",
-     .help = "a second pass over the same launches, for L2 and memory traffic"},
-    {.name = "contract",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(ncu_options, contract),
-     .value_name = "FILE",
-     .help = "JSON that gives each launch's role, kernel and grid"},
-    {.name = "output",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(ncu_options, output),
-     .value_name = "FILE",
-     .help = "where the JSON goes, besides standard output; - for only there"},
+    NH_OPTION("input", TEXT, input, "FILE",
+              "an export of `ncu --csv`, wide or long; - is standard input"),
+    NH_OPTION("traffic", TEXT, traffic, "FILE",
+              "a second pass over the same launches, for L2 and memory traffic"),
+    NH_OPTION("contract", TEXT, contract, "FILE",
+              "JSON that gives each launch's role, kernel and grid"),
+    NH_OPTION("output", TEXT, output, "FILE",
+              "where the JSON goes, besides standard output; - for only there"),
 };
 
 static const nh_syntax syntax = {
@@ -126,11 +112,10 @@ static bool read_pass(const char *path, nh_ncu_export *pass, nh_error *error)
 static bool load(profile *p, int argc, char **argv, nh_error *error)
 {
     ncu_options *o = &p->options;
-    nh_strings operands = {0};
+    NH_AUTO(nh_strings) operands = {0};
     bool ok = nh_options_parse(&syntax, argc, argv, o, &operands, error);
     if (ok && (operands.count || !o->input || !o->output))
         ok = nh_error_set(error, "ncu takes --input FILE and --output FILE; see --help");
-    nh_strings_free(&operands);
     const char *inputs[] = {o->input, o->traffic, o->contract};
     for (size_t i = 0; ok && i < NH_COUNT(inputs); i++)
         if (inputs[i] && nh_same_file(inputs[i], o->output))
@@ -142,46 +127,38 @@ static bool load(profile *p, int argc, char **argv, nh_error *error)
 
 static bool is_refused(const profile *p)
 {
-    nh_strings breaches = {0};
+    NH_AUTO(nh_strings) breaches = {0};
     nh_ncu_check(&p->contract, &p->metrics, p->options.traffic ? &p->traffic : NULL, &breaches);
     for (size_t i = 0; i < NH_MIN(breaches.count, BREACHES_SHOWN); i++) {
-        nh_text clean = {0};
+        NH_AUTO(nh_text) clean = {0};
         nh_text_add_clean(&clean, breaches.items[i]);
         nh_complain("%s", clean.data);
-        nh_text_free(&clean);
     }
     bool refused = breaches.count > 0;
     if (breaches.count > BREACHES_SHOWN)
         nh_complain("and %zu more launches", breaches.count - BREACHES_SHOWN);
-    nh_strings_free(&breaches);
     return refused;
 }
 
 static bool report(const profile *p, nh_error *error)
 {
-    nh_text out = {0};
+    NH_AUTO(nh_text) out = {0};
     to_json(p, &out);
-    bool ok =
-        (strcmp(p->options.output, "-") == 0 || nh_save_text(p->options.output, &out, error)) &&
-        nh_print_text(&out, error);
-    nh_text_free(&out);
-    return ok;
+    return (strcmp(p->options.output, "-") == 0 || nh_save_text(p->options.output, &out, error)) &&
+           nh_print_text(&out, error);
 }
 
-int nh_command_ncu(int argc, char **argv)
+static int run(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&syntax, argc, argv))
-        return NH_EXIT_PASS;
     profile p = {0};
-    nh_error error;
-    bool ok = load(&p, argc, argv, &error);
+    bool ok = load(&p, argc, argv, error);
     bool refused = ok && is_refused(&p);
-    ok = ok && (refused || report(&p, &error));
-    if (!ok)
-        nh_complain("%s", error.message);
-    int exit_code = !ok ? NH_EXIT_USAGE : refused || is_cut(&p) ? NH_EXIT_FAILED : NH_EXIT_PASS;
+    ok = ok && (refused || report(&p, error));
+    int exit_code = !ok ? NH_REFUSED : refused || is_cut(&p) ? NH_EXIT_FAILED : NH_EXIT_PASS;
     nh_ncu_free(&p.traffic);
     nh_ncu_free(&p.metrics);
     nh_ncu_contract_free(&p.contract);
     return exit_code;
 }
+
+const nh_command nh_command_ncu = {&syntax, run};

@@ -1,7 +1,4 @@
 #include "report/nsys.h"
-#include "base/exit_code.h"
-#include "base/memory.h"
-#include "base/options.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "table/csv_scan.h"
@@ -16,20 +13,12 @@ typedef struct {
     bool csv;
 } nsys_options;
 
+#define NH_OPTIONS nsys_options
 static const nh_option table[] = {
-    {.name = "range",
-     .kind = NH_OPTION_LIST,
-     .offset = offsetof(nsys_options, ranges),
-     .value_name = "NAME",
-     .help = "only the kernels of this NVTX range; may be repeated"},
-    {.name = "json",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(nsys_options, json),
-     .help = "print JSON"},
-    {.name = "csv",
-     .kind = NH_OPTION_FLAG,
-     .offset = offsetof(nsys_options, csv),
-     .help = "print a table in the form of kernel_summary.csv"},
+    NH_OPTION("range", LIST, ranges, "NAME",
+              "only the kernels of this NVTX range; may be repeated"),
+    NH_OPTION("json", FLAG, json, NULL, "print JSON"),
+    NH_OPTION("csv", FLAG, csv, NULL, "print a table in the form of kernel_summary.csv"),
 };
 
 static const nh_syntax syntax = {
@@ -81,7 +70,7 @@ static void add_export(nh_nsys_report *report, const nh_nsys_export *export,
 static bool has_range(const nh_nsys_export *exports, size_t count, const char *name,
                       nh_error *error)
 {
-    nh_text known = {0};
+    NH_AUTO(nh_text) known = {0};
     bool found = false;
     int listed = 0;
     for (const nh_nsys_export *e = exports; e < exports + count; e++)
@@ -97,52 +86,44 @@ static bool has_range(const nh_nsys_export *exports, size_t count, const char *n
         nh_error_set(error, "no file has a range '%s'; %s%s", name,
                      listed ? "there are " : "ranges need the report nvtx_kern_sum",
                      nh_text_str(&known));
-    nh_text_free(&known);
     return found;
 }
 
 static bool print(const nh_nsys_report *report, const nsys_options *options, nh_error *error)
 {
-    nh_text out = {0};
+    NH_AUTO(nh_text) out = {0};
     (options->json  ? nh_nsys_to_json
      : options->csv ? nh_nsys_to_csv
                     : nh_nsys_to_text)(report, &out);
     for (size_t i = 0; options->csv && i < report->notes.count; i++)
         nh_complain("%s", report->notes.items[i]);
-    bool ok = nh_print_text(&out, error);
-    nh_text_free(&out);
-    return ok;
+    return nh_print_text(&out, error);
 }
 
-int nh_command_nsys(int argc, char **argv)
+static int run(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&syntax, argc, argv))
-        return NH_EXIT_PASS;
     nsys_options options = {0};
-    nh_strings paths = {0};
-    nh_error error;
-    bool ok = nh_options_parse(&syntax, argc, argv, &options, &paths, &error);
+    NH_AUTO(nh_strings) paths = {0};
+    bool ok = nh_options_parse(&syntax, argc, argv, &options, &paths, error);
     if (ok && (!paths.count || (options.json && options.csv)))
-        ok = nh_error_set(&error,
-                          "nsys takes one or more files, and one form of output; see --help");
-    nh_nsys_export *exports = nh_calloc(paths.count, sizeof(*exports));
+        ok =
+            nh_error_set(error, "nsys takes one or more files, and one form of output; see --help");
+    NH_AUTO_FREE nh_nsys_export *exports = nh_calloc(paths.count, sizeof(*exports));
     nh_nsys_report report = {.complete = true};
     for (size_t i = 0; ok && i < paths.count; i++) {
-        ok = nh_nsys_read(paths.items[i], &exports[i], &error);
+        ok = nh_nsys_read(paths.items[i], &exports[i], error);
         if (ok)
             add_export(&report, &exports[i], &options.ranges);
     }
     for (size_t i = 0; ok && i < options.ranges.count; i++)
-        ok = has_range(exports, paths.count, options.ranges.items[i], &error);
-    ok = ok && print(&report, &options, &error);
-    if (!ok)
-        nh_complain("%s", error.message);
+        ok = has_range(exports, paths.count, options.ranges.items[i], error);
+    ok = ok && print(&report, &options, error);
     for (size_t i = 0; i < paths.count; i++)
         nh_nsys_free(&exports[i]);
-    free(exports);
     free(report.parts);
     nh_strings_free(&report.notes);
     nh_strings_free(&options.ranges);
-    nh_strings_free(&paths);
-    return !ok ? NH_EXIT_USAGE : report.complete ? NH_EXIT_PASS : NH_EXIT_FAILED;
+    return !ok ? NH_REFUSED : report.complete ? NH_EXIT_PASS : NH_EXIT_FAILED;
 }
+
+const nh_command nh_command_nsys = {&syntax, run};

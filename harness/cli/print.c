@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,11 +31,9 @@ bool nh_save_text(const char *path, const nh_text *text, nh_error *error)
     struct stat info;
     if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode))
         return write_through(path, text, error);
-    char *copy = nh_strdup(path);
+    NH_AUTO_FREE char *copy = nh_strdup(path);
     const char *directory = dirname(copy);
     const char *slash = strrchr(path, '/');
-    bool ok = nh_make_directories(directory, error) &&
-              nh_replace_file(directory, slash ? slash + 1 : path, text, error);
-    free(copy);
-    return ok;
+    return nh_make_directories(directory, error) &&
+           nh_replace_file(directory, slash ? slash + 1 : path, text, error);
 }

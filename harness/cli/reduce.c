@@ -1,7 +1,4 @@
-#include "base/exit_code.h"
 #include "base/files.h"
-#include "base/memory.h"
-#include "base/options.h"
 #include "cli/commands.h"
 #include "compare/regression_check.h"
 #include "formats/baseline.h"
@@ -14,17 +11,10 @@ typedef struct {
     const char *out;
 } reduce_options;
 
+#define NH_OPTIONS reduce_options
 static const nh_option table[] = {
-    {.name = "run-dir",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(reduce_options, run_dir),
-     .value_name = "DIR",
-     .help = "the run directory, in place of the operand"},
-    {.name = "out",
-     .kind = NH_OPTION_TEXT,
-     .offset = offsetof(reduce_options, out),
-     .value_name = "DIR",
-     .help = "where the reports go (default: the run directory)"},
+    NH_OPTION("run-dir", TEXT, run_dir, "DIR", "the run directory, in place of the operand"),
+    NH_OPTION("out", TEXT, out, "DIR", "where the reports go (default: the run directory)"),
 };
 
 static const nh_syntax syntax = {
@@ -62,24 +52,18 @@ static int report(const nh_run_data *run, const reduce_options *options)
     return exit_code;
 }
 
-int nh_command_reduce(int argc, char **argv)
+static int reduce(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&syntax, argc, argv))
-        return NH_EXIT_PASS;
     reduce_options options = {0};
-    nh_strings operands = {0};
-    nh_run_data run = {0};
-    nh_error error;
-    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, &error);
+    NH_AUTO(nh_strings) operands = {0};
+    NH_AUTO(nh_run_data) data = {0};
+    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, error);
     if (ok && operands.count + (options.run_dir != NULL) != 1)
-        ok = nh_error_set(&error, "reduce takes one run directory; see --help");
+        ok = nh_error_set(error, "reduce takes one run directory; see --help");
     if (ok && operands.count)
         options.run_dir = operands.items[0];
-    ok = ok && nh_run_data_load(options.run_dir, &run, &error);
-    if (!ok)
-        nh_complain("%s", error.message);
-    int exit_code = ok ? report(&run, &options) : NH_EXIT_USAGE;
-    nh_run_data_free(&run);
-    nh_strings_free(&operands);
-    return exit_code;
+    return ok && nh_run_data_load(options.run_dir, &data, error) ? report(&data, &options)
+                                                                 : NH_REFUSED;
 }
+
+const nh_command nh_command_reduce = {&syntax, reduce};

@@ -1,7 +1,5 @@
 #include "base/clock.h"
-#include "base/exit_code.h"
 #include "base/launcher.h"
-#include "base/memory.h"
 #include "cli/commands.h"
 #include "run/libraries.h"
 #include "run/nccl_wheel.h"
@@ -32,7 +30,7 @@ static int refuse(int exit_code, const nh_error *error)
 /* The loader lists what it would load, and runs none of it. */
 static bool loader_lacks_nccl(const char *runner)
 {
-    nh_text command = {0};
+    NH_AUTO(nh_text) command = {0};
     nh_text_add(&command, "LD_TRACE_LOADED_OBJECTS=1 exec ");
     nh_text_add_shell_word(&command, runner);
     FILE *list = popen(command.data, "re"); /* NOLINT(cert-env33-c): our own file, quoted */
@@ -41,7 +39,6 @@ static bool loader_lacks_nccl(const char *runner)
         lacks |= strstr(line, "libnccl.so.2 => not found") != NULL;
     if (list)
         pclose(list);
-    nh_text_free(&command);
     return lacks;
 }
 
@@ -65,25 +62,22 @@ static bool choose_libraries(const nh_run_options *options, const char *runner, 
 
 static void become_runner(char *runner, int argc, char **argv, nh_error *error)
 {
-    char **arguments = nh_calloc((size_t)argc + 2, sizeof(char *));
+    NH_AUTO_FREE char **arguments = nh_calloc((size_t)argc + 2, sizeof(char *));
     arguments[0] = runner;
     memcpy(arguments + 1, argv, (size_t)argc * sizeof(char *));
     execv(runner, arguments);
     nh_error_set(error, "cannot start %s: %s", runner, strerror(errno));
-    free(arguments);
 }
 
-int nh_command_run(int argc, char **argv)
+static int run(int argc, char **argv, nh_error *error)
 {
-    if (nh_options_help(&nh_run_syntax, argc, argv))
-        return NH_EXIT_PASS;
     nh_run_options options;
-    nh_error error;
-    bool usable = nh_run_options_parse(argc, argv, &options, &error);
-    char *runner = usable ? nh_own_file(NH_RUNNER_FILE, &error) : NULL;
-    if (runner && choose_libraries(&options, runner, &error))
-        become_runner(runner, argc, argv, &error);
-    free(runner);
+    bool usable = nh_run_options_parse(argc, argv, &options, error);
+    NH_AUTO_FREE char *runner = usable ? nh_own_file(NH_RUNNER_FILE, error) : NULL;
+    if (runner && choose_libraries(&options, runner, error))
+        become_runner(runner, argc, argv, error);
     nh_run_options_free(&options);
-    return refuse(usable ? NH_EXIT_SETUP : NH_EXIT_USAGE, &error);
+    return refuse(usable ? NH_EXIT_SETUP : NH_EXIT_USAGE, error);
 }
+
+const nh_command nh_command_run = {&nh_run_syntax, run};

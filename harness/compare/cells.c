@@ -52,7 +52,7 @@ static size_t cell_length(const placed_series *first, size_t available)
 static void fold_cycles(const placed_series *first, size_t count, nh_launch_values *launches)
 {
     for (const placed_series *head = first, *each = first; head < first + count; head = each) {
-        double *samples = NULL;
+        NH_AUTO_FREE double *samples = NULL;
         size_t cycles = 0;
         for (; each < first + count && each->set == head->set && each->run == head->run &&
                each->series->launch == head->series->launch;
@@ -61,7 +61,6 @@ static void fold_cycles(const placed_series *first, size_t count, nh_launch_valu
                 *NH_APPEND(samples, cycles) = each->series->samples[i];
         *NH_APPEND(launches[head->set].items, launches[head->set].count) = (nh_launch_value){
             .run = head->run, .number = head->series->launch, .value = nh_median(samples, cycles)};
-        free(samples);
     }
 }
 
@@ -117,7 +116,7 @@ static void add_cell(nh_comparison *comparison, const placed_series *first, size
 void nh_cells_judge(nh_comparison *comparison)
 {
     size_t count = 0;
-    placed_series *all = gather(comparison, &count);
+    NH_AUTO_FREE placed_series *all = gather(comparison, &count);
     size_t timed_cells = 0;
     for (size_t at = 0, length; at < count; at += length) {
         length = cell_length(all + at, count - at);
@@ -128,5 +127,4 @@ void nh_cells_judge(nh_comparison *comparison)
         length = cell_length(all + at, count - at);
         add_cell(comparison, all + at, length, timed_cells);
     }
-    free(all);
 }

@@ -8,7 +8,6 @@
 #include "nccl/collectives.h"
 #include "table/table_set.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* One bad night must not spoil a history. A baseline with nothing better is used, as a problem. */
@@ -16,7 +15,7 @@ static void choose_runs(nh_comparison *comparison)
 {
     const nh_run_set *baseline = comparison->sets[NH_BASELINE];
     const nh_run_set *latest = comparison->sets[NH_NEW];
-    nh_text why = {0};
+    NH_AUTO(nh_text) why = {0};
     bool any_sound = false;
     for (size_t r = 0; r < baseline->run_count; r++)
         any_sound |= !nh_run_flaw(&baseline->runs[r], &why);
@@ -34,7 +33,6 @@ static void choose_runs(nh_comparison *comparison)
             nh_strings_printf(&comparison->problems, "%s did not pass (%s)", latest->runs[r].name,
                               nh_run_problem(&latest->runs[r]));
     }
-    nh_text_free(&why);
 }
 
 static bool begin(const nh_run_set *baseline, const nh_run_set *latest, nh_comparison *comparison,
@@ -108,7 +106,7 @@ static int by_name(const void *a, const void *b)
 /* Returns how many cases both run sets have. */
 static size_t judge_cases(nh_comparison *comparison)
 {
-    const char **names = NULL;
+    NH_AUTO_FREE const char **names = NULL;
     size_t count = 0;
     size_t shared = 0;
     for (int set = 0; set < NH_RUN_SETS; set++) {
@@ -127,7 +125,6 @@ static size_t judge_cases(nh_comparison *comparison)
                   nh_compared_status(comparison, NH_BASELINE, names[i]) != NH_OUTCOME_STARTED &&
                   nh_compared_status(comparison, NH_NEW, names[i]) != NH_OUTCOME_STARTED;
     }
-    free(names);
     return shared;
 }
 

@@ -5,7 +5,6 @@
 #include "compare/interval.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define FALSE_ALARM_RATE 0.05
@@ -43,12 +42,10 @@ double nh_typical_value(nh_metric metric, const nh_launch_values *launches)
         return NAN;
     if (metric == NH_METRIC_TIME_US)
         return exp(moments_of(launches).launches.mean);
-    double *values = nh_calloc(count, sizeof(double));
+    NH_AUTO_FREE double *values = nh_calloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++)
         values[i] = launches->items[i].value;
-    double median = nh_median(values, count);
-    free(values);
-    return median;
+    return nh_median(values, count);
 }
 
 static bool are_a_pair(const nh_launch_value *a, const nh_launch_value *b)

@@ -10,7 +10,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -24,10 +23,8 @@ typedef struct {
 
 static bool exists(const char *directory, const char *name)
 {
-    char *path = nh_path_join(directory, name);
-    bool found = stat(path, &(struct stat){0}) == 0;
-    free(path);
-    return found;
+    NH_AUTO_FREE char *path = nh_path_join(directory, name);
+    return stat(path, &(struct stat){0}) == 0;
 }
 
 static bool is_run_directory(const char *path)
@@ -57,8 +54,8 @@ static bool is_latest(const nh_run_set *latest, const char *path, const char *va
 static bool find_variant(const loader *l, const char *path, const nh_manifest *manifest,
                          size_t *index)
 {
-    nh_strings names = {0};
-    nh_text list = {0};
+    NH_AUTO(nh_strings) names = {0};
+    NH_AUTO(nh_text) list = {0};
     nh_variants_of(manifest, &names);
     bool found = !l->variant && names.count == 1;
     for (size_t i = 0; i < names.count; i++) {
@@ -73,8 +70,6 @@ static bool find_variant(const loader *l, const char *path, const nh_manifest *m
     else if (!found)
         nh_error_set(l->error, "%s has the variants %s; name one, as in %s@%s", path, list.data,
                      path, names.items[0]);
-    nh_strings_free(&names);
-    nh_text_free(&list);
     return found;
 }
 
@@ -86,10 +81,9 @@ static void take_variant(loader *l, const char *path, nh_summary *summary, size_
         l->regressed |= own->sets[NH_BASELINE] == summary->baseline && own->sets[NH_NEW] == from &&
                         own->exit_code == NH_EXIT_REGRESSION;
     }
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     nh_text_printf(&name, "%s%s%s", path, l->variant ? "@" : "", l->variant ? l->variant : "");
     nh_run *run = nh_run_set_add_run(l->set, name.data);
-    nh_text_free(&name);
     char *own_name = run->name;
     *run = from->runs[0];
     from->runs[0] = (nh_run){.name = run->name, .origin = run->origin};
@@ -102,7 +96,7 @@ static void take_variant(loader *l, const char *path, nh_summary *summary, size_
 
 static bool load_run(loader *l, const char *path)
 {
-    nh_run_data data = {0};
+    NH_AUTO(nh_run_data) data = {0};
     size_t index = 0;
     bool ok =
         nh_run_data_load(path, &data, l->error) && find_variant(l, path, &data.manifest, &index);
@@ -112,7 +106,6 @@ static bool load_run(loader *l, const char *path)
         take_variant(l, path, &summary, index);
         nh_summary_free(&summary);
     }
-    nh_run_data_free(&data);
     return ok;
 }
 
@@ -140,14 +133,12 @@ static bool load_one(loader *l, const char *path)
 /* "TIMESTAMP/path", so that they sort by age. */
 static void add_dated(nh_strings *runs, const char *path)
 {
-    nh_manifest manifest = {0};
-    char *file = nh_path_join(path, NH_MANIFEST_FILE);
+    NH_AUTO(nh_manifest) manifest = {0};
+    NH_AUTO_FREE char *file = nh_path_join(path, NH_MANIFEST_FILE);
     nh_manifest_read(file, &manifest, &(nh_error){0}); /* load_run reports a failure */
     const char *stamp = nh_manifest_get(&manifest, "timestamp_utc");
     nh_strings_printf(runs, "%.*s/%s", stamp ? (int)strcspn(stamp, "/") : 0, stamp ? stamp : "",
                       path);
-    nh_manifest_free(&manifest);
-    free(file);
 }
 
 static bool list_folder(const loader *l, const char *folder, nh_strings *runs, nh_strings *files)
@@ -156,7 +147,7 @@ static bool list_folder(const loader *l, const char *folder, nh_strings *runs, n
     if (!directory)
         return nh_error_set(l->error, "cannot read %s: %s", folder, strerror(errno));
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        char *path = nh_path_join(folder, entry->d_name);
+        NH_AUTO_FREE char *path = nh_path_join(folder, entry->d_name);
         struct stat info;
         if (*entry->d_name != '.' && stat(path, &info) == 0 &&
             !is_latest(l->latest, path, l->variant)) {
@@ -165,7 +156,6 @@ static bool list_folder(const loader *l, const char *folder, nh_strings *runs, n
             else if (is_run_directory(path))
                 add_dated(runs, path);
         }
-        free(path);
     }
     closedir(directory);
     nh_strings_sort(runs);
@@ -201,19 +191,18 @@ static bool load_history(loader *l, const char *folder, const nh_strings *runs)
 static bool has_json_twin(const char *path)
 {
     const char *dot = strrchr(strrchr(path, '/'), '.');
-    nh_text twin = {0};
+    NH_AUTO(nh_text) twin = {0};
     nh_text_printf(&twin, "%.*s.json", (int)(dot ? (size_t)(dot - path) : strlen(path)), path);
     bool found = strcmp(twin.data, path) != 0 && stat(twin.data, &(struct stat){0}) == 0 &&
                  !(dot && dot[1] >= '0' && dot[1] <= '9'); /* run.1 is no twin of run.json */
-    nh_text_free(&twin);
     return found;
 }
 
 /* Beside run directories, files are taken to be job logs, which repeat the runs' own tables. */
 static bool load_folder(loader *l, const char *folder)
 {
-    nh_strings runs = {0};
-    nh_strings files = {0};
+    NH_AUTO(nh_strings) runs = {0};
+    NH_AUTO(nh_strings) files = {0};
     bool ok = list_folder(l, folder, &runs, &files);
     if (ok && !runs.count && !files.count)
         ok = nh_error_set(l->error, "%s holds no %srun directory or nccl-tests output", folder,
@@ -224,14 +213,12 @@ static bool load_folder(loader *l, const char *folder)
         ok = load_one(l, strchr(runs.items[i], '/') + 1);
     for (size_t i = 0; ok && !runs.count && i < files.count; i++)
         ok = has_json_twin(files.items[i]) || load_one(l, files.items[i]);
-    nh_strings_free(&runs);
-    nh_strings_free(&files);
     return ok;
 }
 
 static bool load_operand(loader *l, const char *operand)
 {
-    char *path = nh_strdup(operand);
+    NH_AUTO_FREE char *path = nh_strdup(operand);
     char *at = strrchr(path, '@');
     struct stat info;
     l->variant = NULL;
@@ -245,7 +232,6 @@ static bool load_operand(loader *l, const char *operand)
         ok = S_ISDIR(info.st_mode) && !is_run_directory(path) ? load_folder(l, path)
                                                               : load_one(l, path);
     l->variant = NULL;
-    free(path);
     return ok;
 }
 

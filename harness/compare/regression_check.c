@@ -7,7 +7,6 @@
 #include "reduce/run_of_summary.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool read_rules(const nh_manifest *manifest, nh_compare_rules *rules, nh_error *error)
@@ -22,7 +21,7 @@ static bool read_rules(const nh_manifest *manifest, nh_compare_rules *rules, nh_
 
 static void read_variants(nh_summary *summary)
 {
-    nh_strings names = {0};
+    NH_AUTO(nh_strings) names = {0};
     nh_variants_of(summary->plan->manifest, &names);
     for (size_t i = 0; i < names.count; i++) {
         nh_run_set *set = NH_APPEND(summary->variants, summary->variant_count);
@@ -31,7 +30,6 @@ static void read_variants(nh_summary *summary)
         run->origin = nh_strdup("this run");
         nh_run_of_summary(summary, names.items[i], run);
     }
-    nh_strings_free(&names);
 }
 
 static void set_if_known(nh_row *row, const char *column, double value)

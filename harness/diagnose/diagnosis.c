@@ -76,14 +76,13 @@ static void note_failures(nh_diagnosis *d)
 static void note_jobs(nh_diagnosis *d)
 {
     const nh_journal_set *journals = &d->journals;
-    bool *seen = nh_calloc(journals->job_count, sizeof(bool));
+    NH_AUTO_FREE bool *seen = nh_calloc(journals->job_count, sizeof(bool));
     size_t jobs = 0;
     for (const nh_communicator *c = journals->comms; c < journals->comms + journals->comm_count;
          c++) {
         jobs += c->ready && c->size > 1 && !seen[c->job];
         seen[c->job] |= c->ready && c->size > 1;
     }
-    free(seen);
     if (jobs > 1)
         nh_strings_printf(&d->notes,
                           "%zu sets of processes share no communicator; if they are separate runs, "

@@ -8,10 +8,9 @@
 
 static void name_ranks(nh_finding_report *report, nh_role role)
 {
-    nh_rank_set ranks = {0};
+    NH_AUTO(nh_rank_set) ranks = {0};
     nh_rank_groups_gather(report, role, &ranks);
     nh_text_add_ranks(&report->text, &ranks);
-    nh_rank_set_free(&ranks);
 }
 
 static void name_slot(nh_finding_report *report, const nh_call *call)
@@ -57,7 +56,7 @@ static void tell_absence(nh_finding_report *report, const nh_journal_finding *fi
 {
     const nh_communicator *comm = finding->comm;
     const nh_call *call = finding->slot->records->call;
-    nh_rank_set callers = {0};
+    NH_AUTO(nh_rank_set) callers = {0};
     if (call->sequence == finding->sequence)
         nh_rank_groups_place_callers(report, finding->slot);
     nh_rank_groups_gather(report, NH_ROLE_CALLED, &callers);
@@ -75,7 +74,6 @@ static void tell_absence(nh_finding_report *report, const nh_journal_finding *fi
             nh_rank_groups_place(report, NH_ROLE_AHEAD, NH_STATE_NONE, p, p->latest);
         }
     }
-    nh_rank_set_free(&callers);
     name_ranks(report, NH_ROLE_ABSENT);
     nh_text_add(&report->text, " never arrived at ");
     name_slot(report, call);

@@ -241,7 +241,7 @@ static int by_importance(const void *first, const void *second)
 /* A cycle accounts for the absences that it is made of. */
 static void drop_explained(const nh_journal_set *journals, nh_journal_findings *findings)
 {
-    bool *in_cycle = nh_calloc(journals->slot_count, sizeof(bool));
+    NH_AUTO_FREE bool *in_cycle = nh_calloc(journals->slot_count, sizeof(bool));
     for (const nh_journal_finding *finding = findings->items;
          finding < findings->items + findings->count; finding++)
         for (size_t i = 0; i < finding->step_count; i++)
@@ -252,7 +252,6 @@ static void drop_explained(const nh_journal_set *journals, nh_journal_findings *
         if (!finding->secondary || !finding->slot || !in_cycle[finding->slot - journals->slots])
             findings->items[kept++] = *finding;
     findings->count = kept;
-    free(in_cycle);
 }
 
 void nh_findings_find(nh_journal_set *journals, nh_journal_findings *findings)

@@ -32,9 +32,8 @@ bool nh_journal_files_list(const char *directory, nh_strings *paths, nh_error *e
     if (!list_directory(directory, paths))
         return nh_error_set(error, "cannot read the directory %s: %s", directory, strerror(errno));
     if (!paths->count) {
-        char *inner = nh_path_join(directory, "journal");
+        NH_AUTO_FREE char *inner = nh_path_join(directory, "journal");
         list_directory(inner, paths);
-        free(inner);
     }
     nh_strings_sort(paths);
     return paths->count ||

@@ -85,7 +85,7 @@ static bool launcher_ranks_tell_apart(const nh_journal_set *journals)
     int highest = 0;
     for (size_t i = 0; i < journals->file_count; i++)
         highest = NH_MAX(highest, journals->files[i].launcher_rank);
-    size_t *seen_in = nh_calloc((size_t)highest + 1, sizeof(size_t));
+    NH_AUTO_FREE size_t *seen_in = nh_calloc((size_t)highest + 1, sizeof(size_t));
     bool apart = true;
     for (size_t c = 0; apart && c < journals->comm_count; c++) {
         for (size_t i = 0; apart && i < journals->comms[c].comm_rank_count; i++) {
@@ -95,7 +95,6 @@ static bool launcher_ranks_tell_apart(const nh_journal_set *journals)
                 seen_in[rank] = c + 1;
         }
     }
-    free(seen_in);
     return apart;
 }
 
@@ -108,7 +107,7 @@ static size_t root_of(size_t *parents, size_t file)
 
 static void find_jobs(nh_journal_set *journals)
 {
-    size_t *parents = nh_calloc(journals->file_count, sizeof(size_t));
+    NH_AUTO_FREE size_t *parents = nh_calloc(journals->file_count, sizeof(size_t));
     for (size_t i = 0; i < journals->file_count; i++)
         parents[i] = i;
     for (size_t i = 1; i < journals->comm_rank_count; i++) {
@@ -126,7 +125,6 @@ static void find_jobs(nh_journal_set *journals)
     journals->jobs = nh_calloc(journals->job_count, sizeof(nh_journal_job));
     for (size_t i = 0; i < journals->comm_count; i++)
         journals->comms[i].job = journals->comms[i].comm_ranks[0].file->job;
-    free(parents);
 }
 
 static bool is_done(const nh_comm_rank *comm_rank)
@@ -163,7 +161,7 @@ void nh_journal_set_update(nh_journal_set *journals)
 bool nh_journal_set_load(const char *directory, nh_journal_set *journals, nh_error *error)
 {
     *journals = (nh_journal_set){0};
-    nh_strings paths = {0};
+    NH_AUTO(nh_strings) paths = {0};
     bool ok = nh_journal_files_list(directory, &paths, error);
     journals->files = nh_calloc(paths.count, sizeof(nh_journal_file));
     journals->histories = nh_calloc(paths.count, sizeof(nh_history));
@@ -174,7 +172,6 @@ bool nh_journal_set_load(const char *directory, nh_journal_set *journals, nh_err
             journals->histories[journals->file_count++] = file->history;
     }
     journals->blank_count = paths.count - journals->file_count;
-    nh_strings_free(&paths);
     if (!ok || !journals->file_count)
         return ok && nh_error_set(error, "the journals in %s are all blank", directory);
     gather_communicators(journals);

@@ -43,8 +43,8 @@ static void read_symbols(nh_site *site)
     nh_elf elf;
     if (!nh_elf_open(site->module, &elf))
         return;
-    nh_text answer = {0};
-    nh_strings lines = {0};
+    NH_AUTO(nh_text) answer = {0};
+    NH_AUTO(nh_strings) lines = {0};
     ask_addr2line(site, &answer);
     nh_strings_split(&lines, nh_text_str(&answer), '\n');
     const char *function = nh_elf_function_at(&elf, site->offset);
@@ -59,8 +59,6 @@ static void read_symbols(nh_site *site)
             function = lines.items[0];
     }
     site->function = function ? nh_strdup(function) : NULL;
-    nh_strings_free(&lines);
-    nh_text_free(&answer);
     nh_elf_close(&elf);
 }
 

@@ -121,7 +121,7 @@ static void add_threads(tracer *t, const nh_journal_file *file, queue *q)
 static void add_absences(tracer *t)
 {
     const nh_journal_findings *findings = t->findings;
-    bool *marked = nh_calloc(t->journals->slot_count, sizeof(bool));
+    NH_AUTO_FREE bool *marked = nh_calloc(t->journals->slot_count, sizeof(bool));
     for (const nh_absence *a = findings->absences; a < findings->absences + findings->absence_count;
          a++) {
         size_t slot = (size_t)(a->slot - t->journals->slots);
@@ -134,7 +134,6 @@ static void add_absences(tracer *t)
         if (thread && thread->mark != slot + 1)
             nh_graph_wait(&t->graph, slot, thread->node);
     }
-    free(marked);
 }
 
 /* Waits for absent ranks within one communicator read better as the absences that they are. */
@@ -193,14 +192,13 @@ static void trace_streams(tracer *t)
         add_lanes(t, &t->queues[i], BY_COMMUNICATOR);
     }
     add_absences(t);
-    bool *stuck = nh_calloc(t->graph.node_count, sizeof(bool));
+    NH_AUTO_FREE bool *stuck = nh_calloc(t->graph.node_count, sizeof(bool));
     memcpy(stuck, t->findings->broken, journals->slot_count * sizeof(bool));
     nh_graph_search(&t->graph, stuck, take_cycle, t);
     for (nh_journal_file *file = journals->files; file < journals->files + journals->file_count;
          file++)
         for (size_t i = 0; i < file->thread_count; i++)
             file->threads[i].held_up = stuck[file->threads[i].node];
-    free(stuck);
     nh_graph_free(&t->graph);
 }
 
@@ -209,9 +207,8 @@ static void trace_devices(tracer *t)
     t->graph = (nh_graph){.node_count = t->journals->slot_count};
     for (size_t i = 0; i < t->journals->file_count; i++)
         add_lanes(t, &t->queues[i], BY_DEVICE);
-    bool *stuck = nh_calloc(t->graph.node_count, sizeof(bool));
+    NH_AUTO_FREE bool *stuck = nh_calloc(t->graph.node_count, sizeof(bool));
     nh_graph_search(&t->graph, stuck, note_loose_cycle, t);
-    free(stuck);
     nh_graph_free(&t->graph);
 }
 

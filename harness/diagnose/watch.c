@@ -66,11 +66,10 @@ static void watch(nh_journal_set *journals, double wait_s)
 
 static bool has_changed(const char *directory, const nh_journal_set *journals)
 {
-    nh_strings paths = {0};
+    NH_AUTO(nh_strings) paths = {0};
     nh_error error;
     nh_journal_files_list(directory, &paths, &error);
     bool changed = journals->blank_count || paths.count != journals->file_count;
-    nh_strings_free(&paths);
     for (size_t i = 0; i < journals->file_count; i++)
         changed |= journals->files[i].moved;
     return changed;
@@ -90,7 +89,7 @@ static int path_to_position(const void *path, const void *earlier)
 static bool load_again(const char *directory, nh_journal_set *journals, nh_error *error)
 {
     size_t count = journals->file_count;
-    position *before = nh_calloc(count, sizeof(position));
+    NH_AUTO_FREE position *before = nh_calloc(count, sizeof(position));
     for (size_t i = 0; i < count; i++)
         before[i] = (position){nh_strdup(journals->files[i].path), journals->files[i].head};
     nh_journal_set_free(journals);
@@ -105,7 +104,6 @@ static bool load_again(const char *directory, nh_journal_set *journals, nh_error
         nh_journal_set_update(journals);
     for (size_t i = 0; i < count; i++)
         free(before[i].path);
-    free(before);
     return ok;
 }
 

@@ -52,14 +52,13 @@ bool nh_legacy_reads(const nh_table *table)
 
 void nh_legacy_plan(const nh_run_plan *plan, const nh_row_index *row_index, nh_case_rows_list *list)
 {
-    nh_strings names = {0};
+    NH_AUTO(nh_strings) names = {0};
     for (size_t i = 0; i < NH_COUNT(probes); i++)
         if (nh_manifest_get(plan->manifest, probes[i].key) ||
             row_index->has_table[nh_built_in(probes[i].table)->index])
             nh_strings_split(&names, probes[i].cases, ',');
     for (size_t i = 0; i < names.count; i++)
         nh_case_rows_for(list, names.items[i])->planned = true;
-    nh_strings_free(&names);
 }
 
 void nh_legacy_case_name(const nh_row *row, nh_text *name)
@@ -112,7 +111,7 @@ static void report_missing(nh_case_rows *case_rows, const char *series, int64_t 
 /* Completion rows have no size or mode, and so match 0 and "". */
 static void check_cycles(nh_case_rows *case_rows, int64_t size, const char *mode, int64_t cycles)
 {
-    nh_text series = {0};
+    NH_AUTO(nh_text) series = {0};
     if (size)
         nh_text_printf(&series, "timings (size_bytes=%" PRId64 ", mode=%s)", size, mode);
     else
@@ -132,7 +131,6 @@ static void check_cycles(nh_case_rows *case_rows, int64_t size, const char *mode
         next = cycle + 1;
     }
     report_missing(case_rows, series.data, next, cycles);
-    nh_text_free(&series);
 }
 
 static void add_size(int64_t **sizes, size_t *count, int64_t size)
@@ -145,7 +143,7 @@ static void add_size(int64_t **sizes, size_t *count, int64_t size)
 
 static void check_timings(const nh_run_plan *plan, nh_case_rows *case_rows)
 {
-    int64_t *sizes = NULL;
+    NH_AUTO_FREE int64_t *sizes = NULL;
     size_t count = 0;
     for (size_t i = 0; i < plan->size_count; i++)
         add_size(&sizes, &count, plan->sizes[i]);
@@ -155,7 +153,6 @@ static void check_timings(const nh_run_plan *plan, nh_case_rows *case_rows)
     for (size_t i = 0; i < count; i++)
         for (size_t mode = 0; mode < NH_COUNT(modes); mode++)
             check_cycles(case_rows, sizes[i], modes[mode], cycles);
-    free(sizes);
 }
 
 static bool check_kernels(const nh_run_plan *plan, int rank_count, const nh_case_rows *case_rows,

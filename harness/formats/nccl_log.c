@@ -185,7 +185,7 @@ const char *nh_offload_state_name(nh_offload_state state)
 void nh_nccl_log_members(const nh_nccl_log *log, const nh_rank_set *processes, nh_rank_set *ranks,
                          nh_strings *hosts)
 {
-    nh_strings all = {0};
+    NH_AUTO(nh_strings) all = {0};
     NH_EACH_RANK (index, processes) {
         nh_rank_set_add_all(ranks, &log->processes[index].ranks);
         nh_strings_add(&all, log->processes[index].host);
@@ -194,13 +194,12 @@ void nh_nccl_log_members(const nh_nccl_log *log, const nh_rank_set *processes, n
     for (size_t i = 0; i < all.count; i++)
         if (!i || strcmp(all.items[i], all.items[i - 1]) != 0)
             nh_strings_add(hosts, all.items[i]);
-    nh_strings_free(&all);
 }
 
 void nh_text_add_processes(nh_text *text, const nh_nccl_log *log, const nh_rank_set *processes)
 {
-    nh_rank_set ranks = {0};
-    nh_strings hosts = {0};
+    NH_AUTO(nh_rank_set) ranks = {0};
+    NH_AUTO(nh_strings) hosts = {0};
     nh_nccl_log_members(log, processes, &ranks, &hosts);
     bool ranked = processes->count > 0;
     NH_EACH_RANK (index, processes)
@@ -215,6 +214,4 @@ void nh_text_add_processes(nh_text *text, const nh_nccl_log *log, const nh_rank_
         nh_text_printf(text, "%s%s", i ? ", " : " on ", hosts.items[i]);
     if (hosts.count > HOSTS_NAMED)
         nh_text_printf(text, " and %zu more", hosts.count - HOSTS_NAMED);
-    nh_strings_free(&hosts);
-    nh_rank_set_free(&ranks);
 }

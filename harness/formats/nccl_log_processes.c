@@ -102,7 +102,7 @@ static void renumber(nh_rank_set *set, size_t first, const int *numbers)
 static void remove_strays(nh_nccl_log *log, size_t first, const int *owners)
 {
     size_t count = log->process_count;
-    int *numbers = nh_calloc(count, sizeof(int));
+    NH_AUTO_FREE int *numbers = nh_calloc(count, sizeof(int));
     log->process_count = first;
     for (size_t i = first; i < count; i++) {
         if (owners[i] == (int)i) {
@@ -118,18 +118,17 @@ static void remove_strays(nh_nccl_log *log, size_t first, const int *owners)
     for (size_t kind = 0; kind < NH_LOG_KIND_COUNT; kind++)
         for (size_t i = 0; i < log->facts[kind].count; i++)
             renumber(&log->facts[kind].items[i]->processes, first, numbers);
-    free(numbers);
 }
 
 void nh_log_roster_finish(nh_log_roster *roster)
 {
     nh_nccl_log *log = roster->log;
     size_t count = log->process_count - roster->first;
-    pid_entry *entries = nh_calloc(count, sizeof(*entries));
+    NH_AUTO_FREE pid_entry *entries = nh_calloc(count, sizeof(*entries));
     for (size_t i = 0; i < count; i++)
         entries[i] = (pid_entry){log->processes[roster->first + i].pid, (int)(roster->first + i)};
     nh_sort(entries, count, sizeof(*entries), by_pid);
-    int *owners = nh_calloc(log->process_count, sizeof(int));
+    NH_AUTO_FREE int *owners = nh_calloc(log->process_count, sizeof(int));
     bool strays = false;
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && entries[end].pid == entries[start].pid)
@@ -138,7 +137,5 @@ void nh_log_roster_finish(nh_log_roster *roster)
     }
     if (strays)
         remove_strays(log, roster->first, owners);
-    free(owners);
-    free(entries);
     free(roster->slots);
 }

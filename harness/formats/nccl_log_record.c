@@ -3,20 +3,18 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { QUOTE_BYTES = 512 };
 
 static char *quote(const char *text)
 {
-    nh_text part = {0};
+    NH_AUTO(nh_text) part = {0};
     nh_text clean = {0};
     size_t length = strnlen(text, QUOTE_BYTES);
     nh_text_append(&part, text, length);
     nh_text_add(&part, text[length] ? "..." : "");
     nh_text_add_clean(&clean, part.data);
-    nh_text_free(&part);
     return clean.data;
 }
 

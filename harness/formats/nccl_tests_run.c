@@ -50,15 +50,13 @@ static void add_facts(const nh_launch_info *table, nh_run *run)
     add_number(run, "world_size", table->rank_count);
     add_number(run, "sweep.iters", table->iterations);
     add_number(run, "sweep.agg_iters", table->aggregated);
-    nh_strings hosts = {0};
-    nh_strings gpus = {0};
+    NH_AUTO(nh_strings) hosts = {0};
+    NH_AUTO(nh_strings) gpus = {0};
     for (size_t i = 0; i < table->device_count; i++) {
         nh_strings_add(&hosts, table->devices[i].host);
         nh_strings_add(&gpus, table->devices[i].gpu);
     }
     nh_run_add_devices(run, &hosts, &gpus);
-    nh_strings_free(&hosts);
-    nh_strings_free(&gpus);
 }
 
 static nh_outcome status_of(const nh_launch_info *table, const nh_series *all, const char **why)
@@ -84,7 +82,7 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
     const char *known = *table->collective ? table->collective
                         : *table->program  ? table->program
                                            : infer_case(table, all);
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     if (known)
         nh_text_printf(&name, "%s%s", nh_sweep_prefix, known);
     else
@@ -101,7 +99,6 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
         if (status == NH_OUTCOME_PASS && series->key.size_bytes > 0)
             nh_series_add_sample(series, series->figures.time_us);
     }
-    nh_text_free(&name);
 }
 
 void nh_tests_finish_run(nh_run *run)

@@ -41,12 +41,11 @@ void nh_tests_set_program(nh_launch_info *table, const char *path)
 
 void nh_tests_set_nccl_version(nh_launch_info *table, int64_t code)
 {
-    nh_text release = {0};
+    NH_AUTO(nh_text) release = {0};
     if (code > 0 && code < 1000000) {
         nh_text_add_release(&release, (int)code);
         NH_TESTS_COPY(table->nccl_version, release.data, release.length);
     }
-    nh_text_free(&release);
 }
 
 void nh_tests_explain(nh_text *reason, const char *format, ...)

@@ -161,13 +161,12 @@ static bool refuse(const walker *w, yajl_handle parser, const char *name, positi
                    nh_error *error)
 {
     unsigned char *syntax = w->fault ? NULL : yajl_get_error(parser, 0, NULL, 0);
-    nh_text cause = {0};
+    NH_AUTO(nh_text) cause = {0};
     if (syntax)
         nh_text_printf(&cause, "not valid JSON: %s", nh_trim((char *)syntax));
     else
         nh_text_printf(&cause, "%s %s", *w->key ? w->key : "the value", w->fault);
     nh_error_set(error, "%s:%" PRId64 ":%zu: %s", name, at.line, at.column, cause.data);
-    nh_text_free(&cause);
     if (syntax)
         yajl_free_error(parser, syntax);
     return false;

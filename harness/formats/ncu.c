@@ -29,12 +29,11 @@ typedef struct {
 static void map_wide_columns(reader *r, const nh_csv_record *header)
 {
     for (int cell = 0; cell < header->filled; cell++) {
-        char *name = nh_strdup(header->cells[cell]);
+        NH_AUTO_FREE char *name = nh_strdup(header->cells[cell]);
         const char *unit = nh_nsight_split_unit(name);
         nh_ncu_target target;
         if (nh_ncu_find_target(&r->file, r->export, header->line, name, unit, &target))
             *NH_APPEND(r->columns, r->column_count) = (column){cell, target, nh_strdup(unit)};
-        free(name);
     }
 }
 

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <yajl/yajl_tree.h>
 
@@ -35,11 +34,10 @@ static bool add_launch(nh_ncu_contract *contract, yajl_val launch, nh_error *err
     const char *role = YAJL_GET_STRING(member(launch, "role"));
     const char *kernel = YAJL_GET_STRING(member(launch, "kernel"));
     yajl_val grid = member(launch, "grid");
-    nh_text clean = {0};
+    NH_AUTO(nh_text) clean = {0};
     nh_text_add_clean(&clean, role ? role : "");
     nh_strings_add(&contract->roles, clean.data);
     bool named = clean.length > 0;
-    nh_text_free(&clean);
     if (!named || !kernel || !*kernel)
         return nh_error_set(error, "needs a \"%s\" that is text", named ? "kernel" : "role");
     if (!YAJL_IS_NULL(grid) && !(YAJL_IS_STRING(grid) && *grid->u.string))
@@ -51,7 +49,7 @@ static bool add_launch(nh_ncu_contract *contract, yajl_val launch, nh_error *err
 
 static bool roles_are_distinct(const char *path, const nh_strings *roles, nh_error *error)
 {
-    nh_strings sorted = {0};
+    NH_AUTO(nh_strings) sorted = {0};
     for (size_t i = 0; i < roles->count; i++)
         nh_strings_add(&sorted, roles->items[i]);
     nh_strings_sort(&sorted);
@@ -59,7 +57,6 @@ static bool roles_are_distinct(const char *path, const nh_strings *roles, nh_err
     for (size_t i = 1; ok && i < sorted.count; i++)
         if (strcmp(sorted.items[i - 1], sorted.items[i]) == 0)
             ok = nh_error_set(error, "%s: two launches have the role %s", path, sorted.items[i]);
-    nh_strings_free(&sorted);
     return ok;
 }
 
@@ -84,11 +81,9 @@ static bool parse(const char *path, const nh_text *json, nh_ncu_contract *contra
 
 bool nh_ncu_contract_read(const char *path, nh_ncu_contract *contract, nh_error *error)
 {
-    nh_text json = {0};
-    bool ok = nh_read_text_file(path, MAX_CONTRACT_BYTES, &json, error) &&
-              parse(path, &json, contract, error);
-    nh_text_free(&json);
-    return ok;
+    NH_AUTO(nh_text) json = {0};
+    return nh_read_text_file(path, MAX_CONTRACT_BYTES, &json, error) &&
+           parse(path, &json, contract, error);
 }
 
 void nh_ncu_contract_free(nh_ncu_contract *contract)

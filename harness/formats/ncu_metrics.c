@@ -61,7 +61,7 @@ static char *stall_reason(const char *name)
     static const char suffix[] = "_per_issue_active.ratio";
     if ((*name | 0x20) != 's')
         return NULL;
-    char *plain = nh_strdup(name);
+    NH_AUTO_FREE char *plain = nh_strdup(name);
     size_t length = 0;
     for (const char *c = name; *c; c++)
         if (!strchr(" _-", *c))
@@ -75,7 +75,6 @@ static char *stall_reason(const char *name)
         plain[length - strlen(suffix)] = '\0';
         reason = nh_strdup(plain + strlen(prefix));
     }
-    free(plain);
     return reason;
 }
 
@@ -102,12 +101,11 @@ bool nh_ncu_find_target(nh_nsight_file *file, nh_ncu_export *export, size_t line
         if (labelled || nh_csv_same_name(name, m->name))
             return true;
     }
-    char *reason = stall_reason(name);
+    NH_AUTO_FREE char *reason = stall_reason(name);
     *target = (nh_ncu_target){.reason = reason ? intern(&export->stall_reasons, reason) : NULL};
     if (reason && !target->reason)
         nh_nsight_fail(file, line, "more stall reasons than the limit of %d",
                        NH_NCU_MAX_STALL_REASONS);
-    free(reason);
     return target->reason != NULL;
 }
 

@@ -7,8 +7,8 @@
 
 bool nh_nsight_fail(nh_nsight_file *file, size_t line, const char *format, ...)
 {
-    nh_text cause = {0};
-    nh_text clean = {0};
+    NH_AUTO(nh_text) cause = {0};
+    NH_AUTO(nh_text) clean = {0};
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&cause, format, args);
@@ -17,8 +17,6 @@ bool nh_nsight_fail(nh_nsight_file *file, size_t line, const char *format, ...)
     if (!file->failed)
         nh_error_set(file->error, "%s:%zu: %s", file->name, line, clean.data);
     file->failed = true;
-    nh_text_free(&clean);
-    nh_text_free(&cause);
     return false;
 }
 

@@ -52,7 +52,7 @@ static void map_columns(reader *r, const nh_csv_record *names, const char **repe
 static bool take_header(void *context, const nh_csv_record *header)
 {
     reader *r = context;
-    nh_strings cells = {0};
+    NH_AUTO(nh_strings) cells = {0};
     r->exponent = -1;
     for (int i = 0; i < header->filled; i++) {
         nh_strings_add(&cells, header->cells[i]);
@@ -67,7 +67,6 @@ static bool take_header(void *context, const nh_csv_record *header)
     bool ours = r->name >= 0 && r->cells[TIME] >= 0 && r->cells[INSTANCES] >= 0 &&
                 nh_csv_find_column(&names, "Source", &repeated) < 0 &&
                 nh_csv_find_column(&names, "GridXYZ", &repeated) < 0 && !r->other_report_announced;
-    nh_strings_free(&cells);
     if (ours && repeated)
         nh_nsight_fail(&r->file, header->line, "the header repeats column %s", repeated);
     r->table = ours ? header->line : 0;
@@ -99,12 +98,9 @@ static bool parse_quantity(const reader *r, const char *cell, bool time, nh_csv_
         length--;
     const char *unit = cell + length + strspn(cell + length, " ");
     int exponent = !time ? 0 : *unit ? nh_nsight_time_exponent(unit) : r->exponent;
-    nh_text digits = {0};
+    NH_AUTO(nh_text) digits = {0};
     nh_text_append(&digits, cell, length);
-    bool ok =
-        exponent >= 0 && nh_csv_number_parse(digits.data, exponent, time && !exponent, number);
-    nh_text_free(&digits);
-    return ok;
+    return exponent >= 0 && nh_csv_number_parse(digits.data, exponent, time && !exponent, number);
 }
 
 static bool parse_numbers(reader *r, const nh_csv_record *record, nh_csv_number *numbers)
@@ -204,7 +200,7 @@ static bool settle(reader *r, const raw_row *row, double *values, double *totals
 /* Hands every row's strings to the export, even after a failure. */
 static bool settle_rows(reader *r, nh_nsys_export *export)
 {
-    nh_nsys_row *rows = nh_calloc(r->count, sizeof(*rows));
+    NH_AUTO_FREE nh_nsys_row *rows = nh_calloc(r->count, sizeof(*rows));
     double totals[NUMBER_COUNT] = {0};
     double listed_ns = 0;
     double implied_ns = 0;
@@ -227,7 +223,6 @@ static bool settle_rows(reader *r, nh_nsys_export *export)
         }
     }
     nh_nsys_group_rows(export, rows, r->count);
-    free(rows);
     return !r->file.failed;
 }
 

@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <fts.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -70,7 +69,7 @@ static bool matches(const char *pattern, const char *name)
 /* The table that a file's name ends with, as in "rank3_timings.csv" or "baseline.csv"; or NULL. */
 static const nh_table *table_named_by(const loader *l, const char *file, bool rank_file)
 {
-    char *name = nh_strdup(
+    NH_AUTO_FREE char *name = nh_strdup(
         rank_file ? file + strlen("rank") + strspn(file + strlen("rank"), "0123456789_-") : file);
     char *dot = strrchr(name, '.');
     const nh_table *table = NULL;
@@ -80,7 +79,6 @@ static const nh_table *table_named_by(const loader *l, const char *file, bool ra
             *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
         table = nh_table_find(rank_file ? l->run->tables : NULL, name);
     }
-    free(name);
     return table && table->per_rank == rank_file ? table : NULL;
 }
 
@@ -151,12 +149,11 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
 
 static bool load_plan(const char *directory, nh_run_data *run, nh_error *error)
 {
-    char *path = nh_path_join(directory, NH_MANIFEST_FILE);
+    NH_AUTO_FREE char *path = nh_path_join(directory, NH_MANIFEST_FILE);
     bool ok = access(path, F_OK) != 0 || nh_manifest_read(path, &run->manifest, error);
     if (ok && !(nh_run_plan_parse(&run->manifest, &run->plan, error) &&
                 nh_table_set_read(&run->stored_tables, &run->manifest, error)))
         ok = nh_error_set(error, "%s: %s", path, error->message);
-    free(path);
     return ok;
 }
 

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 int64_t nh_sweep_setting(const nh_sweep_view *view, const char *name)
@@ -96,7 +95,7 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
 nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement)
 {
     size_t count = (size_t)(view->iterations - view->skipped_iterations);
-    double *times = nh_calloc(count, sizeof(double));
+    NH_AUTO_FREE double *times = nh_calloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++)
         times[i] = nh_row_real(
             &nh_sweep_iteration(view, line, placement, view->skipped_iterations + (int64_t)i)->row,
@@ -105,6 +104,5 @@ nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t l
     result.p50 = times[count / 2];
     result.p95 = nh_nearest_rank(times, count, 95);
     result.p99 = nh_nearest_rank(times, count, 99);
-    free(times);
     return result;
 }

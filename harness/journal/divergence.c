@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef nh_call_record record;
@@ -106,8 +105,8 @@ static void compare_across_communicators(search *s)
     for (int rank = 0; rank < s->rank_count; rank++)
         if (s->histories[rank].wrapped)
             return;
-    uint32_t *cursors = nh_calloc((size_t)s->rank_count, sizeof(uint32_t));
-    record *turn = nh_calloc((size_t)s->rank_count, sizeof(record));
+    NH_AUTO_FREE uint32_t *cursors = nh_calloc((size_t)s->rank_count, sizeof(uint32_t));
+    NH_AUTO_FREE record *turn = nh_calloc((size_t)s->rank_count, sizeof(record));
     size_t count;
     do {
         count = 0;
@@ -124,8 +123,6 @@ static void compare_across_communicators(search *s)
             }
         }
     } while (count && compare_calls(s, turn, count));
-    free(turn);
-    free(cursors);
 }
 
 /* What the records of one communicator show about one of its ranks. */
@@ -161,8 +158,8 @@ static void check_collective(search *s, const record *records, size_t count, con
     if (!compare_calls(s, records, count) || count >= (size_t)size ||
         earliest(records, count) >= s->found_at)
         return;
-    nh_rank_set present = {0};
-    nh_rank_set absent = {0};
+    NH_AUTO(nh_rank_set) present = {0};
+    NH_AUTO(nh_rank_set) absent = {0};
     for (size_t i = 0; i < count; i++)
         nh_rank_set_add(&present, records[i].owner);
     for (const member *m = members; m < members + size; m++) {
@@ -181,8 +178,6 @@ static void check_collective(search *s, const record *records, size_t count, con
             nh_rank_set_add(&absent, rank);
     }
     report_absence(s, records, count, &absent);
-    nh_rank_set_free(&present);
-    nh_rank_set_free(&absent);
 }
 
 static void check_transfer(search *s, const record *records, size_t count, const member *members,
@@ -192,17 +187,16 @@ static void check_transfer(search *s, const record *records, size_t count, const
     if (count > 1 || peer < 0 || peer >= size) {
         compare_calls(s, records, count);
     } else if (members[peer].rank >= 0 && !s->histories[members[peer].rank].wrapped) {
-        nh_rank_set absent = {0};
+        NH_AUTO(nh_rank_set) absent = {0};
         nh_rank_set_add(&absent, members[peer].rank);
         report_absence(s, records, count, &absent);
-        nh_rank_set_free(&absent);
     }
 }
 
 static void compare_within_communicator(search *s, const record *records, size_t count)
 {
     int size = NH_MAX(0, NH_MIN(records[0].call->comm_size, NH_MAX_RANKS));
-    member *members = list_members(s, records, count, size);
+    NH_AUTO_FREE member *members = list_members(s, records, count, size);
     for (size_t first = 0, end = 0; first < count; first = end) {
         end += nh_slot_at(records + first, records + count).count;
         if (nh_call_is_transfer(records[first].call))
@@ -210,7 +204,6 @@ static void compare_within_communicator(search *s, const record *records, size_t
         else
             check_collective(s, records + first, end - first, members, size);
     }
-    free(members);
 }
 
 bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergence *found)
@@ -223,13 +216,12 @@ bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergen
     compare_across_communicators(&s);
 
     size_t count;
-    record *records = nh_slots_line_up(histories, rank_count, is_compared, &count);
+    NH_AUTO_FREE record *records = nh_slots_line_up(histories, rank_count, is_compared, &count);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && records[end].call->comm == records[first].call->comm)
             end++;
         compare_within_communicator(&s, records + first, end - first);
     }
-    free(records);
     return found->field != NULL;
 }
 

@@ -38,7 +38,7 @@ static void narrow_by_place(const nh_rank_set *places, const nh_rank_set *among,
 static void narrow_to_frozen(const nh_rank_state *rank_states, nh_rank_set *suspects,
                              nh_text *detail)
 {
-    nh_rank_set frozen = {0};
+    NH_AUTO(nh_rank_set) frozen = {0};
     NH_EACH_RANK (rank, suspects)
         if (rank_states[rank].frozen)
             nh_rank_set_add(&frozen, rank);
@@ -49,7 +49,6 @@ static void narrow_to_frozen(const nh_rank_state *rank_states, nh_rank_set *susp
         nh_rank_set_free(suspects);
         nh_rank_set_add_all(suspects, &frozen);
     }
-    nh_rank_set_free(&frozen);
 }
 
 static void localise(const nh_rank_state *rank_states, const nh_history *histories, int rank_count,

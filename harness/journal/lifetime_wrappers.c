@@ -5,7 +5,6 @@
 #include "journal/next.h"
 #include "journal/recorder.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 /* Older headers lack these. */
@@ -112,7 +111,7 @@ NH_EXPORT ncclResult_t ncclCommInitAll(ncclComm_t *comm, int ndev, const int *de
 {
     if (nh_recorder_is_nested() || !comm || ndev <= 0 || ndev > NH_MAX_RANKS)
         return NH_NEXT(ncclCommInitAll)(comm, ndev, devlist);
-    birth *births = nh_calloc((size_t)ndev, sizeof(birth));
+    NH_AUTO_FREE birth *births = nh_calloc((size_t)ndev, sizeof(birth));
     uint64_t origin = invent_origin();
     for (int rank = 0; rank < ndev; rank++) {
         births[rank] = (birth){.entry = NH_PLAIN_ENTRY(NH_FN_INIT_ALL)};
@@ -121,7 +120,6 @@ NH_EXPORT ncclResult_t ncclCommInitAll(ncclComm_t *comm, int ndev, const int *de
     ncclResult_t result = NH_NEXT(ncclCommInitAll)(comm, ndev, devlist);
     for (int rank = 0; rank < ndev; rank++)
         leave_init(&births[rank], &comm[rank], result);
-    free(births);
     return result;
 }
 

@@ -172,11 +172,10 @@ __attribute__((noinline, cold)) static void drop_group(const nh_call *end)
  * first error. */
 __attribute__((noinline)) static ncclResult_t release_held(void)
 {
-    nh_call *calls = nh_calloc(self.held_count, sizeof(nh_call));
+    NH_AUTO_FREE nh_call *calls = nh_calloc(self.held_count, sizeof(nh_call));
     for (size_t i = 0; i < self.held_count; i++)
         calls[i] = self.held[i].entry.call;
     bool agreed = !self.guard || self.guard(self.guard_context, calls, self.held_count);
-    free(calls);
 
     ncclResult_t first_error = agreed ? ncclSuccess : ncclInvalidUsage;
     for (size_t i = 0; i < self.held_count; i++) {

@@ -55,9 +55,8 @@ static uint64_t enter_module(nh_ring *ring, const char *name)
 {
     nh_module module = {0};
     struct stat info = {0};
-    char *path = realpath(name, NULL);
+    NH_AUTO_FREE char *path = realpath(name, NULL);
     snprintf(module.path, sizeof(module.path), "%s", path ? path : name);
-    free(path);
     stat(name, &info);
     module.size_bytes = info.st_size;
     module.modified_s = info.st_mtime;

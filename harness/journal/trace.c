@@ -1,6 +1,7 @@
 #include "journal/trace.h"
 
 #include "base/launcher.h"
+#include "base/memory.h"
 #include "base/sim_markers.h"
 #include "journal/journal.h"
 #include "journal/settings.h"
@@ -34,7 +35,7 @@ static nh_ring *create(const char *directory, nh_error *error)
         if (!isalnum((unsigned char)*c) && *c != '-' && *c != '.')
             *c = '_';
     bool simulated = nh_journal_next(NH_NAME_OF(NH_SIM_NCCL_MARKER), NULL);
-    nh_text path = {0};
+    NH_AUTO(nh_text) path = {0};
     nh_ring *made = NULL;
     for (int attempt = 0; !made && attempt < MAX_NAMESAKES; attempt++) {
         nh_text_clear(&path);
@@ -44,7 +45,6 @@ static nh_ring *create(const char *directory, nh_error *error)
         if (!made && access(path.data, F_OK) != 0)
             break;
     }
-    nh_text_free(&path);
     return made;
 }
 

@@ -17,8 +17,8 @@ nh_outcome nh_top_outcome(const nh_case_rows *case_rows)
 
 static void check_final_rows(nh_case_rows *case_rows, int rank_count, nh_case_result *result)
 {
-    nh_rank_set ended = {0};
-    nh_rank_set unended = {0};
+    NH_AUTO(nh_rank_set) ended = {0};
+    NH_AUTO(nh_rank_set) unended = {0};
     for (nh_outcome outcome = 0; outcome < NH_OUTCOME_COUNT; outcome++) {
         const nh_merged_row *merged = case_rows->outcomes[outcome];
         if (!merged)
@@ -34,22 +34,18 @@ static void check_final_rows(nh_case_rows *case_rows, int rank_count, nh_case_re
         nh_case_rows_add_gap(case_rows, "missing final cases row", &unended);
     if (result->status == NH_OUTCOME_PASS && !case_rows->outcomes[NH_OUTCOME_STARTED])
         nh_case_rows_add_gap(case_rows, "missing cases row (status=started)", &ended);
-    nh_rank_set_free(&ended);
-    nh_rank_set_free(&unended);
 }
 
 /* Each rank's final row says how many rows it made, which shows a row lost from every rank. */
 static void check_row_count(nh_case_rows *case_rows, const nh_row_count *row_count)
 {
-    nh_rank_set fewer = {0};
-    nh_rank_set more = {0};
+    NH_AUTO(nh_rank_set) fewer = {0};
+    NH_AUTO(nh_rank_set) more = {0};
     NH_EACH_RANK (rank, &case_rows->outcomes[NH_OUTCOME_PASS]->seen)
         if (row_count->unfound[rank])
             nh_rank_set_add(row_count->unfound[rank] > 0 ? &fewer : &more, rank);
     nh_case_rows_add_gap(case_rows, "missing rows: fewer than the case made", &fewer);
     nh_case_rows_add_gap(case_rows, "extra rows: more than the case made", &more);
-    nh_rank_set_free(&fewer);
-    nh_rank_set_free(&more);
 }
 
 /* The launcher signals the others when a rank dies, and the dead one writes no row. With more
@@ -120,10 +116,9 @@ static void check_merged_rows(nh_case_rows *case_rows, int rank_count, nh_case_r
 
 static const char *repeat_options(const nh_manifest *manifest, const char *name)
 {
-    nh_text key = {0};
+    NH_AUTO(nh_text) key = {0};
     nh_text_add_repeat_key(&key, name);
     const char *own = nh_manifest_get(manifest, key.data);
-    nh_text_free(&key);
     return own ? own : nh_manifest_get(manifest, NH_REPEAT_KEY);
 }
 
@@ -143,10 +138,9 @@ static void add_repeat(const nh_summary *summary, const nh_case_rows *case_rows,
         nh_text_printf(&result->repeat, "%s -g %d ", program, summary->rank_count);
     else
         nh_text_printf(&result->repeat, "mpirun -np %d %s ", summary->rank_count, program);
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     nh_text_append(&name, result->name, nh_launch_of(result->name).case_length);
     nh_text_add_shell_word(&result->repeat, name.data);
-    nh_text_free(&name);
     nh_text_add(&result->repeat, " --seed ");
     if (speaker && nh_row_has(&speaker->row, "seed"))
         nh_text_printf(&result->repeat, "%" PRId64, nh_row_int(&speaker->row, "seed"));

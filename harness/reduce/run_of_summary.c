@@ -205,8 +205,8 @@ static void add_form(nh_text *form, const nh_row *row, int figure)
 /* The time is the median of the samples, as in a summary. */
 static void add_time_figures(nh_series *series, const nh_collective *collective, bool wrong)
 {
-    double *times = memcpy(nh_calloc(series->largest_count, sizeof(double)), series->largest,
-                           series->largest_count * sizeof(double));
+    NH_AUTO_FREE double *times = memcpy(nh_calloc(series->largest_count, sizeof(double)),
+                                        series->largest, series->largest_count * sizeof(double));
     nh_figures *f = &series->figures;
     f->present = true;
     f->time_us = nh_median(times, series->largest_count);
@@ -215,7 +215,6 @@ static void add_time_figures(nh_series *series, const nh_collective *collective,
     f->busbw_GBs =
         collective ? nh_on_bus(collective, f->algbw_GBs, (int64_t)series->rank_count) : NAN;
     f->wrong = wrong || !series->table->verdicts ? -1 : 0; /* the case's detail has the count */
-    free(times);
 }
 
 /* `samples` are the rows of one series. */
@@ -226,7 +225,7 @@ static void add_declared_series(reader *s, const nh_merged_row *const *samples, 
     const nh_table_def *def = &table->def;
     bool timed = table->columns[figure].flags & NH_COLUMN_TIME;
     int64_t size_bytes = table->size < 0 ? 0 : samples[0]->row.values[table->size].integer;
-    nh_text form = {0};
+    NH_AUTO(nh_text) form = {0};
     add_form(&form, &samples[0]->row, figure);
     bool runs_collective = timed && def->collective &&
                            (!def->lines || (strcspn(def->lines, "=,") == form.length &&
@@ -234,7 +233,6 @@ static void add_declared_series(reader *s, const nh_merged_row *const *samples, 
     nh_series *series = add_series(s, timed ? NH_METRIC_TIME_US : NH_METRIC_MEMORY_MIB, form.data,
                                    size_bytes, runs_collective ? def->collective : "");
     series->table = table;
-    nh_text_free(&form);
     bool wrong = false;
     for (const nh_merged_row *const *each = samples; each < samples + count; each++) {
         double value = nh_row_number(&(*each)->row, figure);
@@ -267,7 +265,7 @@ static int by_series_then_sample(const void *a, const void *b)
 
 static void add_declared(reader *s, const nh_case_rows *rows)
 {
-    const nh_merged_row **taken = NULL;
+    NH_AUTO_FREE const nh_merged_row **taken = NULL;
     size_t count = 0;
     for (size_t i = 0; i < rows->merged_count; i++) {
         const nh_merged_row *merged = rows->merged_rows[i];
@@ -286,7 +284,6 @@ static void add_declared(reader *s, const nh_case_rows *rows)
         for (unsigned left = taken[first]->row.table->figures; left; left &= left - 1)
             add_declared_series(s, taken + first, end - first, __builtin_ctz(left));
     }
-    free(taken);
 }
 
 void nh_run_of_summary(const nh_summary *summary, const char *variant, nh_run *run)

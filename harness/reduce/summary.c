@@ -15,7 +15,7 @@
 static void sort_into_cases(const nh_merged_row *const *merged_rows, size_t count,
                             nh_case_rows_list *list)
 {
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     for (size_t i = 0; i < count; i++) {
         const nh_row *row = &merged_rows[i]->row;
         nh_text_clear(&name);
@@ -32,17 +32,15 @@ static void sort_into_cases(const nh_merged_row *const *merged_rows, size_t coun
         else
             nh_strings_printf(&case_rows->gaps, "unknown status '%s'", nh_row_text(row, "status"));
     }
-    nh_text_free(&name);
 }
 
 static void add_rank_problem(nh_summary *summary, const nh_rank_set *ranks, const char *what)
 {
     if (!ranks->count)
         return;
-    nh_text names = {0};
+    NH_AUTO(nh_text) names = {0};
     nh_text_add_ranks(&names, ranks);
     nh_strings_printf(&summary->problems, "%s: %s", names.data, what);
-    nh_text_free(&names);
 }
 
 /* A recorded offload run has no rank files, and a row for each GPU. */
@@ -59,7 +57,7 @@ static void check_ranks(const nh_row_index *row_index, nh_summary *summary)
 {
     const nh_run_plan *plan = summary->plan;
     summary->rank_count = (int)plan->rank_count;
-    nh_rank_set beyond = {0};
+    NH_AUTO(nh_rank_set) beyond = {0};
     NH_EACH_RANK (rank, &row_index->ranks) {
         if (!plan->rank_count)
             summary->rank_count = rank + 1;
@@ -67,7 +65,6 @@ static void check_ranks(const nh_row_index *row_index, nh_summary *summary)
             nh_rank_set_add(&beyond, rank);
     }
     add_rank_problem(summary, &beyond, "rows from beyond the manifest's world size");
-    nh_rank_set_free(&beyond);
 
     if (plan->native) {
         bool sim = strcmp(plan->backend, "sim") == 0;
@@ -175,7 +172,7 @@ static void summarise(const nh_run_data *run, bool running, nh_summary *summary)
         nh_case_rows_for(&list, plan->cases.items[i])->planned = true;
     if (!plan->native && !row_index->has_table[nh_built_in("cases")->index])
         nh_legacy_plan(plan, row_index, &list);
-    const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
+    NH_AUTO_FREE const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
     sort_into_cases(merged_rows, row_index->merged_count, &list);
     for (size_t i = 0; i < list.count; i++) {
         nh_case_result *result = NH_APPEND(summary->cases, summary->case_count);
@@ -186,7 +183,6 @@ static void summarise(const nh_run_data *run, bool running, nh_summary *summary)
         nh_summary_tables_derive(merged_rows, row_index->merged_count, summary);
         decide(summary, row_index->unreadable, was_cut_off(plan, &list));
     }
-    free(merged_rows);
     summary->case_rows = list;
 }
 

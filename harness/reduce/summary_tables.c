@@ -5,7 +5,6 @@
 #include "formats/sweep_lines.h"
 #include "table/launch.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* A row of the source, on its way into a summary. */
@@ -99,13 +98,12 @@ static nh_value evaluate(const nh_summary *summary, const source_row *group, siz
                           .real =
                               nh_row_number(group->row, group->row->table->size) / time_us / 1e3};
     }
-    double *values = nh_calloc(count, sizeof(double));
+    NH_AUTO_FREE double *values = nh_calloc(count, sizeof(double));
     size_t present = 0;
     for (size_t i = 0; i < count; i++)
         if (group[i].row->values[step->of].present)
             values[present++] = figure_of(summary, &group[i], step);
     nh_stats stats = nh_stats_of(values, present);
-    free(values);
     return (nh_value){.present = present > 0,
                       .real = step->kind == NH_P95  ? stats.p95
                               : step->kind == NH_CV ? stats.cv_percent
@@ -156,7 +154,7 @@ static void add_ratios(nh_rows *rows, const nh_table *table)
 static void derive(const nh_merged_row *const *merged_rows, size_t count, const nh_table *table,
                    nh_summary *summary)
 {
-    source_row *taken = NULL;
+    NH_AUTO_FREE source_row *taken = NULL;
     size_t taken_count = 0;
     bool partial =
         table->def.flags & NH_TABLE_KEEPS_PARTIAL || table->source->def.flags & NH_TABLE_SPARSE;
@@ -182,7 +180,6 @@ static void derive(const nh_merged_row *const *merged_rows, size_t count, const 
             row.values[i] = evaluate(summary, &taken[first], end - first, &table->steps[i], &row);
         add_row(summary, &row, case_of(taken[first].row));
     }
-    free(taken);
     add_ratios(&summary->tables[table->index], table);
 
     for (size_t i = 0; summary->row_index->has_table[table->index] && i < count; i++) {

@@ -47,14 +47,13 @@ static bool is_landmark(int64_t size)
 
 static void add_label(const page *p)
 {
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     nh_text_printf(&label, "%s%s %s", p->row->mode, p->call->type, p->call->redop);
     if (p->call->root >= 0)
         nh_text_printf(&label, " root %" PRId64, p->call->root);
     if (p->table->rows[p->table->row_count - 1].call.cycle || p->call->cycle)
         nh_text_printf(&label, " cycle %" PRId64, p->call->cycle);
     nh_strings_add(p->cells, p->labelled ? nh_trim(label.data) : "");
-    nh_text_free(&label);
 }
 
 static void begin_line(page *p)
@@ -78,10 +77,9 @@ static void add_figure(const page *p, double value, int decimals, const char *un
 
 static void add_ranges(const page *p, nh_rank_set *set)
 {
-    nh_text ranges = {0};
+    NH_AUTO(nh_text) ranges = {0};
     nh_text_add_ranges(&ranges, set);
     nh_strings_add(p->cells, set->count ? ranges.data : "-");
-    nh_text_free(&ranges);
 }
 
 static void add_result(page *p)
@@ -127,11 +125,10 @@ static void add_stragglers(page *p)
     nh_strings_printf(p->cells, row->iteration_count ? "%d (%.1f)" : "-", row->worst,
                       each[row->worst].max_us);
     for (int kind = 0; kind < NH_SUSPECT_KINDS; kind++) {
-        nh_rank_set named = {0};
+        NH_AUTO(nh_rank_set) named = {0};
         for (size_t i = 0; i < row->suspects[kind].count; i++)
             nh_rank_set_add(&named, row->suspects[kind].items[i].process);
         add_ranges(p, &named);
-        nh_rank_set_free(&named);
     }
 }
 
@@ -176,7 +173,7 @@ static void add_nodes(page *p)
         nh_node_figures f = nh_node_figures_of(node, p->row);
         if (f.noisiest < 0)
             continue;
-        nh_rank_set members = {0};
+        NH_AUTO(nh_rank_set) members = {0};
         for (size_t i = 0; i < node->process_count; i++)
             nh_rank_set_add(&members, node->processes[i]);
         begin_line(p);
@@ -187,7 +184,6 @@ static void add_nodes(page *p)
         add_figure(p, f.max_us, 1, "");
         nh_strings_printf(p->cells, p->row->iteration_count ? "%d (%.1f%%)" : "-", f.noisiest,
                           p->row->processes[f.noisiest].cv_percent);
-        nh_rank_set_free(&members);
     }
 }
 
@@ -294,12 +290,11 @@ void nh_analysis_to_text(const nh_analysis *analysis, nh_analysis_sections chose
     const bool wanted[NH_COUNT(sections)] = {chosen.results,         chosen.results,
                                              chosen.stragglers,      chosen.spikes,
                                              chosen.first_iteration, chosen.nodes};
-    nh_document document = {0};
+    NH_AUTO(nh_document) document = {0};
     for (size_t t = 0; t < analysis->table_count; t++) {
-        nh_text name = {0};
+        NH_AUTO(nh_text) name = {0};
         nh_text_add_table_name(&name, analysis, t);
         nh_document_add(&document, NH_BLOCK_TITLE, "%s", name.data);
-        nh_text_free(&name);
         page p = page_for(analysis, t, &document);
         add_overview(&p);
         for (size_t i = 0; p.table->row_count && i < NH_COUNT(sections); i++)
@@ -310,5 +305,4 @@ void nh_analysis_to_text(const nh_analysis *analysis, nh_analysis_sections chose
     for (size_t i = 0; i < analysis->findings.count; i++)
         nh_document_add(&document, NH_BLOCK_PARAGRAPH, "%s", analysis->findings.items[i]);
     nh_document_to_terminal(&document, out);
-    nh_document_free(&document);
 }

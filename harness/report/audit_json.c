@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "report/json_writer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void put_count(nh_json json, const char *key, int count)
@@ -29,24 +28,21 @@ static void put_proof(nh_json json, const nh_log_proof *proof)
 
 static void put_values(nh_json json, const char *key, const nh_nccl_log *log, nh_log_kind kind)
 {
-    nh_strings values = {0};
+    NH_AUTO(nh_strings) values = {0};
     nh_nccl_log_values(log, kind, &values);
     nh_json_strings(json, key, &values);
-    nh_strings_free(&values);
 }
 
 static void put_who(nh_json json, const nh_nccl_log *log, const nh_rank_set *processes)
 {
-    nh_rank_set ranks = {0};
-    nh_strings hosts = {0};
+    NH_AUTO(nh_rank_set) ranks = {0};
+    NH_AUTO(nh_strings) hosts = {0};
     nh_nccl_log_members(log, processes, &ranks, &hosts);
     nh_json_open_array(json, "ranks", true);
     NH_EACH_RANK (rank, &ranks)
         nh_json_int(json, NULL, rank);
     nh_json_close_array(json);
     nh_json_strings(json, "hosts", &hosts);
-    nh_strings_free(&hosts);
-    nh_rank_set_free(&ranks);
 }
 
 static void put_overview(nh_json json, const nh_nccl_log *log)
@@ -104,7 +100,7 @@ static void put_evidence(nh_json json, const nh_nccl_log *log)
 static void put_choices(nh_json json, const nh_nccl_log *log)
 {
     size_t count;
-    nh_log_choice *choices = nh_audit_choices(log, &count);
+    NH_AUTO_FREE nh_log_choice *choices = nh_audit_choices(log, &count);
     nh_json_open_array(json, "choices", false);
     for (const nh_log_choice *c = choices; c < choices + count; c++) {
         nh_json_open_object(json, NULL);
@@ -118,7 +114,6 @@ static void put_choices(nh_json json, const nh_nccl_log *log)
         nh_json_close_object(json);
     }
     nh_json_close_array(json);
-    free(choices);
 }
 
 static void put_warnings(nh_json json, const nh_nccl_log *log)

@@ -1,10 +1,10 @@
 #include "report/audit.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 #include "report/document.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { WARNINGS_SHOWN = 20, SHOWN_BYTES = 120 };
@@ -25,11 +25,10 @@ static void add_proof(nh_text *text, const nh_nccl_log *log, const nh_log_proof 
 
 static void add_proof_cell(nh_strings *cells, const nh_nccl_log *log, const nh_log_proof *proof)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     if (proof)
         add_proof(&text, log, proof);
     nh_strings_add(cells, proof ? text.data : "no line tells");
-    nh_text_free(&text);
 }
 
 static void add_proof_paragraph(nh_document *page, const nh_nccl_log *log,
@@ -37,29 +36,26 @@ static void add_proof_paragraph(nh_document *page, const nh_nccl_log *log,
 {
     if (!proof)
         return;
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     add_proof(&text, log, proof);
     nh_document_add(page, NH_BLOCK_PARAGRAPH, "| %s", text.data);
-    nh_text_free(&text);
 }
 
 static void add_title(nh_document *page, const nh_nccl_log *log)
 {
-    nh_rank_set everyone = {0};
+    NH_AUTO(nh_rank_set) everyone = {0};
     for (size_t i = 0; i < log->process_count; i++)
         nh_rank_set_add(&everyone, (int)i);
-    nh_text who = {0};
+    NH_AUTO(nh_text) who = {0};
     nh_text_add_processes(&who, log, &everyone);
     if (log->ranks)
         nh_text_printf(&who, ", in a job of %d rank%s", log->ranks, log->ranks > 1 ? "s" : "");
     nh_document_add(page, NH_BLOCK_TITLE, "NCCL log of %s", who.data);
-    nh_text_free(&who);
-    nh_rank_set_free(&everyone);
 }
 
 static void add_fact_rows(nh_strings *cells, const nh_nccl_log *log, nh_log_kind kind)
 {
-    nh_strings values = {0};
+    NH_AUTO(nh_strings) values = {0};
     nh_nccl_log_values(log, kind, &values);
     for (size_t i = 0; i < values.count; i++) {
         const nh_log_fact *fact = nh_nccl_log_find(log, kind, values.items[i]);
@@ -70,7 +66,6 @@ static void add_fact_rows(nh_strings *cells, const nh_nccl_log *log, nh_log_kind
             nh_strings_add(cells, *fact->value ? fact->value : "present");
         add_proof_cell(cells, log, &fact->proof);
     }
-    nh_strings_free(&values);
 }
 
 static void add_state_row(nh_strings *cells, const nh_nccl_log *log, const char *name,
@@ -108,9 +103,9 @@ static void add_choices(nh_document *page, const nh_nccl_log *log)
     nh_strings *cells =
         nh_document_table(page, "llllrl", "function,sizes,algorithm,protocol,calls,proof");
     size_t count;
-    nh_log_choice *choices = nh_audit_choices(log, &count);
+    NH_AUTO_FREE nh_log_choice *choices = nh_audit_choices(log, &count);
     for (const nh_log_choice *c = choices; c < choices + count; c++) {
-        nh_text sizes = {0};
+        NH_AUTO(nh_text) sizes = {0};
         nh_text_add_size(&sizes, c->min_bytes);
         if (c->max_bytes > c->min_bytes) {
             nh_text_add(&sizes, " to ");
@@ -122,9 +117,7 @@ static void add_choices(nh_document *page, const nh_nccl_log *log)
         nh_strings_add(cells, c->protocol);
         nh_strings_printf(cells, "%" PRId64, c->calls);
         add_proof_cell(cells, log, &c->proof);
-        nh_text_free(&sizes);
     }
-    free(choices);
 }
 
 static void add_warnings(nh_document *page, const nh_nccl_log *log)
@@ -139,11 +132,10 @@ static void add_warnings(nh_document *page, const nh_nccl_log *log)
             unlisted += warning->lines;
             continue;
         }
-        nh_text who = {0};
+        NH_AUTO(nh_text) who = {0};
         nh_text_add_processes(&who, log, &warning->processes);
         nh_document_add(page, NH_BLOCK_PARAGRAPH, "%" PRId64 " from %s", warning->lines, who.data);
         add_proof_paragraph(page, log, &warning->proof);
-        nh_text_free(&who);
     }
     if (unlisted)
         nh_document_add(page, NH_BLOCK_PARAGRAPH, "%" PRId64 " more; see --json", unlisted);
@@ -156,14 +148,13 @@ static void add_findings(nh_document *page, const nh_audit *audit)
         nh_document_add(page, NH_BLOCK_PARAGRAPH, "None.");
     for (size_t i = 0; i < audit->findings.count; i++) {
         const nh_log_finding *finding = &audit->findings.items[i];
-        nh_text text = {0};
+        NH_AUTO(nh_text) text = {0};
         if (finding->processes.count)
             nh_text_add_processes(&text, &audit->log, &finding->processes);
         nh_text_separate(&text, ": ");
         nh_text_add(&text, nh_text_str(&finding->message));
         nh_document_add(page, NH_BLOCK_PARAGRAPH, "%s", text.data);
         add_proof_paragraph(page, &audit->log, finding->proof);
-        nh_text_free(&text);
     }
 }
 
@@ -183,7 +174,7 @@ static void add_judgements(nh_document *page, const nh_audit *audit)
 
 void nh_audit_to_text(const nh_audit *audit, nh_text *out)
 {
-    nh_document page = {0};
+    NH_AUTO(nh_document) page = {0};
     add_title(&page, &audit->log);
     add_path(&page, &audit->log);
     add_choices(&page, &audit->log);
@@ -191,5 +182,4 @@ void nh_audit_to_text(const nh_audit *audit, nh_text *out)
     add_findings(&page, audit);
     add_judgements(&page, audit);
     nh_document_to_terminal(&page, out);
-    nh_document_free(&page);
 }

@@ -8,7 +8,6 @@
 #include "report/sections.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_of(const nh_series_key *key, const char *case_name, const char *form)
@@ -26,9 +25,9 @@ static int by_size(const void *a, const void *b)
 static void fill_with_times(nh_curve *curve, const nh_run_set *set, const char *case_name,
                             const char *form)
 {
-    nh_point *all = NULL;
+    NH_AUTO_FREE nh_point *all = NULL;
     size_t count = 0;
-    nh_text why = {0};
+    NH_AUTO(nh_text) why = {0};
     for (const nh_run *run = set->runs; run < set->runs + set->run_count; run++) {
         if (set->run_count > 1 && nh_run_flaw(run, &why))
             continue;
@@ -40,9 +39,8 @@ static void fill_with_times(nh_curve *curve, const nh_run_set *set, const char *
                     (nh_point){.size_bytes = s->key.size_bytes, .value = s->samples[i]};
         }
     }
-    nh_text_free(&why);
     nh_sort(all, count, sizeof(*all), by_size);
-    double *times = nh_calloc(count, sizeof(double));
+    NH_AUTO_FREE double *times = nh_calloc(count, sizeof(double));
     for (size_t start = 0, end = 0; start < count; start = end) {
         for (; end < count && all[end].size_bytes == all[start].size_bytes; end++)
             times[end] = all[end].value;
@@ -52,8 +50,6 @@ static void fill_with_times(nh_curve *curve, const nh_run_set *set, const char *
                                                              .low = stats.min,
                                                              .high = stats.max};
     }
-    free(times);
-    free(all);
 }
 
 static void mark_alarms(nh_curve *curve, const nh_summary *summary, const nh_run_set *set,
@@ -75,7 +71,7 @@ static void mark_alarms(nh_curve *curve, const nh_summary *summary, const nh_run
 static void add_times(nh_plot *plot, const nh_summary *summary, const char *case_name,
                       const char *form, const char *name, int first_colour)
 {
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     if (summary->baseline->run_count) {
         nh_text_printf(&label, "%s%sbaseline", name, *name ? ", " : "");
         fill_with_times(nh_plot_add_curve(plot, label.data, NH_PLOT_BASELINE), summary->baseline,
@@ -91,7 +87,6 @@ static void add_times(nh_plot *plot, const nh_summary *summary, const char *case
         fill_with_times(curve, set, case_name, form);
         mark_alarms(curve, summary, set, case_name, form);
     }
-    nh_text_free(&label);
 }
 
 static void turn_into_bandwidth(nh_plot *plot, double bus_factor)
@@ -110,7 +105,7 @@ static void add_ratio_chart(const nh_summary *summary, const char *case_name, co
 {
     nh_plot plot = {
         .title = title, .unit = "ratio", .stamp = nh_chart_stamp(summary), .logarithmic = true};
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *c = &summary->comparisons[i];
         const nh_run_set *baseline = c->sets[NH_BASELINE];
@@ -127,7 +122,6 @@ static void add_ratio_chart(const nh_summary *summary, const char *case_name, co
                     (nh_point){cell->key.size_bytes, cell->ratio, cell->corrected.low,
                                cell->corrected.high, cell->verdict == NH_CELL_REGRESSED};
     }
-    nh_text_free(&label);
     nh_plot_to_html(&plot, out);
 }
 
@@ -218,9 +212,9 @@ static void add_declared(const nh_summary *summary, const nh_series *first, bool
                          nh_text *out)
 {
     const char *case_name = first->key.case_name;
-    nh_strings forms = {0};
-    nh_strings labels = {0};
-    nh_text title = {0};
+    NH_AUTO(nh_strings) forms = {0};
+    NH_AUTO(nh_strings) labels = {0};
+    NH_AUTO(nh_text) title = {0};
     list_lines(summary, first, &forms, &labels);
     open_section(summary, first->table->def.title, names_case ? case_name : "", out);
     nh_plot plot = {.title = "Time of the slowest rank",
@@ -242,9 +236,6 @@ static void add_declared(const nh_summary *summary, const nh_series *first, bool
     if (mapped)
         nh_heat_maps(summary, mapped, labels.items[0], out);
     nh_text_add(out, "</div>\n");
-    nh_text_free(&title);
-    nh_strings_free(&forms);
-    nh_strings_free(&labels);
 }
 
 void nh_charts_of_times(const nh_summary *summary, nh_text *out)

@@ -75,7 +75,7 @@ static void put(nh_strings *cells, nh_text *text)
 
 static void add_cell_row(nh_strings *cells, const nh_cell *cell)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_strings_add(cells, cell->key.case_name);
     nh_strings_add(cells, cell->key.form);
     nh_text_add_size(&text, cell->key.size_bytes);
@@ -93,7 +93,6 @@ static void add_cell_row(nh_strings *cells, const nh_cell *cell)
     if (cell->algorithm_change.length)
         nh_text_printf(&text, " (%s)", cell->algorithm_change.data);
     put(cells, &text);
-    nh_text_free(&text);
 }
 
 static bool is_notable(const nh_cell *cell)

@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "diagnose/site.h"
 #include "report/diagnosis.h"
 #include "report/json_writer.h"
@@ -46,7 +47,7 @@ static void add_call(nh_json json, const char *key, nh_site **sites, const nh_jo
         nh_json_null(json, key);
         return;
     }
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_text_add_call(&text, call);
     nh_json_open_object(json, key);
     nh_json_text(json, "function", nh_function_name(call->function));
@@ -60,7 +61,6 @@ static void add_call(nh_json json, const char *key, nh_site **sites, const nh_jo
         nh_json_int(json, "result", call->result);
     add_site(json, nh_site_find(sites, file, call));
     nh_json_close_object(json);
-    nh_text_free(&text);
 }
 
 static void add_rank_groups(nh_json json, const char *key, nh_site **sites,

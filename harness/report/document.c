@@ -8,7 +8,7 @@
 
 void nh_document_add(nh_document *document, nh_block_kind kind, const char *format, ...)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&text, format, args);
@@ -16,7 +16,6 @@ void nh_document_add(nh_document *document, nh_block_kind kind, const char *form
     nh_block *block = NH_APPEND(document->blocks, document->count);
     block->kind = kind;
     nh_strings_add(&block->cells, text.data);
-    nh_text_free(&text);
 }
 
 nh_strings *nh_document_table(nh_document *document, const char *align, const char *headers)
@@ -39,7 +38,7 @@ void nh_document_free(nh_document *document)
 static void add_terminal_table(const nh_block *block, nh_text *out)
 {
     size_t columns = strlen(block->align);
-    size_t *widths = nh_calloc(columns, sizeof(size_t));
+    NH_AUTO_FREE size_t *widths = nh_calloc(columns, sizeof(size_t));
     for (size_t i = 0; i < block->cells.count; i++)
         widths[i % columns] = NH_MAX(widths[i % columns], strlen(block->cells.items[i]));
     for (size_t i = 0; i < block->cells.count; i++) {
@@ -53,7 +52,6 @@ static void add_terminal_table(const nh_block *block, nh_text *out)
         else
             nh_text_printf(out, "%*s", right ? 0 : padding, "");
     }
-    free(widths);
 }
 
 void nh_document_to_terminal(const nh_document *document, nh_text *out)
@@ -74,7 +72,7 @@ void nh_document_to_terminal(const nh_document *document, nh_text *out)
 static void add_escaped(nh_text *out, const char *text, const char *special,
                         const char *const *escapes)
 {
-    nh_text clean = {0};
+    NH_AUTO(nh_text) clean = {0};
     nh_text_add_clean(&clean, text);
     for (const char *c = clean.data; *c; c++) {
         const char *found = strchr(special, *c);
@@ -83,7 +81,6 @@ static void add_escaped(nh_text *out, const char *text, const char *special,
         else
             nh_text_append(out, c, 1);
     }
-    nh_text_free(&clean);
 }
 
 static void add_markdown(nh_text *out, const char *text)

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int by_figure(const void *a, const void *b)
@@ -26,7 +25,7 @@ static int by_figure(const void *a, const void *b)
 static size_t add_figure(nh_strings *cells, const nh_merged_row *const *merged_rows,
                          size_t available)
 {
-    double *highest = NULL;
+    NH_AUTO_FREE double *highest = NULL;
     size_t count = 0;
     double lowest = INFINITY;
     while (count < available && by_figure(merged_rows, merged_rows + count) == 0) {
@@ -36,10 +35,9 @@ static size_t add_figure(nh_strings *cells, const nh_merged_row *const *merged_r
             lowest = fmin(lowest, merged->each[rank]);
     }
     nh_stats stats = nh_stats_of(highest, count);
-    free(highest);
 
     const nh_row *row = &merged_rows[0]->row;
-    nh_text size = {0};
+    NH_AUTO(nh_text) size = {0};
     if (nh_row_int(row, "size_bytes"))
         nh_text_add_size(&size, nh_row_int(row, "size_bytes"));
     nh_strings_add(cells, nh_row_text(row, "case"));
@@ -50,7 +48,6 @@ static size_t add_figure(nh_strings *cells, const nh_merged_row *const *merged_r
     nh_strings_printf(cells, "%.6g", stats.median);
     nh_strings_printf(cells, "%.6g", stats.p95);
     nh_strings_printf(cells, "%.6g", lowest);
-    nh_text_free(&size);
     return count;
 }
 
@@ -58,7 +55,7 @@ void nh_sections_measurements(const nh_summary *summary, nh_document *document)
 {
     if (!summary->row_index->has_table[nh_built_in("measurements")->index])
         return;
-    const nh_merged_row **merged_rows = nh_row_index_sorted(summary->row_index);
+    NH_AUTO_FREE const nh_merged_row **merged_rows = nh_row_index_sorted(summary->row_index);
     size_t count = 0;
     for (size_t i = 0; i < summary->row_index->merged_count; i++)
         if (merged_rows[i]->row.table == nh_built_in("measurements") &&
@@ -74,21 +71,19 @@ void nh_sections_measurements(const nh_summary *summary, nh_document *document)
         nh_document_add(document, NH_BLOCK_PARAGRAPH,
                         "A sample is its highest rank; the lowest is of any rank and sample.");
     }
-    free(merged_rows);
 }
 
 /* Takes the cycles of one launch from the front of `rows`, and returns how many those were. */
 static size_t add_interval(nh_strings *cells, const nh_row *rows, size_t available, bool launches,
                            const char *name, const char *column, double *median)
 {
-    double *values = nh_calloc(available, sizeof(double));
+    NH_AUTO_FREE double *values = nh_calloc(available, sizeof(double));
     size_t count = 0;
     for (; count < available &&
            strcmp(nh_row_text(rows + count, "launch"), nh_row_text(rows, "launch")) == 0;
          count++)
         values[count] = nh_row_real(rows + count, column);
     nh_stats stats = nh_stats_of(values, count);
-    free(values);
     if (launches)
         nh_strings_add(cells, nh_row_text(rows, "launch"));
     nh_strings_add(cells, name);
@@ -102,14 +97,13 @@ static size_t add_interval(nh_strings *cells, const nh_row *rows, size_t availab
 
 static const char *completion_payload(const nh_row_index *row_index)
 {
-    const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
+    NH_AUTO_FREE const nh_merged_row **merged_rows = nh_row_index_sorted(row_index);
     const nh_table *group = nh_built_in("group");
     size_t i = 0;
     while (merged_rows[i]->row.table != group ||
            !nh_row_matches(&merged_rows[i]->row, "kind=completion"))
         i++;
     const char *payload = nh_row_text(&merged_rows[i]->row, "variant");
-    free(merged_rows);
     return payload;
 }
 
@@ -153,7 +147,7 @@ void nh_sections_sweeps(const nh_summary *summary, nh_document *document)
     static const char *const figures[] = {"time_us", "algbw_GBs", "busbw_GBs"};
     const nh_rows *rows = &summary->tables[nh_built_in("sweep_summary")->index];
     nh_strings *cells = NULL;
-    nh_text size = {0};
+    NH_AUTO(nh_text) size = {0};
     for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
         if (!cells || strcmp(nh_row_text(row, "case"), nh_row_text(row - 1, "case")) != 0) {
             nh_document_add(document, NH_BLOCK_HEADING, "%s, %s%s", nh_row_text(row, "case"),
@@ -174,5 +168,4 @@ void nh_sections_sweeps(const nh_summary *summary, nh_document *document)
         nh_strings_printf(cells, nh_row_has(row, "wrong") ? "%" PRId64 : "unchecked",
                           nh_row_int(row, "wrong"));
     }
-    nh_text_free(&size);
 }

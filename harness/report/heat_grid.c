@@ -40,14 +40,12 @@ static double median_of(const nh_heat_column *columns, size_t column_count, size
 {
     size_t total = column_count * ranks;
     size_t count = NH_MIN(total, VALUES_FOR_A_MEDIAN);
-    double *values = nh_calloc(count, sizeof(double));
+    NH_AUTO_FREE double *values = nh_calloc(count, sizeof(double));
     for (size_t i = 0; i < count; i++) {
         size_t at = i * total / count;
         values[i] = columns[at / ranks].times[at % ranks];
     }
-    double median = nh_median(values, count);
-    free(values);
-    return median;
+    return nh_median(values, count);
 }
 
 static double distance_from_one(double ratio)
@@ -114,7 +112,7 @@ static void add_cells(const bins *b, double row_height, nh_text *out)
 
 static void add_labels(const nh_heat_grid *grid, const bins *b, double row_height, nh_text *out)
 {
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     double bottom = TOP + (double)b->rows * row_height;
     nh_figure_text(out, LEFT - 5, 12, "end", b->ranks_per_row > 1 ? "ranks" : "rank");
     for (size_t row = 0; row<b->rows; row += b->rows> 16 ? LABELS : 1) {
@@ -138,7 +136,6 @@ static void add_labels(const nh_heat_grid *grid, const bins *b, double row_heigh
                        bottom + 14, "middle", label.data);
     }
     nh_figure_text(out, (LEFT + RIGHT) / 2, bottom + 29, "middle", grid->across);
-    nh_text_free(&label);
 }
 
 static void add_extremes(const bins *b, const nh_summary *summary, nh_text *out)
@@ -150,8 +147,8 @@ static void add_extremes(const bins *b, const nh_summary *summary, nh_text *out)
         extremes[0] = b->sums_by_rank[rank] > b->sums_by_rank[extremes[0]] ? rank : extremes[0];
         extremes[1] = b->sums_by_rank[rank] < b->sums_by_rank[extremes[1]] ? rank : extremes[1];
     }
-    nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
-    nh_text note = {0};
+    NH_AUTO_FREE nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
+    NH_AUTO(nh_text) note = {0};
     for (int i = 0; i < 2; i++) {
         const char *host = facts[extremes[i]].host;
         nh_text_printf(&note, "%s: rank %zu%s%s, %+.1f%%. ", i ? "Shortest" : "Longest on average",
@@ -164,8 +161,6 @@ static void add_extremes(const bins *b, const nh_summary *summary, nh_text *out)
     nh_text_add(out, "<p class=\"keys\">");
     nh_text_add_xml(out, note.data);
     nh_text_add(out, "</p>");
-    nh_text_free(&note);
-    free(facts);
 }
 
 static void draw(const nh_heat_grid *grid, const nh_summary *summary, nh_text *out)

@@ -1,6 +1,7 @@
 #include "report/host_lists.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 
 #include <string.h>
 
@@ -39,11 +40,10 @@ bool nh_report_write_host_lists(const nh_summary *summary, const char *directory
     bool ok = true;
     for (int bad = 0; ok && bad < 2 && summary->tables[nh_built_in("pair_verdicts")->index].count;
          bad++) {
-        nh_text list = {0};
+        NH_AUTO(nh_text) list = {0};
         nh_text_add_hosts(&list, summary, bad);
         nh_text_separate(&list, "\n");
         ok = nh_replace_file(directory, bad ? "bad_hosts.txt" : "good_hosts.txt", &list, error);
-        nh_text_free(&list);
     }
     return ok;
 }

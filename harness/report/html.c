@@ -21,7 +21,7 @@ typedef struct {
 static void add_element(nh_text *out, const char *tag, const char *class_name, const char *text)
 {
     nh_text_printf(out, *class_name ? "<%s class=\"%s\">" : "<%s%s>", tag, class_name);
-    nh_text shown = {0};
+    NH_AUTO(nh_text) shown = {0};
     size_t length = strnlen(text, TEXT_BYTES);
     while (length && (text[length] & 0xc0) == 0x80)
         length--;
@@ -29,7 +29,6 @@ static void add_element(nh_text *out, const char *tag, const char *class_name, c
     nh_text_add(&shown, text[length] ? " ..." : "");
     nh_text_add_xml(out, shown.data);
     nh_text_printf(out, "</%s>", tag);
-    nh_text_free(&shown);
 }
 
 static bool starts_with_any(const char *text, const char *const *words, size_t count)
@@ -116,7 +115,7 @@ static void add_banner(const nh_summary *summary, const char *verdict, nh_text *
                    : doubt            ? "doubt"
                                       : "good");
     add_element(out, "h1", "", verdict);
-    nh_text line = {0};
+    NH_AUTO(nh_text) line = {0};
     for (size_t i = 0; i < NH_COUNT(facts); i++) {
         const char *value = nh_manifest_get(summary->plan->manifest, facts[i][0]);
         if (value && (i || summary->variant_count == 1)) /* each variant has its own NCCL */
@@ -124,12 +123,11 @@ static void add_banner(const nh_summary *summary, const char *verdict, nh_text *
     }
     add_element(out, "p", "", nh_text_str(&line));
     nh_text_add(out, "</header>\n");
-    nh_text_free(&line);
 }
 
 void nh_summary_to_html(const nh_summary *summary, nh_text *out)
 {
-    nh_text verdict = {0};
+    NH_AUTO(nh_text) verdict = {0};
     nh_text_add_verdict(&verdict, summary);
     nh_text_add(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -139,7 +137,6 @@ void nh_summary_to_html(const nh_summary *summary, nh_text *out)
     nh_text_add_xml(out, verdict.data);
     nh_text_printf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", nh_html_style);
     add_banner(summary, verdict.data, out);
-    nh_text_free(&verdict);
 
     nh_document document = {0};
     nh_sections_findings(summary, &document);

@@ -1,5 +1,6 @@
 #include "report/json_writer.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 
 #include <math.h>
@@ -15,10 +16,9 @@ static void print(void *out, const char *bytes, size_t size)
 static nh_json add_string(nh_json json, const char *string)
 {
     if (string) {
-        nh_text clean = {0};
+        NH_AUTO(nh_text) clean = {0};
         nh_text_add_clean(&clean, string);
         yajl_gen_string(json, (const unsigned char *)clean.data, clean.length);
-        nh_text_free(&clean);
     }
     return json;
 }
@@ -90,13 +90,12 @@ void nh_json_real(nh_json json, const char *key, double value)
 
 void nh_json_exact(nh_json json, const char *key, double value)
 {
-    nh_text number = {0};
+    NH_AUTO(nh_text) number = {0};
     if (isfinite(value))
         nh_text_add_real(&number, value);
     else
         nh_text_add(&number, "null");
     yajl_gen_number(add_string(json, key), number.data, number.length);
-    nh_text_free(&number);
 }
 
 void nh_json_bool(nh_json json, const char *key, bool value)

@@ -1,5 +1,6 @@
 #include "report/junit.h"
 
+#include "base/memory.h"
 #include "report/comparison.h"
 
 #include <string.h>
@@ -65,8 +66,8 @@ static result result_of(nh_outcome status)
 static void add_case(suite *s, const nh_case_result *each)
 {
     const char *slash = strchrnul(each->name, '/');
-    nh_text class_name = {0};
-    nh_text where = {0};
+    NH_AUTO(nh_text) class_name = {0};
+    NH_AUTO(nh_text) where = {0};
     nh_text_append(&class_name, each->name, (size_t)(slash - each->name));
     test t = {.class_name = class_name.data,
               .name = *slash ? slash + 1 : each->name,
@@ -81,16 +82,14 @@ static void add_case(suite *s, const nh_case_result *each)
     if (each->repeat.length)
         nh_strings_printf(&t.lines, "repeat: %s", each->repeat.data);
     add_test(s, &t);
-    nh_text_free(&class_name);
-    nh_text_free(&where);
 }
 
 /* The name stays the same from night to night, so that a CI server can follow it. */
 static void add_comparison(suite *s, const nh_summary *summary, const nh_comparison *comparison)
 {
     const nh_run_set *baseline = comparison->sets[NH_BASELINE];
-    nh_text name = {0};
-    nh_text line = {0};
+    NH_AUTO(nh_text) name = {0};
+    NH_AUTO(nh_text) line = {0};
     nh_text_printf(&name, "%s against %s", comparison->sets[NH_NEW]->name,
                    baseline == summary->baseline ? "the baseline" : baseline->name);
     test t = {.class_name = "compare",
@@ -115,8 +114,6 @@ static void add_comparison(suite *s, const nh_summary *summary, const nh_compari
         nh_strings_printf(&t.lines, "changed: %s: %s -> %s", change->key,
                           change->values[NH_BASELINE].data, change->values[NH_NEW].data);
     add_test(s, &t);
-    nh_text_free(&name);
-    nh_text_free(&line);
 }
 
 static void add_problems(suite *s, const nh_strings *problems)

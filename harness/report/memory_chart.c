@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define WIDTH 600
@@ -96,10 +95,9 @@ static void add_bar(const nh_run_set *set, const char *class_name, const chart *
                    "<g class=\"%s\"><rect class=\"peak\" x=\"%g\" y=\"%g\" width=\"%.1f\" "
                    "height=\"%d\"/><rect x=\"%g\" y=\"%g\" width=\"%.1f\" height=\"%d\"/></g>",
                    class_name, LEFT, y, peak * scale, BAR - 2, LEFT, y, steady * scale, BAR - 2);
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     nh_text_printf(&label, c->words[0] == c->words[1] ? "%.0f" : "%.0f / %.0f", steady, peak);
     nh_figure_text(out, LEFT + fmax(steady, peak) * scale + 5, y + BAR - 3, "start", label.data);
-    nh_text_free(&label);
 }
 
 static void draw(const nh_summary *summary, const chart *c, nh_text *out)
@@ -120,7 +118,7 @@ static void draw(const nh_summary *summary, const chart *c, nh_text *out)
     nh_text_add(out, "<h2>");
     nh_text_add_xml(out, c->table->def.title);
     nh_text_add(out, "</h2>\n<div class=\"charts maps\">\n");
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_text_add_upper(&text, (char[]){*c->words[0], '\0'});
     nh_text_printf(&text, "%s%s%s MiB, on the rank with most", c->words[0] + (*c->words[0] != '\0'),
                    two ? " / " : "", two ? c->words[1] : "");
@@ -148,7 +146,6 @@ static void draw(const nh_summary *summary, const chart *c, nh_text *out)
     nh_text_add(out, "<span>");
     nh_text_add_xml(out, text.data);
     nh_text_add(out, "</span></p></figure>\n</div>\n");
-    nh_text_free(&text);
 }
 
 void nh_chart_of_memory(const nh_summary *summary, nh_text *out)

@@ -9,7 +9,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define JSON_VERSION 4
@@ -31,7 +30,7 @@ static const char *stated_of_variant(const nh_sweep_view *view, const char *suff
 /* A variant may have loaded another release than the run began with. */
 static int64_t version_code(const nh_sweep_view *view)
 {
-    nh_strings parts = {0};
+    NH_AUTO(nh_strings) parts = {0};
     nh_strings_split(&parts, stated_of_variant(view, ".nccl_version"), '.');
     int64_t code = 0;
     for (size_t i = 0; parts.count == 3 && i < 3; i++) {
@@ -39,7 +38,6 @@ static int64_t version_code(const nh_sweep_view *view)
         nh_parse_int(parts.items[i], &part);
         code = code * 100 + part % 100;
     }
-    nh_strings_free(&parts);
     if (!code)
         nh_parse_int(stated(view, "nccl_version_code"), &code);
     return code;
@@ -74,13 +72,12 @@ static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, 
     if (caveat(view))
         nh_text_printf(out, "# %s\n", caveat(view));
     nh_text_add(out, "#\n# Using devices\n");
-    nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
+    NH_AUTO_FREE nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++)
         nh_text_printf(
             out, "#  Rank %2d Group  0 Pid %6" PRId64 " on %10s device %2" PRId64 " [%s] %s\n",
             rank, ranks[rank].pid, ranks[rank].host, ranks[rank].device, ranks[rank].pci,
             ranks[rank].gpu);
-    free(ranks);
 }
 
 static const struct {
@@ -206,8 +203,8 @@ static void add_json_time(nh_json json, const char *key, const char *utc)
 static void add_json_invocation(const nh_sweep_view *view, nh_json json)
 {
     const nh_manifest *manifest = view->plan->manifest;
-    nh_strings arguments = {0};
-    nh_strings environment = {0};
+    NH_AUTO(nh_strings) arguments = {0};
+    NH_AUTO(nh_strings) environment = {0};
     nh_strings_add(&arguments, view->collective->program);
     for (size_t i = 0; i < manifest->keys.count; i++) {
         const char *key = manifest->keys.items[i];
@@ -225,8 +222,6 @@ static void add_json_invocation(const nh_sweep_view *view, nh_json json)
         nh_json_text(json, "launch", nh_launch_label(view->case_name));
         nh_json_text(json, "variant", stated_of_variant(view, ""));
     }
-    nh_strings_free(&arguments);
-    nh_strings_free(&environment);
 }
 
 /* nccl-tests writes booleans as strings. */
@@ -257,7 +252,7 @@ static void add_json_config(const nh_sweep_view *view, nh_json json)
     nh_json_int(json, "per_iter_skip", view->skipped_iterations);
     add_json_flag(json, "parallel_init", false);
     nh_json_open_array(json, "devices", false);
-    nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
+    NH_AUTO_FREE nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++) {
         nh_json_open_object(json, NULL);
         nh_json_int(json, "rank", rank);
@@ -269,7 +264,6 @@ static void add_json_config(const nh_sweep_view *view, nh_json json)
         nh_json_text(json, "device_info", ranks[rank].gpu);
         nh_json_close_object(json);
     }
-    free(ranks);
     nh_json_close_array(json);
     nh_json_close_object(json);
 }
@@ -287,7 +281,7 @@ static void add_json_iterations(const nh_sweep_view *view, int64_t line, int pla
     for (size_t i = 0; i < NH_COUNT(keys); i++)
         nh_json_real(json, keys[i], figures[i]);
 
-    const nh_merged_row **merged_rows =
+    NH_AUTO_FREE const nh_merged_row **merged_rows =
         nh_calloc((size_t)view->iterations, sizeof(nh_merged_row *));
     nh_json_open_array(json, "times_us", true);
     for (int64_t i = 0; i < view->iterations; i++) {
@@ -305,7 +299,6 @@ static void add_json_iterations(const nh_sweep_view *view, int64_t line, int pla
         }
         nh_json_close_array(json);
     }
-    free(merged_rows);
     nh_json_close_object(json);
 }
 

@@ -1,5 +1,6 @@
 #include "report/nsys.h"
 
+#include "base/memory.h"
 #include "report/document.h"
 #include "report/json_writer.h"
 #include "table/csv_write.h"
@@ -87,7 +88,7 @@ static void add_kernels(nh_document *page, const nh_nsys_group *group, double ti
 
 void nh_nsys_to_text(const nh_nsys_report *report, nh_text *out)
 {
-    nh_document page = {0};
+    NH_AUTO(nh_document) page = {0};
     for (size_t i = 0; i < report->count; i++) {
         const nh_nsys_part *part = &report->parts[i];
         const char *range = part->group->range;
@@ -105,7 +106,6 @@ void nh_nsys_to_text(const nh_nsys_report *report, nh_text *out)
     for (size_t i = 0; i < report->notes.count; i++)
         nh_document_add(&page, NH_BLOCK_PARAGRAPH, "Note: %s", report->notes.items[i]);
     nh_document_to_terminal(&page, out);
-    nh_document_free(&page);
 }
 
 static void put_totals(nh_json json, totals sum)

@@ -125,11 +125,10 @@ static double y_of(const frame *f, double value)
 
 static void add_x_tick(nh_text *out, const frame *f, double bytes)
 {
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     nh_text_add_short_size(&label, bytes);
     nh_text_printf(out, "<path class=\"grid\" d=\"M%.1f %gV%g\"/>", x_of(f, bytes), TOP, BOTTOM);
     nh_figure_text(out, x_of(f, bytes), BOTTOM + 15, "middle", label.data);
-    nh_text_free(&label);
 }
 
 static void add_x_axis(nh_text *out, const frame *f, const nh_curve *curve)
@@ -148,7 +147,7 @@ static void add_x_axis(nh_text *out, const frame *f, const nh_curve *curve)
 
 static void add_y_tick(nh_text *out, const frame *f, double value)
 {
-    nh_text label = {0};
+    NH_AUTO(nh_text) label = {0};
     if (value >= 1e4)
         nh_text_printf(&label, "%g%s", value / (value >= 1e6 ? 1e6 : 1e3),
                        value >= 1e6 ? "M" : "k");
@@ -160,7 +159,6 @@ static void add_y_tick(nh_text *out, const frame *f, double value)
     if (label.length > CHARACTERS_IN_MARGIN)
         nh_text_printf(out, " textLength=\"%g\" lengthAdjust=\"spacingAndGlyphs\"", LEFT - 7);
     nh_text_printf(out, ">%s</text>", label.data);
-    nh_text_free(&label);
 }
 
 static void add_y_axis(nh_text *out, const frame *f, const char *unit)

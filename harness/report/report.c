@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 #include "formats/legacy_run.h"
 #include "report/host_lists.h"
 #include "report/html.h"
@@ -10,7 +11,6 @@
 #include "report/sections.h"
 #include "table/csv_write.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,29 +25,26 @@ static bool save(const char *directory, const char *name, nh_text *content, nh_e
 static bool write_table(const nh_summary *summary, const nh_table *table, const char *directory,
                         nh_error *error)
 {
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     nh_text_printf(&name, "%s.csv", table->def.name);
-    char *path = nh_path_join(directory, name.data);
+    NH_AUTO_FREE char *path = nh_path_join(directory, name.data);
     bool ok = true;
     if (summary->tables[table->index].count || access(path, F_OK) == 0) {
         nh_text csv = {0};
         nh_csv_add_table(&csv, table, &summary->tables[table->index]);
         ok = save(directory, name.data, &csv, error);
     }
-    free(path);
-    nh_text_free(&name);
     return ok;
 }
 
 static bool write_pages(const nh_summary *summary, const char *directory, nh_error *error)
 {
-    nh_document document = {0};
+    NH_AUTO(nh_document) document = {0};
     nh_sections_all(summary, &document);
     nh_text markdown = {0};
     nh_text html = {0};
     nh_document_to_markdown(&document, &markdown);
     nh_summary_to_html(summary, &html);
-    nh_document_free(&document);
     bool ok = save(directory, "summary.md", &markdown, error);
     return save(directory, "report.html", &html, error) && ok;
 }
@@ -55,13 +52,11 @@ static bool write_pages(const nh_summary *summary, const char *directory, nh_err
 static bool save_sweep(const char *directory, const char *case_name, const char *extension,
                        nh_text *content, nh_error *error)
 {
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     nh_text_printf(&name, "%s.%s", case_name, extension);
     for (char *slash; (slash = strchr(name.data, '/'));)
         *slash = '_';
-    bool ok = save(directory, name.data, content, error);
-    nh_text_free(&name);
-    return ok;
+    return save(directory, name.data, content, error);
 }
 
 /* sweep_<collective>[@launch].txt and .json, as nccl-tests would have written them. */

@@ -44,11 +44,10 @@ void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
 void nh_sections_comparisons(const nh_summary *summary, nh_document *document)
 {
     for (size_t i = 0; i < summary->comparison_count; i++) {
-        nh_text verdict = {0};
+        NH_AUTO(nh_text) verdict = {0};
         nh_text_add_comparison(&verdict, &summary->comparisons[i]);
         nh_sections_comparison(&summary->comparisons[i], false, document);
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", verdict.data);
-        nh_text_free(&verdict);
     }
 }
 
@@ -56,7 +55,7 @@ static void add_cases(const nh_summary *summary, nh_document *document, const ch
                       nh_outcome lowest)
 {
     nh_strings *cells = NULL;
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     for (size_t i = 0; i < summary->case_count; i++) {
         const nh_case_result *result = &summary->cases[i];
         if (result->status < lowest)
@@ -74,7 +73,6 @@ static void add_cases(const nh_summary *summary, nh_document *document, const ch
         nh_text_clear(&text);
         nh_strings_add(cells, nh_text_str(&result->detail));
     }
-    nh_text_free(&text);
 }
 
 typedef struct {
@@ -91,12 +89,11 @@ static void add_culprit_host(const nh_summary *summary, const culprit_host *host
             blamed |= nh_rank_set_has(&summary->cases[i].culprits, rank);
         cases += blamed;
     }
-    nh_text ranges = {0};
+    NH_AUTO(nh_text) ranges = {0};
     nh_text_add_ranges(&ranges, &host->ranks);
     nh_strings_add(cells, *host->host ? host->host : "-");
     nh_strings_add(cells, ranges.data);
     nh_strings_printf(cells, "%zu", cases);
-    nh_text_free(&ranges);
 }
 
 static void add_culprits(const nh_summary *summary, nh_document *document)
@@ -106,7 +103,7 @@ static void add_culprits(const nh_summary *summary, nh_document *document)
         nh_rank_set_add_all(&all, &summary->cases[i].culprits);
     if (!all.count)
         return;
-    nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
+    NH_AUTO_FREE nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
     culprit_host hosts[CULPRIT_HOSTS_LISTED] = {0};
     int unlisted = 0;
     NH_EACH_RANK (rank, &all) {
@@ -129,7 +126,6 @@ static void add_culprits(const nh_summary *summary, nh_document *document)
     }
     if (unlisted)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %d ranks on other hosts.", unlisted);
-    free(facts);
     nh_rank_set_free(&all);
 }
 
@@ -150,12 +146,11 @@ void nh_sections_tables(const nh_summary *summary, nh_document *document)
 void nh_sections_paths_and_hosts(const nh_summary *summary, nh_document *document)
 {
     nh_sections_declared(summary, NH_TABLE_FINDING, document);
-    nh_text bad = {0};
+    NH_AUTO(nh_text) bad = {0};
     nh_text_add_hosts(&bad, summary, true);
     if (bad.length)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Hosts to exclude (bad_hosts.txt): %s",
                         bad.data);
-    nh_text_free(&bad);
 }
 
 void nh_sections_findings(const nh_summary *summary, nh_document *document)
@@ -207,10 +202,9 @@ void nh_sections_cases(const nh_summary *summary, nh_document *document)
 
 void nh_sections_all(const nh_summary *summary, nh_document *document)
 {
-    nh_text verdict = {0};
+    NH_AUTO(nh_text) verdict = {0};
     nh_text_add_verdict(&verdict, summary);
     nh_document_add(document, NH_BLOCK_TITLE, "nccl-harness %s", verdict.data);
-    nh_text_free(&verdict);
     nh_sections_findings(summary, document);
     nh_sections_tables(summary, document);
     nh_sections_cases(summary, document);

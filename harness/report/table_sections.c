@@ -95,7 +95,7 @@ static void add_table(const nh_summary *summary, const nh_table *table, nh_docum
     bool launches = !(table->def.flags & NH_TABLE_IN_CASE_ORDER) &&
                     nh_row_has(&rows->items[rows->count - 1], "launch");
     nh_strings *cells = NULL;
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
         if (!nh_row_matches(row, table->def.shown_where))
             continue;
@@ -110,7 +110,6 @@ static void add_table(const nh_summary *summary, const nh_table *table, nh_docum
             nh_strings_add(cells, nh_text_str(&text));
         }
     }
-    nh_text_free(&text);
     if (cells && table->def.note)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", table->def.note);
 }

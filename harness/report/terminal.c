@@ -1,5 +1,6 @@
 #include "report/terminal.h"
 
+#include "base/memory.h"
 #include "report/nccl_tests.h"
 #include "report/sections.h"
 
@@ -85,12 +86,11 @@ void nh_print_case(const nh_summary *summary, const nh_case_result *result,
 void nh_print_ending(const nh_summary *summary, const char *directory)
 {
     nh_text out = {0};
-    nh_document figures = {0};
+    NH_AUTO(nh_document) figures = {0};
     nh_sections_figures(summary, &figures);
     nh_sections_paths_and_hosts(summary, &figures);
     nh_sections_comparisons(summary, &figures);
     nh_document_to_terminal(&figures, &out);
-    nh_document_free(&figures);
     nh_text_add(&out, "\n");
     for (size_t i = 0; i < summary->problems.count; i++)
         add_line(&out, "problem: ", summary->problems.items[i]);

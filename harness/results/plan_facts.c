@@ -6,7 +6,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 void nh_variants_of(const nh_manifest *manifest, nh_strings *variants)
@@ -50,15 +49,12 @@ void nh_run_add_plan_facts(const nh_run_plan *plan, const char *backend, int64_t
     nh_run_add_fact(run, "shared_gpu", plan->shared_gpu ? "1" : "0");
     add_settings(plan->manifest, variant, run);
 
-    nh_device *facts = nh_devices_read(plan->manifest, rank_count);
-    nh_strings hosts = {0};
-    nh_strings gpus = {0};
+    NH_AUTO_FREE nh_device *facts = nh_devices_read(plan->manifest, rank_count);
+    NH_AUTO(nh_strings) hosts = {0};
+    NH_AUTO(nh_strings) gpus = {0};
     for (int64_t rank = 0; rank < rank_count; rank++) {
         nh_strings_add(&hosts, facts[rank].host);
         nh_strings_add(&gpus, facts[rank].gpu);
     }
     nh_run_add_devices(run, &hosts, &gpus);
-    nh_strings_free(&hosts);
-    nh_strings_free(&gpus);
-    free(facts);
 }

@@ -83,7 +83,7 @@ void nh_run_add_fact(nh_run *run, const char *key, const char *value)
 static size_t add_name_set(nh_run *run, const char *key, nh_strings *names)
 {
     nh_strings_sort(names);
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     uint64_t digest = NH_HASH_START;
     size_t count = 0;
     for (size_t i = 0; i < names->count; i++) {
@@ -98,18 +98,16 @@ static size_t add_name_set(nh_run *run, const char *key, nh_strings *names)
         nh_text_printf(&text, " and %zu more (set %08" PRIx32 ")", count - NAMES_LISTED,
                        (uint32_t)digest);
     nh_run_add_fact(run, key, text.data);
-    nh_text_free(&text);
     return count;
 }
 
 void nh_run_add_devices(nh_run *run, nh_strings *hosts, nh_strings *gpus)
 {
     add_name_set(run, "gpu", gpus);
-    nh_text count = {0};
+    NH_AUTO(nh_text) count = {0};
     nh_text_printf(&count, "%zu", add_name_set(run, "hosts", hosts));
     if (strcmp(count.data, "0") != 0)
         nh_run_add_fact(run, "node_count", count.data);
-    nh_text_free(&count);
 }
 
 /* A launch that did not run is worse than one that skipped, unlike among the ranks of a case. */
@@ -159,7 +157,7 @@ nh_series *nh_run_add_series(nh_run *run, nh_series_key key, int launch)
 
 void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *series)
 {
-    nh_text form = {0};
+    NH_AUTO(nh_text) form = {0};
     const nh_collective *known = nh_collective_swept_by(case_name);
     nh_text_add(&form, series->call.type);
     if (known ? known->reduces : strstr(case_name, "reduce") != NULL)
@@ -169,7 +167,6 @@ void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *ser
     nh_text_add(&form, series->placement == NH_IN_PLACE ? " in-place" : " out-of-place");
     series->key.case_name = nh_run_keep(run, case_name);
     series->key.form = nh_run_keep(run, form.data);
-    nh_text_free(&form);
 }
 
 nh_fault *nh_run_add_fault(nh_run *run, const char *case_name, const char *evidence)

@@ -53,7 +53,7 @@ static bool is_left_out(const nh_run_options *options, const char *name, unsigne
 
 static bool keep_selected(nh_job *job, const nh_strings *names, nh_error *error)
 {
-    bool *selected = nh_calloc(names->count, sizeof(bool));
+    NH_AUTO_FREE bool *selected = nh_calloc(names->count, sizeof(bool));
     bool ok = nh_select(&job->options.patterns, names, selected, error);
     const nh_run_options *options = &job->options;
     bool needs_path = nh_expectations_any(&options->expect) || nh_run_has_launches(options) ||
@@ -66,7 +66,6 @@ static bool keep_selected(nh_job *job, const nh_strings *names, nh_error *error)
             job->cases[job->case_count++] = (nh_job_case){
                 .name = nh_strdup(names->items[i]), .def = job->cases[i].def, .launch = 1};
     }
-    free(selected);
     return ok && (job->case_count || nh_error_set(error, "there is no case to run"));
 }
 
@@ -112,13 +111,12 @@ bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, siz
                    nh_job *job, nh_error *error)
 {
     *job = (nh_job){.argv = argv};
-    nh_strings names = {0};
+    NH_AUTO(nh_strings) names = {0};
     bool ok = nh_run_options_parse(argc - 1, argv + 1, &job->options, error);
     for (size_t i = 0; ok && i < suite_count; i++)
         ok = add_suite(suites[i], job, &names, error) && add_tables(suites[i], &job->tables, error);
     ok = ok && keep_selected(job, &names, error) && check_options_apply(job, error) &&
          nh_schedule_launches(job, error);
-    nh_strings_free(&names);
     return ok;
 }
 

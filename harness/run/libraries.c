@@ -25,12 +25,11 @@ static char *own_module(void)
 
 static char *own_path(const char *folder, const char *name)
 {
-    char *module = own_module();
+    NH_AUTO_FREE char *module = own_module();
     nh_text path = {0};
     if (module)
         nh_text_append(&path, module, (size_t)(basename(module) - module));
     nh_text_printf(&path, NH_BIN_TO_LIB "/%s%s", folder, name);
-    free(module);
     return path.data;
 }
 
@@ -41,13 +40,12 @@ char *nh_private_path(const char *name)
 
 char *nh_own_file(const char *relative_path, nh_error *error)
 {
-    char *path = own_path("", relative_path);
+    NH_AUTO_FREE char *path = own_path("", relative_path);
     char *found = *path == '/' ? realpath(path, NULL) : NULL;
     if (*path != '/')
         nh_error_set(error, "cannot find this program through /proc");
     else if (!found)
         nh_error_set(error, "%s is missing from this installation: %s", path, strerror(errno));
-    free(path);
     return found;
 }
 

@@ -14,10 +14,9 @@
 void nh_loader_append(const char *variable, const char *item)
 {
     const char *before = getenv(variable);
-    nh_text value = {0};
+    NH_AUTO(nh_text) value = {0};
     nh_text_printf(&value, "%s%s%s", before ? before : "", before && *before ? ":" : "", item);
     setenv(variable, value.data, 1);
-    nh_text_free(&value);
 }
 
 bool nh_loader_preload(char *path, const char *expect_variable, nh_error *error)
@@ -50,9 +49,8 @@ char *nh_loader_find_nccl(const char *given, nh_error *error)
     static const char *const places[] = {"libnccl.so.2", "lib/libnccl.so.2", "lib64/libnccl.so.2"};
     char *found = NULL;
     for (size_t i = 0; !found && i < NH_COUNT(places); i++) {
-        char *path = nh_path_join(given, places[i]);
+        NH_AUTO_FREE char *path = nh_path_join(given, places[i]);
         found = realpath(path, NULL);
-        free(path);
     }
     found = found ? found : realpath(given, NULL);
     if (!found) {
@@ -70,13 +68,12 @@ char *nh_loader_find_nccl(const char *given, nh_error *error)
 static void drop_item(const char *variable, const char *item)
 {
     const char *value = getenv(variable);
-    nh_strings items = {0};
+    NH_AUTO(nh_strings) items = {0};
     nh_strings_split(&items, value ? value : "", ':');
     unsetenv(variable);
     for (size_t i = 0; i < items.count; i++)
         if (strcmp(items.items[i], item) != 0)
             nh_loader_append(variable, items.items[i]);
-    nh_strings_free(&items);
 }
 
 bool nh_loader_replace_nccl(const char *given, nh_error *error)
@@ -90,11 +87,10 @@ bool nh_loader_replace_nccl(const char *given, nh_error *error)
     /* Such a library is found by its name, so its folder must come before the old one's. */
     if (strchr(path, ' ')) {
         const char *search = getenv("LD_LIBRARY_PATH");
-        nh_text value = {0};
+        NH_AUTO(nh_text) value = {0};
         nh_text_printf(&value, "%.*s%s%s", (int)(basename(path) - path - 1), path,
                        search && *search ? ":" : "", search ? search : "");
         setenv("LD_LIBRARY_PATH", value.data, 1);
-        nh_text_free(&value);
     }
     return nh_loader_preload(path, NH_ENV_EXPECT_NCCL, error);
 }

@@ -13,21 +13,19 @@
 static void add_patterns(nh_strings *patterns, const char *variable, const char *below)
 {
     const char *value = getenv(variable);
-    nh_strings folders = {0};
+    NH_AUTO(nh_strings) folders = {0};
     nh_strings_split(&folders, value ? value : "", ':');
     for (size_t i = 0; i < folders.count; i++) {
-        nh_text pattern = {0};
+        NH_AUTO(nh_text) pattern = {0};
         for (const char *at = folders.items[i]; *at; at++)
             nh_text_printf(&pattern, strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
         nh_strings_printf(patterns, "%s%s", pattern.data, below);
-        nh_text_free(&pattern);
     }
-    nh_strings_free(&folders);
 }
 
 char *nh_nccl_wheel_find(void)
 {
-    nh_strings patterns = {0};
+    NH_AUTO(nh_strings) patterns = {0};
     add_patterns(&patterns, "PYTHONPATH", "");
     add_patterns(&patterns, "VIRTUAL_ENV", UNDER_PREFIX);
     add_patterns(&patterns, "CONDA_PREFIX", UNDER_PREFIX);
@@ -38,14 +36,12 @@ char *nh_nccl_wheel_find(void)
                      "/usr/local" UNDER_PREFIX ":/usr" UNDER_PREFIX ":/opt/*" UNDER_PREFIX, ':');
     char *found = NULL;
     for (size_t i = 0; !found && i < patterns.count; i++) {
-        nh_text pattern = {0};
+        NH_AUTO(nh_text) pattern = {0};
         glob_t matches = {0};
         nh_text_printf(&pattern, "%s/nvidia/nccl/lib/libnccl.so.2", patterns.items[i]);
         if (glob(pattern.data, 0, NULL, &matches) == 0)
             found = nh_strdup(matches.gl_pathv[0]);
         globfree(&matches);
-        nh_text_free(&pattern);
     }
-    nh_strings_free(&patterns);
     return found;
 }

@@ -17,71 +17,69 @@
 #define MOST_LOCAL_RANKS 1024
 #define MAX_SIZE_BYTES (1024 * NH_GIB)
 
-#define OPTION(name_, kind_, field, value_name_, help_, ...)                                       \
-    {                                                                                              \
-        .name = (name_), .kind = NH_OPTION_##kind_, .offset = offsetof(nh_run_options, field),     \
-        .value_name = (value_name_), .help = (help_), __VA_ARGS__                                  \
-    }
+#define NH_OPTIONS nh_run_options
 
 static const nh_option table[] = {
-    OPTION("ngpus", TEXT, gpus_text, "N",
-           "with no launcher: start N ranks on this host, or 'all' for one on each GPU",
-           .letter = 'g'),
-    OPTION("nthreads", INT, threads, "N", "only 1; for nccl-tests' command lines", .min = 1,
-           .max = 1e6, .letter = 't'),
-    OPTION("out", TEXT, out, "DIR", "new or empty run directory (default: a time-stamped one)", ),
-    OPTION("quick", FLAG, quick, NULL, "small payloads and few cycles", ),
-    OPTION("timeout", REAL, timeout_s, "SECONDS",
-           "limit for each case (default: 120; timed cases 600)", .min = 0.001, .max = 1e7,
-           .letter = 'T'),
-    OPTION("full", FLAG, full, NULL, "collectives: every combination, not a covering subset", ),
-    OPTION("soak", REAL, soak_s, "SECONDS",
-           "collectives: repeat with fresh seeds for this long in all", .min = 0.001, .max = 1e8),
-    OPTION("isolate", FLAG, isolate, NULL,
-           "run cases in workers, and go on after a hang or a crash", ),
-    OPTION("no-skip", FLAG, no_skip, NULL, "count a skipped case as failed", ),
-    OPTION("seed", INT, seed, "N", "seed of the test data (default: 1)", .min = 0, .max = 0x1p53),
-    OPTION("sizes", TEXT, sizes_text, "LIST", "payloads to time (default: 1K,64K,1M,16M,256M)", ),
-    OPTION("warmups", INT, warmups, "N", "untimed cycles (default: 3)", .min = 0, .max = 1e6),
-    OPTION("cycles", INT, cycles, "N", "timed cycles (default: 10)", .min = 1, .max = 1e6),
-    OPTION("progress", FLAG, progress, NULL, "draw a live bar", ),
-    OPTION("nccl", TEXT, nccl, "PATH", "use this libnccl.so.2, or the one in this directory", ),
-    OPTION("share-gpu", FLAG, share_gpu, NULL,
-           "let ranks share a GPU; timings are then not meaningful", ),
-    OPTION("launches", INT, launches, "N",
-           "repeat the cases in fresh processes (default: 1; with --variant 6)", .min = 1,
-           .max = 1000),
-    OPTION("variant", LIST, variant_specs, "NAME:SETTINGS",
-           "a side of an A/B, such as new:nccl=PATH or tree:NCCL_ALGO=Tree; repeatable", ),
-    OPTION("baseline", LIST, baselines, "PATH",
-           "compare with this run or folder of runs; repeatable", ),
-    OPTION("margin", REAL, margin_percent, "PERCENT",
-           "the slowdown to tolerate, for --baseline, --variant and pairs", .min = 0,
-           .max = NH_MAX_MARGIN_PERCENT),
-    OPTION("expect-ranks", INT, expect_ranks, "N", "refuse to run with another number of ranks",
-           .min = 1, .max = NH_MAX_RANKS),
-    OPTION("expect-nodes", INT, expect_nodes, "N", "refuse to run on another number of hosts",
-           .min = 1, .max = NH_MAX_RANKS),
-    OPTION("allow-differences", FLAG, allow_differences, NULL,
-           "only warn if ranks differ in NCCL's build, driver or settings", ),
-    OPTION("expect-net", TEXT, expect.net, "NAME",
-           "fail unless NCCL's log shows this network in use", ),
-    OPTION("expect-algo", TEXT, expect.algo, "NAME", "the same for AllReduce's algorithm", ),
-    OPTION("expect-nvls", FLAG, expect.nvls, NULL, "the same for NVLS", ),
-    OPTION("expect-collnet", FLAG, expect.collnet, NULL, "the same for CollNet", ),
-    OPTION("sim", FLAG, sim, NULL, "use the simulator in place of CUDA and NCCL", ),
-    OPTION("sim-fault", LIST, sim_faults, "SPEC",
-           "inject a fault, such as hang:rank=2,call=init; repeatable", ),
-    OPTION("sim-nccl", TEXT, sim_nccl, "RELEASE",
-           "pose as NCCL 2.22, 2.28, 2.30, 2.31 or 2.32 (default: 2.28)", ),
-    OPTION("sim-gpus", INT, sim_gpus, "N", "GPUs on each host (default: enough for the ranks)",
-           .min = 1, .max = NH_SIM_MAX_GPUS),
-    OPTION("sim-mib", INT, sim_mib, "N", "memory of each GPU (default: a share of the host's)",
-           .min = 1024, .max = 1e6),
-    OPTION("sim-hosts", INT, sim_hosts, "N", "hosts to spread the ranks over (default: 1)",
-           .min = 1, .max = NH_SIM_MAX_GPUS),
-    OPTION("sim-fabric", TEXT, sim_fabric, "LIST",
-           "hardware to pose as, such as nvls,ib (default: pcie)", ),
+    NH_OPTION("ngpus", TEXT, gpus_text, "N",
+              "with no launcher: start N ranks on this host, or 'all' for one on each GPU",
+              .letter = 'g'),
+    NH_OPTION("nthreads", INT, threads, "N", "only 1; for nccl-tests' command lines", .min = 1,
+              .max = 1e6, .letter = 't'),
+    NH_OPTION("out", TEXT, out, "DIR", "new or empty run directory (default: a time-stamped one)"),
+    NH_OPTION("quick", FLAG, quick, NULL, "small payloads and few cycles"),
+    NH_OPTION("timeout", REAL, timeout_s, "SECONDS",
+              "limit for each case (default: 120; timed cases 600)", .min = 0.001, .max = 1e7,
+              .letter = 'T'),
+    NH_OPTION("full", FLAG, full, NULL, "collectives: every combination, not a covering subset"),
+    NH_OPTION("soak", REAL, soak_s, "SECONDS",
+              "collectives: repeat with fresh seeds for this long in all", .min = 0.001,
+              .max = 1e8),
+    NH_OPTION("isolate", FLAG, isolate, NULL,
+              "run cases in workers, and go on after a hang or a crash"),
+    NH_OPTION("no-skip", FLAG, no_skip, NULL, "count a skipped case as failed"),
+    NH_OPTION("seed", INT, seed, "N", "seed of the test data (default: 1)", .min = 0,
+              .max = 0x1p53),
+    NH_OPTION("sizes", TEXT, sizes_text, "LIST", "payloads to time (default: 1K,64K,1M,16M,256M)"),
+    NH_OPTION("warmups", INT, warmups, "N", "untimed cycles (default: 3)", .min = 0, .max = 1e6),
+    NH_OPTION("cycles", INT, cycles, "N", "timed cycles (default: 10)", .min = 1, .max = 1e6),
+    NH_OPTION("progress", FLAG, progress, NULL, "draw a live bar"),
+    NH_OPTION("nccl", TEXT, nccl, "PATH", "use this libnccl.so.2, or the one in this directory"),
+    NH_OPTION("share-gpu", FLAG, share_gpu, NULL,
+              "let ranks share a GPU; timings are then not meaningful"),
+    NH_OPTION("launches", INT, launches, "N",
+              "repeat the cases in fresh processes (default: 1; with --variant 6)", .min = 1,
+              .max = 1000),
+    NH_OPTION("variant", LIST, variant_specs, "NAME:SETTINGS",
+              "a side of an A/B, such as new:nccl=PATH or tree:NCCL_ALGO=Tree; repeatable"),
+    NH_OPTION("baseline", LIST, baselines, "PATH",
+              "compare with this run or folder of runs; repeatable"),
+    NH_OPTION("margin", REAL, margin_percent, "PERCENT",
+              "the slowdown to tolerate, for --baseline, --variant and pairs", .min = 0,
+              .max = NH_MAX_MARGIN_PERCENT),
+    NH_OPTION("expect-ranks", INT, expect_ranks, "N", "refuse to run with another number of ranks",
+              .min = 1, .max = NH_MAX_RANKS),
+    NH_OPTION("expect-nodes", INT, expect_nodes, "N", "refuse to run on another number of hosts",
+              .min = 1, .max = NH_MAX_RANKS),
+    NH_OPTION("allow-differences", FLAG, allow_differences, NULL,
+              "only warn if ranks differ in NCCL's build, driver or settings"),
+    NH_OPTION("expect-net", TEXT, expect.net, "NAME",
+              "fail unless NCCL's log shows this network in use"),
+    NH_OPTION("expect-algo", TEXT, expect.algo, "NAME", "the same for AllReduce's algorithm"),
+    NH_OPTION("expect-nvls", FLAG, expect.nvls, NULL, "the same for NVLS"),
+    NH_OPTION("expect-collnet", FLAG, expect.collnet, NULL, "the same for CollNet"),
+    NH_OPTION("sim", FLAG, sim, NULL, "use the simulator in place of CUDA and NCCL"),
+    NH_OPTION("sim-fault", LIST, sim_faults, "SPEC",
+              "inject a fault, such as hang:rank=2,call=init; repeatable"),
+    NH_OPTION("sim-nccl", TEXT, sim_nccl, "RELEASE",
+              "pose as NCCL 2.22, 2.28, 2.30, 2.31 or 2.32 (default: 2.28)"),
+    NH_OPTION("sim-gpus", INT, sim_gpus, "N", "GPUs on each host (default: enough for the ranks)",
+              .min = 1, .max = NH_SIM_MAX_GPUS),
+    NH_OPTION("sim-mib", INT, sim_mib, "N", "memory of each GPU (default: a share of the host's)",
+              .min = 1024, .max = 1e6),
+    NH_OPTION("sim-hosts", INT, sim_hosts, "N", "hosts to spread the ranks over (default: 1)",
+              .min = 1, .max = NH_SIM_MAX_GPUS),
+    NH_OPTION("sim-fabric", TEXT, sim_fabric, "LIST",
+              "hardware to pose as, such as nvls,ib (default: pcie)"),
 };
 
 const nh_syntax nh_run_syntax = {
@@ -97,7 +95,7 @@ const nh_syntax nh_run_syntax = {
 
 static bool parse_sizes(nh_run_options *options, nh_error *error)
 {
-    nh_strings pieces = {0};
+    NH_AUTO(nh_strings) pieces = {0};
     nh_strings_split(&pieces, options->sizes_text, ',');
     bool ok = pieces.count || nh_error_set(error, "--sizes needs at least one size");
     for (size_t i = 0; ok && i < pieces.count; i++) {
@@ -107,7 +105,6 @@ static bool parse_sizes(nh_run_options *options, nh_error *error)
                               "--sizes takes sizes from 1 to 1024G, such as 4096,64K,16M; not '%s'",
                               pieces.items[i]);
     }
-    nh_strings_free(&pieces);
     return ok;
 }
 
@@ -141,7 +138,7 @@ static int64_t mpi_processes(void)
 
 static bool refuse_several_gpus(const nh_run_options *options, nh_error *error)
 {
-    nh_text command = {0};
+    NH_AUTO(nh_text) command = {0};
     if (options->local_ranks == NH_ALL_GPUS)
         nh_text_printf(&command, "mpirun -np GPUS %s", nh_run_command());
     else
@@ -156,7 +153,6 @@ static bool refuse_several_gpus(const nh_run_options *options, nh_error *error)
     nh_text_add_run_options(&command, options, NH_WITH_ALL);
     nh_error_set(error, "one rank drives one GPU. In place of -g and -t, start more ranks:\n    %s",
                  command.data);
-    nh_text_free(&command);
     return false;
 }
 
@@ -207,7 +203,7 @@ bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, 
 /* Nothing if the value is the `usual` one. */
 static void add_option(nh_text *text, const nh_option *option, const void *value, const void *usual)
 {
-    nh_text word = {0};
+    NH_AUTO(nh_text) word = {0};
     bool is_int = option->kind == NH_OPTION_INT || option->kind == NH_OPTION_SIZE;
     if (option->kind == NH_OPTION_FLAG && *(const bool *)value) {
         nh_text_separate(text, " ");
@@ -226,7 +222,6 @@ static void add_option(nh_text *text, const nh_option *option, const void *value
     }
     if (word.length)
         add_value(text, option->name, word.data);
-    nh_text_free(&word);
 }
 
 /* Which NH_WITH_ flag the option that is stored at `value` needs, or 0. */

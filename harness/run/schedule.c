@@ -32,7 +32,7 @@ static nh_job_case *add(schedule *s, const nh_job_case *item, size_t process, co
 static void interleave(schedule *s, const nh_job_case *cases, size_t case_count,
                        const nh_variant *variants, size_t variant_count, int launches, bool own)
 {
-    nh_text suffix = {0};
+    NH_AUTO(nh_text) suffix = {0};
     for (int launch = 1; launch <= launches; launch++) {
         for (size_t step = 0; step < variant_count; step++) {
             size_t v = launch % 2 ? step : variant_count - 1 - step;
@@ -49,7 +49,6 @@ static void interleave(schedule *s, const nh_job_case *cases, size_t case_count,
             }
         }
     }
-    nh_text_free(&suffix);
 }
 
 static bool add_own_variants(schedule *s, const nh_job *job, const nh_job_case *item,
@@ -73,12 +72,11 @@ static void add_run_variants(schedule *s, const nh_job *job)
 {
     const nh_variants *given = &job->options.variants;
     size_t count = NH_MAX(given->names.count, 1);
-    nh_variant *variants = nh_calloc(count, sizeof(nh_variant));
+    NH_AUTO_FREE nh_variant *variants = nh_calloc(count, sizeof(nh_variant));
     variants[0].name = NH_ONLY_VARIANT;
     for (size_t v = 0; v < given->names.count; v++)
         variants[v] = (nh_variant){given->names.items[v], given->settings.items[v]};
     interleave(s, job->cases, job->case_count, variants, count, (int)job->options.launches, false);
-    free(variants);
 }
 
 bool nh_schedule_launches(nh_job *job, nh_error *error)

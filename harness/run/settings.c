@@ -43,14 +43,12 @@ static const char personal[] =
 
 static bool is_listed(const char *patterns, const char *setting)
 {
-    char *name = nh_strdup(setting);
-    char *list = nh_strdup(patterns);
+    NH_AUTO_FREE char *name = nh_strdup(setting);
+    NH_AUTO_FREE char *list = nh_strdup(patterns);
     name[strcspn(name, "=")] = '\0';
     bool listed = false;
     for (char *rest = list; rest && !listed;)
         listed = fnmatch(strsep(&rest, " "), name, 0) == 0;
-    free(list);
-    free(name);
     return listed;
 }
 
@@ -87,25 +85,22 @@ static void add_unless_set(nh_strings *settings, const char *setting)
 
 static void add_file(nh_strings *settings, const char *path)
 {
-    nh_text content = {0};
-    nh_strings lines = {0};
+    NH_AUTO(nh_text) content = {0};
+    NH_AUTO(nh_strings) lines = {0};
     nh_error ignored; /* as NCCL ignores it */
     if (nh_read_text_file(path, MAX_FILE_BYTES, &content, &ignored))
         nh_strings_split(&lines, nh_text_str(&content), '\n');
     for (size_t i = 0; i < lines.count; i++)
         add_unless_set(settings, lines.items[i]);
-    nh_strings_free(&lines);
-    nh_text_free(&content);
 }
 
 static void add_files(nh_strings *settings)
 {
     const char *chosen = getenv("NCCL_CONF_FILE");
     const struct passwd *user = chosen && *chosen ? NULL : getpwuid(getuid()); /* not $HOME */
-    char *usual = user ? nh_path_join(user->pw_dir, ".nccl.conf") : NULL;
+    NH_AUTO_FREE char *usual = user ? nh_path_join(user->pw_dir, ".nccl.conf") : NULL;
     if (usual || chosen)
         add_file(settings, usual ? usual : chosen);
-    free(usual);
     add_file(settings, "/etc/nccl.conf");
 }
 
@@ -131,7 +126,7 @@ static const char *neutral_value(const char *name, const char *configured)
 
 void nh_setting_unset(const char *name)
 {
-    nh_strings configured = {0};
+    NH_AUTO(nh_strings) configured = {0};
     add_files(&configured);
     unsetenv(name);
     for (size_t i = 0; is_nccl(name) && i < configured.count; i++) {
@@ -139,12 +134,11 @@ void nh_setting_unset(const char *name)
         if (strcmp(strsep(&value, "="), name) == 0)
             setenv(name, neutral_value(name, value), 1);
     }
-    nh_strings_free(&configured);
 }
 
 void nh_settings_clear_tuning(void)
 {
-    nh_strings settings = {0};
+    NH_AUTO(nh_strings) settings = {0};
     nh_settings_read(&settings);
     for (size_t i = 0; i < settings.count; i++) {
         char *value = settings.items[i];
@@ -152,16 +146,14 @@ void nh_settings_clear_tuning(void)
         if (is_listed(tuning, name))
             nh_setting_unset(name);
     }
-    nh_strings_free(&settings);
 }
 
 void nh_setenv(const char *name, const char *format, ...)
 {
-    nh_text value = {0};
+    NH_AUTO(nh_text) value = {0};
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&value, format, args);
     va_end(args);
     setenv(name, nh_text_str(&value), 1);
-    nh_text_free(&value);
 }

@@ -50,7 +50,7 @@ static const struct {
 
 static bool parse_fabric(nh_run_options *options, nh_error *error)
 {
-    nh_strings words = {0};
+    NH_AUTO(nh_strings) words = {0};
     nh_strings_split(&words, options->sim_fabric ? options->sim_fabric : "", ',');
     bool ok = true;
     for (size_t w = 0; ok && w < words.count; w++) {
@@ -65,7 +65,6 @@ static bool parse_fabric(nh_run_options *options, nh_error *error)
                               "ibext, fastrak, one-nic and rails, not '%s'",
                               words.items[w]);
     }
-    nh_strings_free(&words);
     return ok;
 }
 
@@ -98,13 +97,12 @@ bool nh_sim_options_settle(nh_run_options *options, nh_error *error)
 static int64_t simulated_mib(int rank_count)
 {
     int64_t host_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    nh_text limit = {0};
+    NH_AUTO(nh_text) limit = {0};
     nh_error error;
     int64_t limit_bytes;
     if (nh_read_text_file("/sys/fs/cgroup/memory.max", 64, &limit, &error) &&
         nh_parse_int(nh_trim(limit.data), &limit_bytes))
         host_bytes = NH_MIN(host_bytes, limit_bytes);
-    nh_text_free(&limit);
     return NH_MIN(NH_SIM_UNBACKED_MIB + host_bytes / NH_MIB / 2 / rank_count, NH_SIM_MOST_MIB);
 }
 
@@ -120,11 +118,10 @@ void nh_sim_options_export(const nh_run_options *options, int rank, int rank_cou
     int local_count = nh_sim_ranks_per_host(options, rank_count);
     if (options->sim_hosts > 1)
         snprintf(host, host_size, NH_SIM_HOST_FORMAT, rank / local_count);
-    nh_text faults = {0};
+    NH_AUTO(nh_text) faults = {0};
     for (size_t i = 0; i < options->sim_faults.count; i++)
         nh_text_printf(&faults, "%s;", options->sim_faults.items[i]);
     nh_setenv(NH_SIM_ENV_FAULTS, "%s", nh_text_str(&faults));
-    nh_text_free(&faults);
     nh_setenv(NH_SIM_ENV_RANK, "%d", rank);
     nh_setenv(NH_SIM_ENV_NCCL, "%d", options->sim_nccl_version);
     nh_setenv(NH_SIM_ENV_GPUS, "%d",
@@ -139,8 +136,7 @@ void nh_sim_options_export(const nh_run_options *options, int rank, int rank_cou
         if (!fabrics[i].plugin ||
             (options->sim_fabric_parts & fabrics[i].parts) != fabrics[i].parts)
             continue;
-        char *plugin = nh_private_path(fabrics[i].plugin);
+        NH_AUTO_FREE char *plugin = nh_private_path(fabrics[i].plugin);
         setenv("NCCL_NET_PLUGIN", plugin, 0);
-        free(plugin);
     }
 }

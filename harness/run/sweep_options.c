@@ -87,7 +87,7 @@ const char *nh_sweep_op_name(int op)
 static bool resolve(char letter, const char *given, const char *(*name_of)(int), int64_t *value,
                     nh_error *error)
 {
-    nh_text known = {0};
+    NH_AUTO(nh_text) known = {0};
     *value = NH_SWEEP_ALL;
     for (int i = 0; name_of(i); i++) {
         nh_text_printf(&known, "%s, ", name_of(i));
@@ -96,7 +96,6 @@ static bool resolve(char letter, const char *given, const char *(*name_of)(int),
     bool ok =
         *value != NH_SWEEP_ALL || strcmp(given, "all") == 0 ||
         nh_error_set(error, "-%c takes %sor all; not '%s'", letter, nh_text_str(&known), given);
-    nh_text_free(&known);
     return ok;
 }
 

@@ -99,23 +99,21 @@ void nh_variants_free(nh_variants *variants)
 
 bool nh_variant_check(const char *settings, nh_error *error)
 {
-    nh_strings list = {0};
+    NH_AUTO(nh_strings) list = {0};
     split(settings, &list);
     bool ok = true;
     for (size_t i = 0; ok && i < list.count; i++) {
         if (!names_library(list.items[i]))
             continue;
-        char *path = nh_loader_find_nccl(list.items[i] + strlen(LIBRARY_KEY), error);
+        NH_AUTO_FREE char *path = nh_loader_find_nccl(list.items[i] + strlen(LIBRARY_KEY), error);
         ok = path != NULL;
-        free(path);
     }
-    nh_strings_free(&list);
     return ok;
 }
 
 bool nh_variant_apply(const char *settings, nh_error *error)
 {
-    nh_strings list = {0};
+    NH_AUTO(nh_strings) list = {0};
     split(settings ? settings : "", &list);
     bool ok = true;
     for (size_t i = 0; ok && i < list.count; i++) {
@@ -132,6 +130,5 @@ bool nh_variant_apply(const char *settings, nh_error *error)
                 nh_setting_unset(key);
         }
     }
-    nh_strings_free(&list);
     return ok;
 }

@@ -39,10 +39,9 @@ void nh_case_rows_add_gap(nh_case_rows *case_rows, const char *what, const nh_ra
 {
     if (!ranks->count)
         return;
-    nh_text names = {0};
+    NH_AUTO(nh_text) names = {0};
     nh_text_add_ranks(&names, ranks);
     nh_strings_printf(&case_rows->gaps, "%s on %s", what, names.data);
-    nh_text_free(&names);
     nh_rank_set_add_all(&case_rows->gap_ranks, ranks);
 }
 
@@ -51,14 +50,13 @@ static void add_row_gap(nh_case_rows *case_rows, const char *adjective, const nh
 {
     if (!ranks->count)
         return;
-    nh_text what = {0};
+    NH_AUTO(nh_text) what = {0};
     nh_text_printf(&what, "%s ", adjective);
     nh_text_add_row_key(&what, row);
     if (row->table->per_rank)
         nh_case_rows_add_gap(case_rows, what.data, ranks);
     else
         nh_strings_add(&case_rows->gaps, what.data);
-    nh_text_free(&what);
 }
 
 void nh_case_rows_check_merged(nh_case_rows *case_rows, const nh_merged_row *merged, int rank_count,
@@ -66,13 +64,12 @@ void nh_case_rows_check_merged(nh_case_rows *case_rows, const nh_merged_row *mer
 {
     if (nh_merged_row_is_whole(merged, rank_count))
         return;
-    nh_rank_set missing = {0};
+    NH_AUTO(nh_rank_set) missing = {0};
     if (need_all && merged->row.table->per_rank &&
         !(merged->row.table->def.flags & NH_TABLE_SPARSE))
         nh_rank_set_add_missing(&missing, &merged->seen, rank_count);
     add_row_gap(case_rows, "missing", &merged->row, &missing);
     add_row_gap(case_rows, "duplicate", &merged->row, &merged->repeated);
-    nh_rank_set_free(&missing);
 }
 
 void nh_case_rows_free(nh_case_rows_list *list)

@@ -257,7 +257,7 @@ void nh_csv_scan_text(const char *text, size_t size, const nh_csv_handler *handl
 {
     scanner s;
     start(&s, handler);
-    nh_text copy = {0};
+    NH_AUTO(nh_text) copy = {0};
     for (nh_line line = {0}; size && !s.stopped;) {
         size_t length = line_length(text, size);
         nh_text_clear(&copy);
@@ -268,7 +268,6 @@ void nh_csv_scan_text(const char *text, size_t size, const nh_csv_handler *handl
         text += length;
         size -= length;
     }
-    nh_text_free(&copy);
     finish(&s);
 }
 

@@ -5,14 +5,13 @@
 
 #include <csv.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ALL_COLUMNS (~0U)
 
 static void add_text(nh_text *csv, const char *text)
 {
-    nh_text clean = {0};
+    NH_AUTO(nh_text) clean = {0};
     nh_text_add(&clean, "'");
     nh_text_add_clean(&clean, text);
     const char *cell = clean.data + 1;
@@ -21,13 +20,11 @@ static void add_text(nh_text *csv, const char *text)
     /* A semicolon is quoted too: some spreadsheets split on it, which could expose a formula. */
     if (strpbrk(cell, ",;\"")) {
         size_t capacity = 2 * clean.length + 2;
-        char *quoted = nh_calloc(capacity, 1);
+        NH_AUTO_FREE char *quoted = nh_calloc(capacity, 1);
         nh_text_append(csv, quoted, csv_write(quoted, capacity, cell, strlen(cell)));
-        free(quoted);
     } else {
         nh_text_add(csv, cell);
     }
-    nh_text_free(&clean);
 }
 
 static void add_value(nh_text *csv, nh_column_type type, const nh_value *value)

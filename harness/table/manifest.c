@@ -1,6 +1,7 @@
 #include "table/manifest.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 #include "table/launch.h"
 
 #include <string.h>
@@ -11,20 +12,18 @@
 
 void nh_manifest_add(nh_manifest *manifest, const char *key, const char *format, ...)
 {
-    nh_text value = {0};
+    NH_AUTO(nh_text) value = {0};
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&value, format, args);
     va_end(args);
 
-    nh_text clean = {0};
+    NH_AUTO(nh_text) clean = {0};
     nh_text_add_clean(&clean, key);
     nh_strings_add(&manifest->keys, clean.data);
     nh_text_clear(&clean);
     nh_text_add_clean(&clean, value.data);
     nh_strings_add(&manifest->values, clean.data);
-    nh_text_free(&clean);
-    nh_text_free(&value);
 }
 
 void nh_manifest_add_time(nh_manifest *manifest, const char *key)
@@ -54,7 +53,7 @@ static char *next_line(char **rest)
 
 bool nh_manifest_read(const char *path, nh_manifest *manifest, nh_error *error)
 {
-    nh_text content = {0};
+    NH_AUTO(nh_text) content = {0};
     bool ok = nh_read_text_file(path, MAX_BYTES, &content, error);
     if (ok && strlen(content.data) != content.length)
         ok = nh_error_set(error, "%s is not text", path);
@@ -70,18 +69,15 @@ bool nh_manifest_read(const char *path, nh_manifest *manifest, nh_error *error)
             ok =
                 nh_error_set(error, "%s:%zu: expected key=value, found '%.60s'", path, number, key);
     }
-    nh_text_free(&content);
     return ok;
 }
 
 bool nh_manifest_write(const char *directory, const nh_manifest *manifest, nh_error *error)
 {
-    nh_text content = {0};
+    NH_AUTO(nh_text) content = {0};
     for (size_t i = 0; i < manifest->keys.count; i++)
         nh_text_printf(&content, "%s=%s\n", manifest->keys.items[i], manifest->values.items[i]);
-    bool ok = nh_replace_file(directory, NH_MANIFEST_FILE, &content, error);
-    nh_text_free(&content);
-    return ok;
+    return nh_replace_file(directory, NH_MANIFEST_FILE, &content, error);
 }
 
 void nh_manifest_free(nh_manifest *manifest)

@@ -119,7 +119,7 @@ static bool has_value(const nh_row *row, const char *column, const char *wanted)
 
 bool nh_row_matches(const nh_row *row, const char *conditions)
 {
-    char *copy = nh_strdup(conditions ? conditions : "");
+    NH_AUTO_FREE char *copy = nh_strdup(conditions ? conditions : "");
     bool matches = true;
     for (char *rest = conditions ? copy : NULL; matches && rest;) {
         char *value = strsep(&rest, ",");
@@ -129,7 +129,6 @@ bool nh_row_matches(const nh_row *row, const char *conditions)
             *negation = '\0';
         matches = value && has_value(row, column, value) == !negation;
     }
-    free(copy);
     return matches;
 }
 

@@ -32,14 +32,13 @@ static nh_merged_row **find_slot(const nh_row_index *row_index, const nh_row *ro
 
 static void grow_slots(nh_row_index *row_index)
 {
-    nh_merged_row **old = row_index->slots;
+    NH_AUTO_FREE nh_merged_row **old = row_index->slots;
     size_t old_count = row_index->slot_count;
     row_index->slot_count = old_count ? 2 * old_count : 256;
     row_index->slots = nh_calloc(row_index->slot_count, sizeof(nh_merged_row *));
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
             *find_slot(row_index, &old[i]->row, old[i]->hash) = old[i];
-    free(old);
 }
 
 const nh_row_count *nh_row_index_row_count(const nh_row_index *row_index, const char *case_name)

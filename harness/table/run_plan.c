@@ -22,14 +22,13 @@ static bool get_int(const nh_manifest *manifest, const char *key, int64_t min, i
 static bool get_sizes(const nh_manifest *manifest, nh_run_plan *plan, nh_error *error)
 {
     const char *text = nh_manifest_get(manifest, "sizes_bytes");
-    nh_strings pieces = {0};
+    NH_AUTO(nh_strings) pieces = {0};
     nh_strings_split(&pieces, text ? text : "", ',');
     bool ok = true;
     for (size_t i = 0; ok && i < pieces.count; i++)
         if (!nh_parse_size(pieces.items[i], NH_APPEND(plan->sizes, plan->size_count)))
             ok =
                 nh_error_set(error, "sizes_bytes holds '%.60s', which is no size", pieces.items[i]);
-    nh_strings_free(&pieces);
     return ok;
 }
 

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* The form of the output does not change the verdict. */
-static void in_both_forms(int (*command)(int, char **), const char *words)
+static void in_both_forms(nh_command command, const char *words)
 {
     nh_text with_json = {0};
     nh_text_printf(&with_json, "%s --json", words);

@@ -106,12 +106,17 @@ void fuzz_each_file(const nh_text *bundle, void (*take)(const char *path, const 
     nh_text_free(&content);
 }
 
-int fuzz_command(int (*command)(int argc, char **argv), const char *words)
+int fuzz_command(nh_command command, const char *words)
 {
     nh_strings arguments = {0};
     nh_strings_split(&arguments, words, ' ');
     CHECK(ftruncate(STDOUT_FILENO, 0) == 0 && lseek(STDOUT_FILENO, 0, SEEK_SET) == 0);
-    int exit_code = command((int)arguments.count, arguments.items);
+    nh_error error = {0};
+    int exit_code = command.run((int)arguments.count, arguments.items, &error);
+    if (exit_code == NH_REFUSED) {
+        CHECK(*error.message);
+        exit_code = NH_EXIT_USAGE;
+    }
     nh_strings_free(&arguments);
     CHECK(fflush(stdout) == 0);
 
@@ -126,7 +131,7 @@ int fuzz_command(int (*command)(int argc, char **argv), const char *words)
     return exit_code;
 }
 
-int fuzz_json_command(int (*command)(int argc, char **argv), const char *words)
+int fuzz_json_command(nh_command command, const char *words)
 {
     int exit_code = fuzz_command(command, words);
     CHECK(!printed.length || fuzz_is_json(&printed));

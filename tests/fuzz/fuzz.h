@@ -4,6 +4,7 @@
 #define NH_TESTS_FUZZ_H
 
 #include "base/text.h"
+#include "cli/commands.h"
 
 #define FUZZ_TARGETS(X)                                                                            \
     X(csv) X(numbers) X(ranks) X(options) X(reduce) X(analyze) X(audit) X(ncu) X(nsys) X(diagnose)
@@ -26,9 +27,9 @@ void fuzz_write(const char *path, const nh_text *content);
 void fuzz_each_file(const nh_text *bundle, void (*take)(const char *path, const nh_text *content));
 
 /* Runs a command in this process, with the blank-separated `words`, and returns its exit code. */
-int fuzz_command(int (*command)(int argc, char **argv), const char *words);
+int fuzz_command(nh_command command, const char *words);
 /* The same, and checks that a report is JSON. */
-int fuzz_json_command(int (*command)(int argc, char **argv), const char *words);
+int fuzz_json_command(nh_command command, const char *words);
 
 /* forms.c */
 bool fuzz_is_json(const nh_text *text);

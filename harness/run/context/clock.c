@@ -57,14 +57,13 @@ static nh_status measure_offset(nh_case *c, ncclComm_t comm, cudaStream_t stream
 /* Processes of one boot and time namespace share the monotonic clock. 0 if that is not known. */
 static uint64_t clock_identity(void)
 {
-    nh_text boot = {0};
+    NH_AUTO(nh_text) boot = {0};
     nh_error error;
     struct stat space = {0};
     stat("/proc/self/ns/time", &space); /* a kernel without them has one for all */
     uint64_t identity = nh_read_text_file("/proc/sys/kernel/random/boot_id", 64, &boot, &error)
                             ? nh_hash(NH_HASH_START + space.st_ino, boot.data, boot.length)
                             : 0;
-    nh_text_free(&boot);
     return identity;
 }
 

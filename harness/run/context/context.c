@@ -2,6 +2,7 @@
 #include "run/context/context.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "nccl/release.h"
 
 #include <stdarg.h>
@@ -221,13 +222,12 @@ void nh_context_free(nh_case *c)
 
 void nh_warn(nh_case *c, const char *format, ...)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&text, format, args);
     va_end(args);
     nh_context_send(c, NH_MSG_WARNING, NULL, 0, text.data, text.length);
-    nh_text_free(&text);
 }
 
 cudaStream_t nh_stream(const nh_case *c)

@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "journal/call.h"
 #include "kernels/formula.h"
 #include "run/context/context.h"
@@ -180,7 +181,7 @@ nh_status nh_verify(nh_case *c, const char *what, nh_array array, nh_pattern pat
     NH_ASSERT(c, first < array.count, "%s: the verify kernel's own result is corrupt", what);
     uint64_t actual = 0; /* CUDA's hosts are little-endian */
     NH_TRY(download(c, &actual, nh_slice(array, first, 1).data, args.formula.size, stream));
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_text_printf(&text, "%s: %llu of %zu ", what, found.count, array.count);
     nh_text_add_type(&text, (int)array.type);
     nh_text_printf(&text, " elements wrong, first at [%zu]: expected ", first);
@@ -188,7 +189,6 @@ nh_status nh_verify(nh_case *c, const char *what, nh_array array, nh_pattern pat
     nh_text_add(&text, ", got ");
     add_value(&text, &args.formula, actual);
     nh_fail(c, "%s", text.data);
-    nh_text_free(&text);
     return NH_FAILED;
 }
 

@@ -20,7 +20,7 @@ static void add_judgement(nh_text *text, const nh_judgement *judgement)
  * wrong network, and one with a channel to another node the right one. Rank 0 shows the rest. */
 static nh_status settle(nh_case *c, const nh_judgement *judgement, bool of_network)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     add_judgement(&text, judgement);
     bool met = judgement->outcome == NH_EXPECTATION_MET && (of_network || nh_rank(c) == 0);
     int64_t unmet = !met;
@@ -31,7 +31,6 @@ static nh_status settle(nh_case *c, const nh_judgement *judgement, bool of_netwo
         status = nh_fail_blameless(c, "%s", text.data);
     else if (status == NH_OK)
         nh_note(c, "%s is met", judgement->option);
-    nh_text_free(&text);
     return status == NH_OK ? nh_barrier(c) : status;
 }
 

@@ -1,4 +1,5 @@
 /* The guard and the diagnosis: both send calls to the lead, and get a finding back. */
+#include "base/memory.h"
 #include "journal/journal.h"
 #include "run/context/context.h"
 
@@ -39,10 +40,8 @@ const nh_finding *nh_last_finding(const nh_case *c)
 
 nh_status nh_diagnose(nh_case *c)
 {
-    nh_text calls = {0};
+    NH_AUTO(nh_text) calls = {0};
     nh_exchange exchange = {.kind = NH_EXCHANGE_DIAGNOSE};
     exchange.wrapped = nh_ring_copy(c->ring, c->first_call, NH_CALLS_COMPARED, &calls);
-    nh_status status = compare_calls(c, exchange, calls.data, calls.length);
-    nh_text_free(&calls);
-    return status;
+    return compare_calls(c, exchange, calls.data, calls.length);
 }

@@ -19,7 +19,7 @@ static int number_of(const nh_nccl_log *log, nh_log_kind kind, int fallback)
 /* Takes over `names`. */
 static const char *keep_joined(struct nh_path_state *state, nh_strings *names)
 {
-    nh_text joined = {0};
+    NH_AUTO(nh_text) joined = {0};
     nh_strings_sort(names);
     for (size_t i = 0; i < names->count; i++) {
         if (i && strcmp(names->items[i], names->items[i - 1]) == 0)
@@ -28,7 +28,6 @@ static const char *keep_joined(struct nh_path_state *state, nh_strings *names)
         nh_text_add(&joined, names->items[i]);
     }
     nh_strings_add(&state->texts, nh_text_str(&joined));
-    nh_text_free(&joined);
     nh_strings_free(names);
     return state->texts.items[state->texts.count - 1];
 }

@@ -2,6 +2,7 @@
 
 #include "base/exit_code.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "journal/journal.h"
 #include "nccl/release.h"
 #include "run/libraries.h"
@@ -16,9 +17,8 @@
 
 static void store_path(char *field, size_t size, const char *path)
 {
-    char *real = realpath(path, NULL);
+    NH_AUTO_FREE char *real = realpath(path, NULL);
     snprintf(field, size, "%s", real ? real : path);
-    free(real);
 }
 
 /* The loader only warns about a preload that it cannot use, and carries on with the default. */
@@ -75,18 +75,17 @@ static bool check_nccl_version(nh_probe *probe, nh_error *error)
         return nh_error_set(error, "ncclGetVersion gave %s", nh_result_name(result));
     if (probe->nccl_version >= NH_OLDEST_NCCL)
         return true;
-    nh_text version = {0};
+    NH_AUTO(nh_text) version = {0};
     nh_text_add_release(&version, probe->nccl_version);
     nh_error_set(error, "%s is NCCL %s. Choose 2.18 or later with --nccl", probe->nccl_path,
                  version.data);
-    nh_text_free(&version);
     return false;
 }
 
 static bool no_gpu(const nh_probe *probe, const char *call, cudaError_t cause, nh_error *error)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_text_printf(&text, "no usable GPU: %s gave %s", call, cudaGetErrorName(cause));
     if (cause == cudaErrorInsufficientDriver && !probe->driver_version)
         nh_text_add(&text, " (no NVIDIA driver is loaded)");
@@ -104,20 +103,18 @@ static bool no_gpu(const nh_probe *probe, const char *call, cudaError_t cause, n
                  "%s. On a GPU node, check nvidia-smi and that the job was given GPUs. To try the "
                  "harness without a GPU, add --sim",
                  text.data);
-    nh_text_free(&text);
     return false;
 }
 
 /* cudaDriverGetVersion tells only the newest CUDA that the driver supports. */
 static void find_driver(nh_probe *probe)
 {
-    nh_text version = {0};
+    NH_AUTO(nh_text) version = {0};
     nh_error ignored;
     if (nh_read_text_file("/sys/module/nvidia/version", sizeof(probe->driver), &version,
                           &ignored) &&
         version.length)
         snprintf(probe->driver, sizeof(probe->driver), "%s", nh_trim(version.data));
-    nh_text_free(&version);
 }
 
 static bool find_gpu(int local_rank, nh_probe *probe, nh_error *error)

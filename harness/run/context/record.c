@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "run/context/context.h"
 #include "table/row.h"
 
@@ -36,7 +37,7 @@ nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_
     nh_row_set_int(&row, "meaningful", !options->sim && !options->share_gpu);
     nh_row_set_text(&row, "backend", nh_run_backend(options));
 
-    nh_text packed = {0};
+    NH_AUTO(nh_text) packed = {0};
     nh_error error;
     nh_row_pack(&row, &packed);
     nh_row_unpack(&c->job->tables, packed.data, packed.length,
@@ -44,7 +45,6 @@ nh_status nh_record(nh_case *c, const char *table, const nh_field *fields, size_
     bool valid = nh_row_check(&row, &error);
     if (valid)
         nh_context_send(c, NH_MSG_ROW, NULL, 0, packed.data, packed.length);
-    nh_text_free(&packed);
     NH_ASSERT(c, valid, "nh_record: in table %s, %s", table, error.message);
     return NH_OK;
 }

@@ -190,7 +190,7 @@ static void *abort_comm(void *argument)
  * spinning kernel of another. */
 static void abort_comms(nh_case *c)
 {
-    aborter *aborters = nh_calloc(c->comm_count, sizeof(aborter));
+    NH_AUTO_FREE aborter *aborters = nh_calloc(c->comm_count, sizeof(aborter));
     for (size_t i = 0; i < c->comm_count; i++) {
         aborter *a = &aborters[i];
         *a = (aborter){.comm = c->comms[i], .device = c->assignment.device};
@@ -202,7 +202,6 @@ static void abort_comms(nh_case *c)
         if (aborters[i].started)
             pthread_join(aborters[i].thread, NULL);
     c->comm_count = 0;
-    free(aborters);
 }
 
 void nh_resources_abandon(nh_case *c)

@@ -133,13 +133,12 @@ static void run_case(nh_case *c, const char *journal_path)
 /* NCCL reads these once in a process, at its first message. */
 static void direct_log(const char *path)
 {
-    nh_text pattern = {0};
+    NH_AUTO(nh_text) pattern = {0};
     for (; *path; path++)
         nh_text_printf(&pattern, *path == '%' ? "%%%c" : "%c", *path);
     setenv("NCCL_DEBUG", "INFO", 1);
     setenv("NCCL_DEBUG_SUBSYS", "INIT,NET,GRAPH,TUNING,ENV", 1);
     setenv("NCCL_DEBUG_FILE", pattern.data, 1);
-    nh_text_free(&pattern);
 }
 
 static void take_order(nh_case *c, const nh_message *order)
@@ -183,9 +182,8 @@ static void take_settings(const nh_job *job, const nh_job_case *item)
     if (item->def.flags & NH_CASE_CLEAN)
         nh_settings_clear_tuning();
     if (item->def.flags & NH_CASE_LOGGED) {
-        char *plugins = nh_private_path("plugins");
+        NH_AUTO_FREE char *plugins = nh_private_path("plugins");
         nh_loader_append("LD_LIBRARY_PATH", plugins);
-        free(plugins);
     }
     nh_error error;
     unsetenv(NH_ENV_WORKER_CASE);

@@ -107,11 +107,10 @@ static nh_status skip_for(nh_case *c, const char *function, CUptiResult result)
 
 static nh_status attach(nh_case *c)
 {
-    nh_text cause = {0};
+    NH_AUTO(nh_text) cause = {0};
     bool loaded = load(&cause);
     if (!loaded)
         nh_skip(c, "CUPTI was not found (%s); set NH_CUPTI to its path", cause.data);
-    nh_text_free(&cause);
     if (!loaded)
         return NH_SKIPPED;
     /* Tracing needs no subscription, but that is how CUPTI tells of another profiler. */

@@ -127,15 +127,13 @@ nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual, ncclR
             nh_note(c, "%.*s=%s", name_length(what), what, nh_result_name(actual));
         return NH_OK;
     }
-    nh_text warning = {0};
+    NH_AUTO(nh_text) warning = {0};
     if (is_error)
         add_warning(&warning, actual);
     /* ncclRemoteError tells of a peer that is gone, or of the network. */
-    nh_status status = (actual == ncclRemoteError ? nh_fail_blameless : nh_fail)(
+    return (actual == ncclRemoteError ? nh_fail_blameless : nh_fail)(
         c, "%.*s gave %s (%d), expected %s%s", name_length(what), what, nh_result_name(actual),
         (int)actual, nh_result_name(expected), nh_text_str(&warning));
-    nh_text_free(&warning);
-    return status;
 }
 
 nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual)

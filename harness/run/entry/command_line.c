@@ -4,7 +4,6 @@
 #include "base/program.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static char **words;
@@ -18,11 +17,10 @@ static void add_word(char *word)
 static void read_words(int argc, char **argv)
 {
     FILE *file = fopen("/proc/self/cmdline", "re");
-    char *word = NULL;
+    NH_AUTO_FREE char *word = NULL;
     size_t capacity = 0;
     while (file && getdelim(&word, &capacity, '\0', file) > 0)
         add_word(nh_strdup(word));
-    free(word);
     if (file)
         fclose(file);
     if (!word_count)
@@ -36,7 +34,7 @@ static void read_words(int argc, char **argv)
 static void name_program(int argc, char **argv)
 {
     static nh_text program;
-    bool *passed_on = nh_calloc(word_count, sizeof(bool));
+    NH_AUTO_FREE bool *passed_on = nh_calloc(word_count, sizeof(bool));
     size_t limit = word_count;
     for (int i = argc - 1; i > 0; i--) {
         size_t at = limit;
@@ -53,7 +51,6 @@ static void name_program(int argc, char **argv)
         nh_text_add_shell_word(&program, words[i]);
     }
     nh_own_program = nh_text_str(&program);
-    free(passed_on);
 }
 
 void nh_command_line_read(int argc, char **argv)

@@ -6,14 +6,13 @@
 #include "run/job.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool print_help(int argc, char **argv)
 {
     static const nh_option list = {.name = "list",
                                    .help = "show the cases and what each checks, and run none"};
-    nh_text usage = {0};
+    NH_AUTO(nh_text) usage = {0};
     nh_text_printf(&usage,
                    "mpirun -np N %s [PATTERN...] [OPTION...]\n\n"
                    "Runs this program's cases, one rank for each GPU. A pattern is a suite, a\n"
@@ -23,9 +22,7 @@ static bool print_help(int argc, char **argv)
     run.usage = "As for `nccl-harness run`:";
     nh_syntax own = {
         .usage = usage.data, .options = &list, .option_count = 1, .continuation = &run};
-    bool asked = nh_options_help(&own, argc - 1, argv + 1);
-    nh_text_free(&usage);
-    return asked;
+    return nh_options_help(&own, argc - 1, argv + 1);
 }
 
 static void print_cases(const nh_job *job)
@@ -33,7 +30,7 @@ static void print_cases(const nh_job *job)
     size_t width = 0;
     for (size_t i = 0; i < job->case_count; i++)
         width = NH_MAX(width, strlen(job->cases[i].name));
-    nh_text out = {0};
+    NH_AUTO(nh_text) out = {0};
     for (const nh_job_case *item = job->cases; item < job->cases + job->case_count; item++) {
         nh_text_printf(&out, "%-*s", item->def.checks ? (int)width + 2 : 0, item->name);
         if (item->def.checks)
@@ -43,7 +40,6 @@ static void print_cases(const nh_job *job)
         nh_text_add(&out, "\n");
     }
     fputs(nh_text_str(&out), stdout);
-    nh_text_free(&out);
 }
 
 /* `words` has room for one more. */
@@ -72,13 +68,12 @@ bool nh_describe(int argc, char **argv, const nh_suite_def *const *suites, size_
     *exit_code = NH_EXIT_PASS;
     if (print_help(argc, argv))
         return true;
-    char **others = nh_calloc((size_t)argc + 1, sizeof(char *));
+    NH_AUTO_FREE char **others = nh_calloc((size_t)argc + 1, sizeof(char *));
     int count = 0;
     for (int i = 0; i < argc; i++)
         if (i == 0 || strcmp(argv[i], "--list") != 0)
             others[count++] = argv[i];
     if (count < argc)
         *exit_code = list(count, others, suites, suite_count);
-    free(others);
     return count < argc;
 }

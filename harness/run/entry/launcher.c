@@ -36,14 +36,13 @@ static const char *const passed_on[] = {"SLURM_JOB_ID", "PBS_JOBID", "LD_PRELOAD
 
 static void hide_variables(void)
 {
-    nh_strings names = {0};
+    NH_AUTO(nh_strings) names = {0};
     for (char **entry = environ; *entry; entry++)
         nh_strings_printf(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
     for (size_t i = 0; i < names.count; i++)
         for (size_t h = 0; h < NH_COUNT(hidden); h++)
             if (fnmatch(hidden[h], names.items[i], 0) == 0)
                 unsetenv(names.items[i]);
-    nh_strings_free(&names);
 }
 
 /* The ranks write past the launcher, so that its own words can be told from theirs. */
@@ -61,7 +60,7 @@ static void add_rank_command(nh_text *text, nh_rank_descriptors descriptors)
         nh_text_printf(text, " %s=", passed_on[i]);
         nh_text_add_shell_word(text, value);
     }
-    char *program = realpath("/proc/self/exe", NULL);
+    NH_AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
     char **words = nh_command_line();
     nh_text_add(text, "; exec ");
     nh_text_add_shell_word(text, program ? program : words[0]);
@@ -69,16 +68,14 @@ static void add_rank_command(nh_text *text, nh_rank_descriptors descriptors)
         nh_text_add(text, " ");
         nh_text_add_shell_word(text, *words);
     }
-    free(program);
 }
 
 void nh_launcher_exec(int rank_count, nh_rank_descriptors descriptors, nh_error *error)
 {
     /* Through the environment, since launchers read words such as ":" among a program's own. */
-    nh_text command = {0};
+    NH_AUTO(nh_text) command = {0};
     add_rank_command(&command, descriptors);
     setenv("NH_RANK_COMMAND", command.data, 1);
-    nh_text_free(&command);
     hide_variables();
     for (size_t i = 0; i < NH_COUNT(defaults); i++)
         setenv(defaults[i][0], defaults[i][1], 0);

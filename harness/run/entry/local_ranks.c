@@ -147,7 +147,7 @@ static int launch(int rank_count, nh_launch_record *record, nh_text *launcher_ou
 /* For a job whose rank 0 was killed before it could report. */
 static int reduce(const char *directory)
 {
-    nh_run_data run = {0};
+    NH_AUTO(nh_run_data) run = {0};
     nh_error error;
     int exit_code = NH_EXIT_HANG;
     nh_complain("the ranks were killed, so the report is made from their files");
@@ -165,7 +165,6 @@ static int reduce(const char *directory)
     }
     if (!ok)
         nh_complain("%s", error.message);
-    nh_run_data_free(&run);
     return exit_code;
 }
 

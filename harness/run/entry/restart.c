@@ -1,6 +1,7 @@
 #include "run/entry/restart.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 #include "journal/journal.h"
 #include "mpi/link.h"
 #include "run/entry/command_line.h"
@@ -52,17 +53,16 @@ static bool restart(const nh_run_options *options, nh_error *error)
     if (!nh_libraries_choose(options->sim, options->nccl, error))
         return false;
     /* By its real path, so that the process keeps its name. */
-    char *program = realpath("/proc/self/exe", NULL);
+    NH_AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
     setenv(ENV_RESTARTED, "1", 1);
     execv(program ? program : "/proc/self/exe", nh_command_line());
     nh_error_set(error, "cannot restart this program on other libraries: %s", strerror(errno));
-    free(program);
     return false;
 }
 
 static bool explain_too_late(const nh_run_options *options, nh_error *error)
 {
-    nh_text command = {0};
+    NH_AUTO(nh_text) command = {0};
     nh_text_add(&command, options->sim ? " --sim" : "");
     if (options->nccl) {
         nh_text_add(&command, " --nccl ");
@@ -77,7 +77,6 @@ static bool explain_too_late(const nh_run_options *options, nh_error *error)
                  : options->nccl ? "another NCCL"
                                  : "the journal ahead of NCCL",
                  command.data);
-    nh_text_free(&command);
     return false;
 }
 

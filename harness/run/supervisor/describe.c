@@ -1,5 +1,6 @@
 #include "run/supervisor/describe.h"
 
+#include "base/memory.h"
 #include "base/program.h"
 #include "nccl/release.h"
 #include "run/settings.h"
@@ -12,7 +13,7 @@
 static void describe_settings(const char *prefix, bool (*wanted)(const char *),
                               const nh_strings *settings, nh_manifest *manifest)
 {
-    nh_text key = {0};
+    NH_AUTO(nh_text) key = {0};
     for (size_t i = 0; i < settings->count; i++) {
         const char *setting = settings->items[i];
         size_t length = strcspn(setting, "=");
@@ -23,16 +24,14 @@ static void describe_settings(const char *prefix, bool (*wanted)(const char *),
                             nh_setting_may_be_shown(setting) ? setting + length + 1
                                                              : "(not shown)");
     }
-    nh_text_free(&key);
 }
 
 static void describe_variant(const char *name, const char *field, const char *value,
                              nh_manifest *manifest)
 {
-    nh_text key = {0};
+    NH_AUTO(nh_text) key = {0};
     nh_text_printf(&key, "variant.%s%s", name, field);
     nh_manifest_add(manifest, key.data, "%s", value);
-    nh_text_free(&key);
 }
 
 static void describe_comparison(const nh_run_options *options, const nh_probe *variant_probes,
@@ -45,7 +44,7 @@ static void describe_comparison(const nh_run_options *options, const nh_probe *v
         nh_manifest_add(manifest, "margin_percent", "%.15g", options->margin_percent);
     for (size_t i = 0; i < options->baselines.count; i++)
         nh_manifest_add(manifest, "baseline", "%s", options->baselines.items[i]);
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     for (size_t v = 0; v < names->count; v++)
         nh_text_printf(&text, "%s%s", v ? "," : "", names->items[v]);
     if (names->count)
@@ -57,7 +56,6 @@ static void describe_comparison(const nh_run_options *options, const nh_probe *v
         describe_variant(names->items[v], ".nccl_version", text.data, manifest);
         describe_variant(names->items[v], ".nccl_path", variant_probes[v].nccl_path, manifest);
     }
-    nh_text_free(&text);
 }
 
 static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
@@ -79,9 +77,9 @@ static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
 /* A run refuses an option that none of its cases heeds, so a case is repeated with only its own. */
 static void describe_repeats(const nh_job *job, nh_manifest *manifest)
 {
-    nh_text common = {0};
-    nh_text own = {0};
-    nh_text key = {0};
+    NH_AUTO(nh_text) common = {0};
+    NH_AUTO(nh_text) own = {0};
+    NH_AUTO(nh_text) key = {0};
     nh_text_add_run_options(&common, &job->options, 0);
     nh_manifest_add(manifest, NH_REPEAT_KEY, "%s", nh_text_str(&common));
     for (const nh_job_case *item = job->cases; item < job->cases + job->case_count; item++) {
@@ -100,15 +98,12 @@ static void describe_repeats(const nh_job *job, nh_manifest *manifest)
         if (own.length != common.length)
             nh_manifest_add(manifest, key.data, "%s", own.data);
     }
-    nh_text_free(&common);
-    nh_text_free(&own);
-    nh_text_free(&key);
 }
 
 static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *manifest)
 {
     const nh_run_options *options = &job->options;
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     for (size_t i = 0; i < job->case_count; i++)
         nh_text_printf(&text, "%s%s", i ? "," : "", job->cases[order[i]].name);
     nh_manifest_add(manifest, "cases", "%s", text.data);
@@ -133,16 +128,15 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
         nh_manifest_add(manifest, "program", "%s", nh_own_program);
     if (getenv(NH_ENV_LAUNCH_RECORD))
         nh_manifest_add(manifest, "launched_by", "-g");
-    nh_text_free(&text);
     describe_repeats(job, manifest);
 }
 
 static void describe_ranks(const nh_probe *probes, int rank_count, bool timed,
                            nh_manifest *manifest)
 {
-    nh_text text = {0};
-    nh_text uuid = {0};
-    nh_rank_set single_core = {0};
+    NH_AUTO(nh_text) text = {0};
+    NH_AUTO(nh_text) uuid = {0};
+    NH_AUTO(nh_rank_set) single_core = {0};
     for (int rank = 0; rank < rank_count; rank++) {
         const nh_probe *p = &probes[rank];
         nh_text_clear(&uuid);
@@ -164,9 +158,6 @@ static void describe_ranks(const nh_probe *probes, int rank_count, bool timed,
                         "and the supervisor. For steady timings use mpirun --bind-to none",
                         text.data);
     }
-    nh_rank_set_free(&single_core);
-    nh_text_free(&uuid);
-    nh_text_free(&text);
 }
 
 void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *roster,
@@ -182,7 +173,7 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
         describe_sweep(&job->options.sweep, manifest);
 
     const nh_probe *first = &roster->probes[0];
-    nh_text release = {0};
+    NH_AUTO(nh_text) release = {0};
     nh_text_add_release(&release, first->nccl_version);
     nh_manifest_add(manifest, "hostname", "%s", first->host);
     nh_manifest_add(manifest, "nccl_version", "%s", release.data);
@@ -197,7 +188,6 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
         nh_manifest_add(manifest, "driver_version", "%s", first->driver);
     nh_manifest_add(manifest, "cuda_library", "%s", first->cudart_path);
     nh_manifest_add(manifest, "mpi_library", "%s", mpi_library);
-    nh_text_free(&release);
     describe_comparison(&job->options, variant_probes, manifest);
     describe_settings("env", nh_setting_may_be_shown, &roster->settings[0], manifest);
     if (nh_job_count(job, NH_CASE_CLEAN))

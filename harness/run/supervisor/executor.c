@@ -34,14 +34,14 @@ static void *serve(void *argument)
 
 static int spawn_worker(nh_executor *executor, const nh_job_case *item)
 {
-    nh_strings markers = {0};
+    NH_AUTO(nh_strings) markers = {0};
     nh_strings_printf(&markers, NH_ENV_WORKER "=%d", (int)getpid());
     if (executor->process)
         nh_strings_printf(&markers, NH_ENV_WORKER_CASE "=%td", item - executor->job->cases);
     size_t count = 0;
     while (environ[count])
         count++;
-    char **environment = nh_calloc(count + markers.count + 1, sizeof(char *));
+    NH_AUTO_FREE char **environment = nh_calloc(count + markers.count + 1, sizeof(char *));
     memcpy(environment, environ, count * sizeof(char *));
     memcpy(environment + count, markers.items, markers.count * sizeof(char *));
 
@@ -56,8 +56,6 @@ static int spawn_worker(nh_executor *executor, const nh_job_case *item)
     posix_spawn_file_actions_destroy(&actions);
     if (fd >= 0)
         close(fd);
-    free(environment);
-    nh_strings_free(&markers);
     return cause;
 }
 
@@ -138,8 +136,8 @@ void nh_executor_kill(const nh_executor *executor)
 /* A thread that sleeps and wakes adds context switches; one that spins shows as running. */
 uint64_t nh_executor_activity(const nh_executor *executor, int thread_id)
 {
-    nh_text path = {0};
-    nh_text status = {0};
+    NH_AUTO(nh_text) path = {0};
+    NH_AUTO(nh_text) status = {0};
     nh_error error;
     nh_text_printf(&path, "/proc/%d/task/%d/status", (int)executor->pid, thread_id);
     bool asleep = nh_read_text_file(path.data, 1 << 20, &status, &error) &&
@@ -147,7 +145,5 @@ uint64_t nh_executor_activity(const nh_executor *executor, int thread_id)
     const char *switches = asleep ? strstr(status.data, "\nvoluntary_ctxt_switches:") : NULL;
     uint64_t activity =
         switches ? nh_hash(NH_HASH_START, switches, strcspn(switches + 1, "\n") + 1) : 0;
-    nh_text_free(&path);
-    nh_text_free(&status);
     return activity;
 }

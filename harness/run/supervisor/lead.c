@@ -56,10 +56,9 @@ static nh_probe *probe_variants(nh_lead *lead, nh_preflight *verdict)
         while (job->cases[index].run_variant != v) /* the first launch has them in order */
             index++;
         nh_lead_tell_all(lead, NH_MSG_PROBE_VARIANT, &index, sizeof(index), NULL, 0);
-        nh_roster roster = collect_probes(lead);
+        NH_AUTO(nh_roster) roster = collect_probes(lead);
         nh_preflight_check_variant(&job->options, names->items[v], &roster, verdict);
         firsts[v] = roster.probes[0];
-        nh_roster_free(&roster);
     }
     return firsts;
 }
@@ -67,7 +66,7 @@ static nh_probe *probe_variants(nh_lead *lead, nh_preflight *verdict)
 /* After a signal the wait is so short that a healthy rank can miss it. */
 static void explain_silence(const nh_lead *lead, nh_strings *errors)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     if (lead->signal_number) {
         nh_text_add_interruption(&text, lead->signal_number);
         nh_text_add(&text, " before the first case");
@@ -76,14 +75,13 @@ static void explain_silence(const nh_lead *lead, nh_strings *errors)
         nh_text_add(&text, ": hung while opening the run's files");
     }
     nh_strings_add(errors, text.data);
-    nh_text_free(&text);
 }
 
 static void open_rank_writers(nh_lead *lead, nh_preflight *verdict)
 {
     const nh_text *directory = &lead->run_writer.directory;
     nh_lead_tell_all(lead, NH_MSG_OPEN, NULL, 0, directory->data, directory->length);
-    nh_strings problems = {0};
+    NH_AUTO(nh_strings) problems = {0};
     nh_lead_collect_acks(lead, &problems);
     nh_strings_sort(&problems);
     for (size_t i = 0; i < NH_MIN(problems.count, NH_ERRORS_LISTED); i++)
@@ -91,7 +89,6 @@ static void open_rank_writers(nh_lead *lead, nh_preflight *verdict)
     if (problems.count > NH_ERRORS_LISTED)
         nh_strings_printf(&verdict->errors, "and %zu more ranks cannot write",
                           problems.count - NH_ERRORS_LISTED);
-    nh_strings_free(&problems);
     if (lead->lost.count)
         explain_silence(lead, &verdict->errors);
     if (verdict->errors.count)
@@ -114,7 +111,7 @@ static void print_heading(const nh_lead *lead, const nh_probe *probe)
 
 static void run_cases(nh_lead *lead, const size_t *order)
 {
-    nh_text reason = {0};
+    NH_AUTO(nh_text) reason = {0};
     for (; lead->position < lead->job->case_count; lead->position++) {
         size_t index = order[lead->position];
         const nh_job_case *item = &lead->job->cases[index];
@@ -139,7 +136,6 @@ static void run_cases(nh_lead *lead, const size_t *order)
             printf("Stopping: %s.\n", reason.data);
         }
     }
-    nh_text_free(&reason);
 }
 
 typedef struct {
@@ -225,13 +221,13 @@ void nh_lead_run(nh_member *member)
                     .rank_count = member->placement.link.rank_count,
                     .can_go_on = true};
     lead.run_writer.data.tables = &lead.job->tables;
-    nh_roster roster = collect_probes(&lead);
+    NH_AUTO(nh_roster) roster = collect_probes(&lead);
     const nh_probe *own = &roster.probes[0];
     if (*own->nccl_path && (!lead.job->options.sim || lead.job->options.nccl))
         printf("NCCL is %s, from %s\n", own->nccl_path, own->nccl_source);
     nh_preflight verdict = {0};
     nh_preflight_check(&lead.job->options, &roster, &verdict);
-    nh_probe *variant_probes = probe_variants(&lead, &verdict);
+    NH_AUTO_FREE nh_probe *variant_probes = probe_variants(&lead, &verdict);
     nh_exit_message exit_message = {.exit_code = run(&lead, &roster, variant_probes, &verdict)};
     exit_message.ranks_lost = lead.lost.count;
     nh_launch_record_exit(exit_message.exit_code);
@@ -244,6 +240,4 @@ void nh_lead_run(nh_member *member)
     nh_run_writer_free(&lead.run_writer);
     nh_text_free(&lead.message.body);
     nh_strings_free(&verdict.warnings);
-    nh_roster_free(&roster);
-    free(variant_probes);
 }

@@ -133,7 +133,7 @@ static void take_rank_state(nh_lead *lead, void *context)
 /* The case is served all the while, so that one which is only slow is seen to move. */
 static void inspect(nh_lead *lead, hang_probe *q)
 {
-    nh_rank_set answered = {0};
+    NH_AUTO(nh_rank_set) answered = {0};
     q->progressed = false;
     nh_lead_tell_all(lead, NH_MSG_INSPECT, NULL, 0, NULL, 0);
     double deadline_s = nh_now_s() + NH_INSPECTION_S + RANK_STATE_WAIT_S;
@@ -149,7 +149,6 @@ static void inspect(nh_lead *lead, hang_probe *q)
         nh_rank_set_add_missing(&lead->lost, &answered, lead->rank_count);
     NH_EACH_RANK (rank, &lead->lost)
         q->rank_states[rank] = (nh_rank_state){.place = NH_PLACE_SILENT};
-    nh_rank_set_free(&answered);
 }
 
 static void explain_hang(nh_lead *lead, round_state *r, nh_rank_set *culprits, nh_text *detail)
@@ -198,8 +197,8 @@ static nh_outcome run_round(nh_lead *lead, size_t index, nh_rank_set *culprits, 
 
 bool nh_lead_conduct_case(nh_lead *lead, size_t index)
 {
-    nh_rank_set culprits = {0};
-    nh_text detail = {0};
+    NH_AUTO(nh_rank_set) culprits = {0};
+    NH_AUTO(nh_text) detail = {0};
     int min_ranks = lead->job->cases[index].def.min_ranks;
     nh_outcome outcome = NH_OUTCOME_SKIP;
     if (lead->rank_count < min_ranks)
@@ -222,7 +221,5 @@ bool nh_lead_conduct_case(nh_lead *lead, size_t index)
         nh_text_add(&detail, " " NH_SILENT_PHRASE);
         nh_lead_end_case(lead, index, NH_OUTCOME_TIMEOUT, &lead->lost, detail.data);
     }
-    nh_rank_set_free(&culprits);
-    nh_text_free(&detail);
     return !interrupted;
 }

@@ -52,7 +52,7 @@ bool nh_lead_await(nh_lead *lead, double deadline_s)
 void nh_lead_collect(nh_lead *lead, nh_message_type type, double wait_s,
                      void (*take)(nh_lead *lead, void *context), void *context)
 {
-    nh_rank_set answered = {0};
+    NH_AUTO(nh_rank_set) answered = {0};
     nh_rank_set_add_all(&answered, &lead->lost);
     double deadline_s = nh_now_s() + wait_s;
     while (answered.count < lead->rank_count) {
@@ -64,7 +64,6 @@ void nh_lead_collect(nh_lead *lead, nh_message_type type, double wait_s,
             take(lead, context);
     }
     nh_rank_set_add_missing(&lead->lost, &answered, lead->rank_count);
-    nh_rank_set_free(&answered);
 }
 
 static void take_ack(nh_lead *lead, void *problems)
@@ -85,8 +84,8 @@ void nh_lead_collect_acks(nh_lead *lead, nh_strings *problems)
 static void announce_end(const nh_lead *lead, nh_ending ending, const char *culprits,
                          const char *detail)
 {
-    nh_text whole = {0};
-    nh_text abridged = {0};
+    NH_AUTO(nh_text) whole = {0};
+    NH_AUTO(nh_text) abridged = {0};
     nh_text_append(&whole, culprits, strlen(culprits) + 1);
     nh_text_add(&whole, detail);
     nh_text_add_abridged(&abridged, culprits, "");
@@ -99,23 +98,19 @@ static void announce_end(const nh_lead *lead, nh_ending ending, const char *culp
         nh_link_send(rank, NH_MSG_END, &ending, sizeof(ending), tail->data, tail->length);
         tail = &abridged;
     }
-    nh_text_free(&whole);
-    nh_text_free(&abridged);
 }
 
 void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_rank_set *culprits,
                       const char *detail)
 {
-    nh_text ranges = {0};
+    NH_AUTO(nh_text) ranges = {0};
     if (culprits)
         nh_text_add_ranges(&ranges, culprits);
     announce_end(lead, (nh_ending){.case_index = index, .outcome = outcome}, nh_text_str(&ranges),
                  detail);
-    nh_text_free(&ranges);
 
-    nh_strings problems = {0};
+    NH_AUTO(nh_strings) problems = {0};
     nh_lead_collect_acks(lead, &problems);
     for (size_t i = 0; i < problems.count; i++)
         nh_run_writer_add_problem(&lead->run_writer, problems.items[i]);
-    nh_strings_free(&problems);
 }

@@ -100,10 +100,9 @@ static void check_for_signal(nh_member *m)
     m->told_of_signal = true;
     m->lead_heard_s = nh_now_s();
     if (m->current.running && m->log.outcome == NH_OUTCOME_STARTED) {
-        nh_text detail = {0};
+        NH_AUTO(nh_text) detail = {0};
         nh_text_add_interruption(&detail, signal_number);
         nh_rank_writer_finish(&m->log, NH_OUTCOME_INTERRUPTED, NULL, detail.data);
-        nh_text_free(&detail);
     }
     nh_link_send(0, NH_MSG_SIGNALLED, &signal_number, sizeof(signal_number), NULL, 0);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/exit_code.h"
+#include "base/memory.h"
 #include "run/supervisor/signals.h"
 
 #include <stdio.h>
@@ -40,10 +41,9 @@ static void tell_lead(nh_message_type type)
 
 static void finish_with_blame(nh_member *m, nh_outcome outcome, const char *cause)
 {
-    nh_text detail = {0};
+    NH_AUTO(nh_text) detail = {0};
     nh_text_printf(&detail, "%s: %s", m->log.who.data, cause);
     nh_rank_writer_finish(&m->log, outcome, NULL, detail.data);
-    nh_text_free(&detail);
 }
 
 /* For when the executor cannot say so itself. */
@@ -68,14 +68,13 @@ static void assign(nh_member *m, const char *carried, size_t carried_size)
                                 .device = m->device,
                                 .nccl_version = nccl_version(m)};
     memcpy(assignment.host, m->placement.host, sizeof(assignment.host));
-    nh_text tail = {0};
+    NH_AUTO(nh_text) tail = {0};
     nh_text_append(&tail, m->log.journal_path.data, m->log.journal_path.length + 1);
     nh_text_append(&tail, nh_text_str(&current->log_path), current->log_path.length + 1);
     nh_text_append(&tail, carried, carried_size);
     m->executor->busy = true;
     nh_channel_send(&m->executor->channel, NH_MSG_RUN, &assignment, sizeof(assignment), tail.data,
                     tail.length);
-    nh_text_free(&tail);
 }
 
 void nh_member_start_case(nh_member *m, size_t index)
@@ -174,11 +173,10 @@ static void describe_dead_worker(nh_member *m, nh_text *cause)
 /* Aborting is where NCCL is most apt to crash, and a healthy rank does it for a peer's failure. */
 static void warn_of_late_crash(const nh_member *m, const char *cause)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     nh_text_printf(&text, "%s crashed in %s after the case had failed: %s", m->log.who.data,
                    m->current.item->name, cause);
     nh_link_send(0, NH_MSG_WARNING, NULL, 0, text.data, text.length);
-    nh_text_free(&text);
 }
 
 void nh_member_check_for_crash(nh_member *m)
@@ -190,7 +188,7 @@ void nh_member_check_for_crash(nh_member *m)
         !(m->probing || m->current.running))
         return;
     m->current.crashed = true;
-    nh_text cause = {0};
+    NH_AUTO(nh_text) cause = {0};
     if (crash_cause < 0) {
         describe_dead_worker(m, &cause);
     } else {
@@ -212,7 +210,6 @@ void nh_member_check_for_crash(nh_member *m)
             nh_rank_writer_finish_crashed(&m->log, crash_cause, crash_note(m), written);
         give_up();
     }
-    nh_text_free(&cause);
 }
 
 static nh_progress_sample sample_progress(const nh_member *m)
@@ -264,7 +261,7 @@ void nh_member_report_rank_state(nh_member *m)
 {
     nh_progress_sample before = m->current.first_progress_sample;
     nh_progress_sample now = sample_progress(m);
-    nh_text calls = {0};
+    NH_AUTO(nh_text) calls = {0};
     nh_rank_state_report report = {
         .rank_state = {.place = place_of(m),
                        .progressed = now.steps != before.steps,
@@ -272,7 +269,6 @@ void nh_member_report_rank_state(nh_member *m)
         .wrapped = nh_ring_copy(m->log.ring, m->log.first_call, NH_CALLS_COMPARED, &calls),
     };
     nh_link_send(0, NH_MSG_RANK_STATE, &report, sizeof(report), calls.data, calls.length);
-    nh_text_free(&calls);
     m->current.inspection_ends_s = 0;
 }
 

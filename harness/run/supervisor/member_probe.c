@@ -3,6 +3,7 @@
 
 #include "base/exit_code.h"
 #include "base/hash.h"
+#include "base/memory.h"
 #include "run/settings.h"
 
 #include <inttypes.h>
@@ -27,7 +28,7 @@ void nh_member_probe(nh_member *m, const nh_job_case *item)
 /* A value that may be a secret leaves the rank only as a hash, which is enough to compare it. */
 static void add_settings(nh_text *text)
 {
-    nh_strings settings = {0};
+    NH_AUTO(nh_strings) settings = {0};
     nh_settings_read(&settings);
     for (size_t i = 0; i < settings.count; i++) {
         const char *setting = settings.items[i];
@@ -38,7 +39,6 @@ static void add_settings(nh_text *text)
                            nh_hash(NH_HASH_START, setting, strlen(setting)));
         nh_text_append(text, "", 1);
     }
-    nh_strings_free(&settings);
 }
 
 void nh_member_report_probe(nh_member *m, nh_probe probe)
@@ -49,7 +49,7 @@ void nh_member_report_probe(nh_member *m, nh_probe probe)
     probe.cpu_count = m->placement.cpu_count;
     m->probing = false;
     m->nccl_versions[m->probed_for ? m->probed_for->run_variant : 0] = probe.nccl_version;
-    nh_text settings = {0};
+    NH_AUTO(nh_text) settings = {0};
     if (m->probed_for) {
         nh_executor_stop(&m->worker); /* or one launch would be in a process that is not fresh */
     } else {
@@ -58,7 +58,6 @@ void nh_member_report_probe(nh_member *m, nh_probe probe)
         add_settings(&settings);
     }
     nh_link_send(0, NH_MSG_PROBED, &probe, sizeof(probe), settings.data, settings.length);
-    nh_text_free(&settings);
 }
 
 void nh_member_refuse_probe(nh_member *m, int exit_code, const char *format, ...)

@@ -2,6 +2,7 @@
 
 #include "base/exit_code.h"
 #include "base/launcher.h"
+#include "base/memory.h"
 #include "base/number.h"
 #include "run/settings.h"
 #include "run/sim_options.h"
@@ -18,16 +19,14 @@ static void find_cpus(nh_placement *placement)
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
         return;
-    nh_rank_set cpus = {0};
+    NH_AUTO(nh_rank_set) cpus = {0};
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &allowed))
             nh_rank_set_add(&cpus, (int)cpu);
-    nh_text ranges = {0};
+    NH_AUTO(nh_text) ranges = {0};
     nh_text_add_ranges(&ranges, &cpus);
     snprintf(placement->cpus, sizeof(placement->cpus), "%s", nh_text_str(&ranges));
     placement->cpu_count = cpus.count;
-    nh_text_free(&ranges);
-    nh_rank_set_free(&cpus);
 }
 
 /* Under another MPI's launcher every process is rank 0 of 1, and each would pass alone. */

@@ -14,8 +14,8 @@
 static void add_errors(const nh_probe *probes, int rank_count, const char *prefix,
                        nh_preflight *result)
 {
-    nh_rank_set listed = {0};
-    nh_rank_set rest = {0};
+    NH_AUTO(nh_rank_set) listed = {0};
+    NH_AUTO(nh_rank_set) rest = {0};
     for (int first = 0; first < rank_count; first++) {
         if (!probes[first].exit_code || nh_rank_set_has(&listed, first))
             continue;
@@ -24,11 +24,11 @@ static void add_errors(const nh_probe *probes, int rank_count, const char *prefi
             nh_rank_set_add(&rest, first);
             continue;
         }
-        nh_rank_set alike = {0};
+        NH_AUTO(nh_rank_set) alike = {0};
         for (int rank = first; rank < rank_count; rank++)
             if (probes[rank].exit_code && strcmp(probes[rank].error, probes[first].error) == 0)
                 nh_rank_set_add(&alike, rank);
-        nh_text who = {0};
+        NH_AUTO(nh_text) who = {0};
         if (alike.count < rank_count) {
             nh_text_add_ranks(&who, &alike);
             if (*probes[first].host)
@@ -39,19 +39,14 @@ static void add_errors(const nh_probe *probes, int rank_count, const char *prefi
         nh_strings_printf(&result->errors, "%s%s%s", prefix, nh_text_str(&who),
                           probes[first].error);
         nh_rank_set_add_all(&listed, &alike);
-        nh_rank_set_free(&alike);
-        nh_text_free(&who);
     }
     if (rest.count) {
-        nh_text who = {0};
+        NH_AUTO(nh_text) who = {0};
         nh_text_add_ranks(&who, &rest);
         nh_strings_printf(&result->errors, "%s%s: yet other errors", prefix, who.data);
-        nh_text_free(&who);
     }
     result->names_ranks = result->exit_code == NH_EXIT_HANG ||
                           (listed.count && listed.count + rest.count < rank_count);
-    nh_rank_set_free(&listed);
-    nh_rank_set_free(&rest);
 }
 
 static int compare_gpus(const nh_probe *a, const nh_probe *b)
@@ -70,7 +65,7 @@ static int by_gpu_then_rank(const void *a, const void *b)
 /* `sorted` is by host and GPU. Under per-task binding a rank sees only its own GPU. */
 static void warn_of_idle_gpus(const nh_probe *const *sorted, int count, nh_strings *warnings)
 {
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     int hosts = 0;
     for (int i = 0, used = 0, visible = 0; i < count; i++) {
         used += !used || compare_gpus(sorted[i - 1], sorted[i]) != 0;
@@ -89,7 +84,6 @@ static void warn_of_idle_gpus(const nh_probe *const *sorted, int count, nh_strin
             warnings,
             "visible GPUs are idle, and not tested: %s. Start a rank for each, as -g all does",
             text.data);
-    nh_text_free(&text);
 }
 
 static void check_placement(const nh_run_options *options, const nh_roster *roster,
@@ -97,7 +91,8 @@ static void check_placement(const nh_run_options *options, const nh_roster *rost
 {
     nh_strings *errors = &result->errors;
     const nh_probe *probes = roster->probes;
-    const nh_probe **sorted = nh_calloc((size_t)roster->rank_count, sizeof(nh_probe *));
+    NH_AUTO_FREE const nh_probe **sorted =
+        nh_calloc((size_t)roster->rank_count, sizeof(nh_probe *));
     for (int rank = 0; rank < roster->rank_count; rank++)
         sorted[rank] = &probes[rank];
     nh_sort(sorted, (size_t)roster->rank_count, sizeof(nh_probe *), by_gpu_then_rank);
@@ -105,7 +100,7 @@ static void check_placement(const nh_run_options *options, const nh_roster *rost
         warn_of_idle_gpus(sorted, roster->rank_count, &result->warnings);
     int host_count = 1;
     int first = 0;
-    nh_rank_set sharing = {0};
+    NH_AUTO(nh_rank_set) sharing = {0};
     for (int i = 1; i < roster->rank_count; i++) {
         host_count += strcmp(sorted[i - 1]->host, sorted[i]->host) != 0;
         if (options->share_gpu || compare_gpus(sorted[i - 1], sorted[i]) != 0)
@@ -114,7 +109,7 @@ static void check_placement(const nh_run_options *options, const nh_roster *rost
         nh_rank_set_add(&sharing, (int)(sorted[i - 1] - probes));
         nh_rank_set_add(&sharing, (int)(sorted[i] - probes));
     }
-    nh_text all = {0};
+    NH_AUTO(nh_text) all = {0};
     if (sharing.count > 2) {
         nh_text_add(&all, "; in all, ");
         nh_text_add_ranks(&all, &sharing);
@@ -138,22 +133,19 @@ static void check_placement(const nh_run_options *options, const nh_roster *rost
                           ", but the ranks are on %d. Check the allocation, and how the launcher "
                           "maps ranks to hosts",
                           options->expect_nodes, host_count);
-    nh_text_free(&all);
-    nh_rank_set_free(&sharing);
-    free(sorted);
 }
 
 /* Adds "A on ranks 0-2; B on rank 3" if the ranks' values differ, and says whether they do. */
 static bool add_rank_groups(const nh_strings *values, bool hidden, nh_text *text)
 {
     int rank_count = (int)values->count;
-    nh_rank_set listed = {0};
+    NH_AUTO(nh_rank_set) listed = {0};
     int rank_groups = 0;
     for (int first = 0; first < rank_count && listed.count < rank_count; first++) {
         if (nh_rank_set_has(&listed, first))
             continue;
         bool rest = ++rank_groups > RANK_GROUPS_LISTED;
-        nh_rank_set rank_group = {0};
+        NH_AUTO(nh_rank_set) rank_group = {0};
         for (int rank = first; rank < rank_count; rank++)
             if ((rest || strcmp(values->items[rank], values->items[first]) == 0) &&
                 nh_rank_set_add(&listed, rank))
@@ -165,9 +157,7 @@ static bool add_rank_groups(const nh_strings *values, bool hidden, nh_text *text
                        : hidden  ? "a value"
                                  : value);
         nh_text_add_ranks(text, &rank_group);
-        nh_rank_set_free(&rank_group);
     }
-    nh_rank_set_free(&listed);
     return rank_groups > 1;
 }
 
@@ -175,11 +165,10 @@ static bool add_rank_groups(const nh_strings *values, bool hidden, nh_text *text
 static void compare(const char *what, nh_strings *values, bool hidden, const char *remedy,
                     nh_strings *findings)
 {
-    nh_text rank_groups = {0};
+    NH_AUTO(nh_text) rank_groups = {0};
     if (add_rank_groups(values, hidden, &rank_groups) && findings->count < NH_ERRORS_LISTED)
         nh_strings_printf(findings, "%s differs among the ranks: %s. %s", what, rank_groups.data,
                           remedy);
-    nh_text_free(&rank_groups);
     nh_strings_free(values);
 }
 
@@ -191,7 +180,7 @@ static void check_library(const char *prefix, const nh_roster *roster, nh_string
     for (int rank = 0; rank < roster->rank_count; rank++)
         one_release &= roster->probes[rank].nccl_version == roster->probes[0].nccl_version;
     nh_strings values = {0};
-    nh_text text = {0};
+    NH_AUTO(nh_text) text = {0};
     for (int rank = 0; rank < roster->rank_count; rank++) {
         nh_text_add_release(&text, roster->probes[rank].nccl_version);
         if (one_release)
@@ -203,7 +192,6 @@ static void check_library(const char *prefix, const nh_roster *roster, nh_string
     nh_text_printf(&text, "%sthe NCCL library", prefix);
     compare(text.data, &values, false, "Give all the same one with --nccl",
             one_release ? findings : errors);
-    nh_text_free(&text);
 }
 
 static void check_driver(const nh_roster *roster, nh_strings *findings)
@@ -219,7 +207,7 @@ static void check_driver(const nh_roster *roster, nh_strings *findings)
 /* Each rank's settings are sorted, so all the lists are walked together, a name at a time. */
 static void check_settings(const nh_roster *roster, nh_strings *findings)
 {
-    size_t *next = nh_calloc((size_t)roster->rank_count, sizeof(size_t));
+    NH_AUTO_FREE size_t *next = nh_calloc((size_t)roster->rank_count, sizeof(size_t));
     while (findings->count < NH_ERRORS_LISTED) {
         const char *least = NULL;
         for (int rank = 0; rank < roster->rank_count; rank++) {
@@ -230,24 +218,21 @@ static void check_settings(const nh_roster *roster, nh_strings *findings)
         if (!least)
             break;
         size_t length = strcspn(least, "=");
-        nh_strings values = {0};
+        NH_AUTO(nh_strings) values = {0};
         for (int rank = 0; rank < roster->rank_count; rank++) {
             const nh_strings *list = &roster->settings[rank];
             bool has = next[rank] < list->count &&
                        strncmp(list->items[next[rank]], least, length + 1) == 0;
             nh_strings_add(&values, has ? list->items[next[rank]++] + length + 1 : "");
         }
-        char *name = nh_strdup(least);
+        NH_AUTO_FREE char *name = nh_strdup(least);
         name[length] = '\0';
         if (nh_setting_is_common(name))
             compare(name, &values, !nh_setting_may_be_shown(name),
                     "Pass it to every rank (mpirun -x), check each host's nccl.conf, or add "
                     "--allow-differences",
                     findings);
-        nh_strings_free(&values);
-        free(name);
     }
-    free(next);
 }
 
 static nh_strings *findings_of(const nh_run_options *options, nh_preflight *result)
@@ -271,14 +256,13 @@ void nh_preflight_check(const nh_run_options *options, const nh_roster *roster,
 void nh_preflight_check_variant(const nh_run_options *options, const char *name,
                                 const nh_roster *roster, nh_preflight *result)
 {
-    nh_text prefix = {0};
+    NH_AUTO(nh_text) prefix = {0};
     nh_text_printf(&prefix, "--variant %s: ", name);
     add_errors(roster->probes, roster->rank_count, prefix.data, result);
     if (!result->exit_code) {
         check_library(prefix.data, roster, &result->errors, findings_of(options, result));
         result->exit_code = result->errors.count ? NH_EXIT_SETUP : NH_EXIT_PASS;
     }
-    nh_text_free(&prefix);
 }
 
 void nh_roster_free(nh_roster *roster)

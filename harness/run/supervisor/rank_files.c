@@ -1,5 +1,6 @@
 #include "run/supervisor/rank_files.h"
 
+#include "base/memory.h"
 #include "table/csv_write.h"
 
 #include <errno.h>
@@ -26,8 +27,8 @@ static bool write_whole(int fd, const nh_text *line)
 static int open_file(const char *directory, int rank, const nh_table *table, bool create,
                      nh_error *error)
 {
-    nh_text path = {0};
-    nh_text header = {0};
+    NH_AUTO(nh_text) path = {0};
+    NH_AUTO(nh_text) header = {0};
     nh_text_printf(&path, "%s/" NH_RAW_DIRECTORY "/rank%d_%s.csv", directory, rank,
                    table->def.name);
     if (create)
@@ -41,8 +42,6 @@ static int open_file(const char *directory, int rank, const nh_table *table, boo
         if (fd >= 0)
             close(fd);
     }
-    nh_text_free(&path);
-    nh_text_free(&header);
     errno = cause;
     return ok ? fd : -1;
 }
@@ -59,10 +58,8 @@ int nh_rank_file_reopen(const char *directory, int rank, const nh_table *table, 
 
 bool nh_rank_file_append(int fd, const nh_row *row, nh_error *error)
 {
-    nh_text line = {0};
+    NH_AUTO(nh_text) line = {0};
     nh_csv_add_row(&line, row);
-    bool ok = write_whole(fd, &line) || nh_error_set(error, "cannot write a row of %s: %s",
-                                                     row->table->def.name, strerror(errno));
-    nh_text_free(&line);
-    return ok;
+    return write_whole(fd, &line) || nh_error_set(error, "cannot write a row of %s: %s",
+                                                  row->table->def.name, strerror(errno));
 }

@@ -36,10 +36,8 @@ static bool open_table(nh_rank_writer *log, const nh_table *table, nh_error *err
 
 static bool make_subdirectory(const char *directory, const char *name, nh_error *error)
 {
-    char *path = nh_path_join(directory, name);
-    bool ok = nh_make_directories(path, error);
-    free(path);
-    return ok;
+    NH_AUTO_FREE char *path = nh_path_join(directory, name);
+    return nh_make_directories(path, error);
 }
 
 void nh_rank_writer_open(nh_rank_writer *log, const char *directory)
@@ -80,7 +78,7 @@ bool nh_rank_writer_place_nccl_log(nh_rank_writer *log, nh_text *path)
  * not show a quota. */
 void nh_rank_writer_check_nccl_log(nh_rank_writer *log, const char *path)
 {
-    nh_text trial = {0};
+    NH_AUTO(nh_text) trial = {0};
     nh_text_printf(&trial, "%s.trial", path);
     int fd = open(trial.data, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     bool ok = fd >= 0 && nh_write_all(fd, "\n", 1);
@@ -89,7 +87,6 @@ void nh_rank_writer_check_nccl_log(nh_rank_writer *log, const char *path)
     if (!ok)
         stop_for_nccl_log(log, path, strerror(errno));
     unlink(trial.data);
-    nh_text_free(&trial);
 }
 
 void nh_rank_writer_close(nh_rank_writer *log)
@@ -106,10 +103,9 @@ void nh_rank_writer_close(nh_rank_writer *log)
 
 static void send_row(const nh_row *row)
 {
-    nh_text packed = {0};
+    NH_AUTO(nh_text) packed = {0};
     nh_row_pack(row, &packed);
     nh_link_send(0, NH_MSG_ROW, NULL, 0, packed.data, packed.length);
-    nh_text_free(&packed);
 }
 
 /* The file comes first: the lead keeps a copy of any file that it cannot see. */
@@ -166,8 +162,8 @@ void nh_rank_writer_start(nh_rank_writer *log, const char *crash_note)
     write_row(log, &row);
     if (!crash_note)
         return;
-    nh_text detail = {0};
-    nh_text line = {0};
+    NH_AUTO(nh_text) detail = {0};
+    NH_AUTO(nh_text) line = {0};
     for (int cause = 0; cause < NH_CRASH_CAUSES; cause++) {
         row = crash_row(log, cause, crash_note, &detail);
         nh_text_clear(&line);
@@ -175,8 +171,6 @@ void nh_rank_writer_start(nh_rank_writer *log, const char *crash_note)
         nh_crash_prepare(cause, &line);
     }
     nh_crash_arm(log->fds[nh_built_in("cases")->index]);
-    nh_text_free(&detail);
-    nh_text_free(&line);
 }
 
 void nh_rank_writer_finish(nh_rank_writer *log, nh_outcome outcome, const char *culprits,
@@ -201,14 +195,13 @@ void nh_rank_writer_finish(nh_rank_writer *log, nh_outcome outcome, const char *
 void nh_rank_writer_finish_crashed(nh_rank_writer *log, int cause, const char *crash_note,
                                    bool written)
 {
-    nh_text detail = {0};
+    NH_AUTO(nh_text) detail = {0};
     nh_row row = crash_row(log, cause, crash_note, &detail);
     if (written)
         send_row(&row);
     else
         write_row(log, &row);
     log->outcome = NH_OUTCOME_CRASH;
-    nh_text_free(&detail);
 }
 
 const nh_call *nh_rank_writer_last_call(const nh_rank_writer *log)

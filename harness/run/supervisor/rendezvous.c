@@ -67,7 +67,8 @@ void nh_rendezvous_resume(nh_rendezvous *rendezvous)
 
 static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state asking)
 {
-    nh_history *histories = nh_calloc((size_t)rendezvous->rank_count, sizeof(nh_history));
+    NH_AUTO_FREE nh_history *histories =
+        nh_calloc((size_t)rendezvous->rank_count, sizeof(nh_history));
     for (int rank = 0; rank < rendezvous->rank_count; rank++) {
         const nh_participant *participant = &rendezvous->participants[rank];
         if (participant->state == asking)
@@ -82,7 +83,7 @@ static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state 
             (nh_finding_reply){.sequence = found.sequence, .side_count = found.rank_group_count};
         snprintf(reply.field, sizeof(reply.field), "%s", found.field);
     }
-    nh_text abridged = {0};
+    NH_AUTO(nh_text) abridged = {0};
     nh_text_add_abridged(&abridged, nh_text_str(&found.text), " ...");
     const nh_text *text = &found.text;
     for (int rank = 0; rank < rendezvous->rank_count; rank++) {
@@ -95,9 +96,7 @@ static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state 
         text = &abridged;
         move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
-    nh_text_free(&abridged);
     nh_divergence_free(&found);
-    free(histories);
 }
 
 void nh_rendezvous_answer_guard(nh_rendezvous *rendezvous)
@@ -144,7 +143,7 @@ bool nh_rendezvous_answer(nh_rendezvous *rendezvous)
         return true;
     }
     /* The others differ only in who brings a payload, and who gets which part. */
-    nh_text all = {0};
+    NH_AUTO(nh_text) all = {0};
     for (int rank = 0; rank < rendezvous->rank_count; rank++)
         nh_text_append(&all, rendezvous->participants[rank].payload.data,
                        rendezvous->participants[rank].payload.length);
@@ -161,6 +160,5 @@ bool nh_rendezvous_answer(nh_rendezvous *rendezvous)
                               kind == NH_EXCHANGE_GATHER && rank ? 0 : all.length);
         move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
-    nh_text_free(&all);
     return true;
 }

@@ -57,15 +57,13 @@ static bool make_time_stamped(nh_text *name, nh_error *error)
 /* Better now than after the sweep. The file may be meant for the run directory, not yet made. */
 static bool check_json_path(const char *path, const char *out, nh_error *error)
 {
-    char *copy = nh_strdup(path);
+    NH_AUTO_FREE char *copy = nh_strdup(path);
     const char *folder = dirname(copy);
     size_t length = strlen(folder);
     bool in_run =
         out && strncmp(out, folder, length) == 0 && !out[length + strspn(out + length, "/")];
-    bool ok = in_run || access(folder, W_OK | X_OK) == 0 ||
-              nh_error_set(error, "-J %s: cannot write in %s: %s", path, folder, strerror(errno));
-    free(copy);
-    return ok;
+    return in_run || access(folder, W_OK | X_OK) == 0 ||
+           nh_error_set(error, "-J %s: cannot write in %s: %s", path, folder, strerror(errno));
 }
 
 bool nh_run_writer_claim(nh_run_writer *run_writer, const char *out, const char *json_path,
@@ -80,10 +78,9 @@ bool nh_run_writer_claim(nh_run_writer *run_writer, const char *out, const char 
     if (out ? !nh_make_directories(out, error) : !make_time_stamped(&run_writer->directory, error))
         return false;
     const char *directory = run_writer->directory.data;
-    char *raw = nh_path_join(directory, NH_RAW_DIRECTORY);
+    NH_AUTO_FREE char *raw = nh_path_join(directory, NH_RAW_DIRECTORY);
     /* Of two jobs given the same empty directory, only one can make this. */
     int cause = !is_empty(directory) ? EEXIST : mkdir(raw, 0777) != 0 ? errno : 0;
-    free(raw);
     if (cause == EEXIST)
         return nh_error_set(
             error, "%s is not empty, and a run never overwrites another. Choose a new --out",
@@ -93,9 +90,8 @@ bool nh_run_writer_claim(nh_run_writer *run_writer, const char *out, const char 
 
 void nh_run_writer_give_back(const nh_run_writer *run_writer)
 {
-    char *raw = nh_path_join(run_writer->directory.data, NH_RAW_DIRECTORY);
+    NH_AUTO_FREE char *raw = nh_path_join(run_writer->directory.data, NH_RAW_DIRECTORY);
     rmdir(raw);
-    free(raw);
     if (run_writer->time_stamped)
         rmdir(run_writer->directory.data);
 }
@@ -112,8 +108,8 @@ bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *p
                                   nh_error *error)
 {
     nh_run_plan plan;
-    nh_strings variants = {0};
-    nh_run_set planned = {.name = nh_strdup("this run")};
+    NH_AUTO(nh_strings) variants = {0};
+    NH_AUTO(nh_run_set) planned = {.name = nh_strdup("this run")};
     nh_run_set *baseline = &run_writer->data.baseline;
     bool ok = nh_run_plan_parse(&run_writer->data.manifest, &plan, error);
     if (ok) {
@@ -127,8 +123,6 @@ bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *p
          nh_baseline_write(baseline, run_writer->directory.data, error);
     if (!ok)
         nh_error_set(error, "--baseline: %s", error->message);
-    nh_run_set_free(&planned);
-    nh_strings_free(&variants);
     nh_run_plan_free(&plan);
     return ok;
 }
@@ -209,7 +203,7 @@ void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name)
 /* As in nccl-tests, a file that exists is kept, and the new one gets a number after its name. */
 static bool write_new_file(const char *path, const nh_text *content, nh_error *error)
 {
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     nh_text_add(&name, path);
     int fd;
     for (int number = 0;
@@ -226,7 +220,6 @@ static bool write_new_file(const char *path, const nh_text *content, nh_error *e
         printf("# Writing JSON output to %s\n", name.data);
     else
         nh_error_set(error, "cannot write %s: %s", name.data, strerror(errno));
-    nh_text_free(&name);
     return ok;
 }
 
@@ -239,10 +232,9 @@ static bool write_sweep_json(const nh_run_writer *run_writer, const nh_summary *
         nh_sweep_view view;
         if (!nh_sweep_open(summary->plan, summary->row_index, summary->cases[i].name, &view))
             continue;
-        nh_text json = {0};
+        NH_AUTO(nh_text) json = {0};
         nh_sweep_to_json(&view, &summary->cases[i], &json);
         ok = write_new_file(run_writer->json_path, &json, error);
-        nh_text_free(&json);
     }
     return ok;
 }
