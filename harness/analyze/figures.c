@@ -8,22 +8,25 @@
 #include <math.h>
 #include <string.h>
 
-/* Unlike nh_stats_of, with the sample's deviation and no sorting: it runs for every process. */
-static nh_time_stats time_stats_of(const double *values, size_t count)
+/* Of each of `width` columns, in passes along the rows, which the cache likes. Unlike nh_stats_of,
+ * with the sample's deviation. */
+static void time_stats_of(const nh_rank_values *rows, size_t count, size_t width,
+                          nh_time_stats *stats)
 {
-    double sum = 0;
-    double max = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += values[i];
-        max = NH_MAX(max, values[i]);
-    }
-    double mean = sum / (double)count;
-    double squares = 0;
     for (size_t i = 0; i < count; i++)
-        squares += (values[i] - mean) * (values[i] - mean);
-    double deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
-    return (nh_time_stats){
-        .avg_us = mean, .max_us = max, .cv_percent = mean > 0 ? deviation / mean * 100 : 0};
+        for (size_t p = 0; p < width; p++) {
+            stats[p].avg_us += rows[i].values[p];
+            stats[p].max_us = NH_MAX(stats[p].max_us, rows[i].values[p]);
+        }
+    for (size_t p = 0; p < width; p++)
+        stats[p].avg_us /= (double)count;
+    NH_AUTO_FREE double *squares = nh_calloc(width, sizeof(double));
+    for (size_t i = 0; i < count; i++)
+        for (size_t p = 0; p < width; p++)
+            squares[p] += pow(rows[i].values[p] - stats[p].avg_us, 2);
+    for (size_t p = 0; count > 1 && p < width; p++)
+        if (stats[p].avg_us > 0)
+            stats[p].cv_percent = sqrt(squares[p] / (double)(count - 1)) / stats[p].avg_us * 100;
 }
 
 /* The file's own statistics stand; these are for a source that has none. */
@@ -48,9 +51,12 @@ static void take_iterations(nh_row_analysis *row, const nh_series *s, size_t ski
         fill_statistics(&row->figures, s->largest + skipped, s->largest_count - skipped);
     row->iteration_count = s->largest_count;
     row->first_us = s->largest[0];
-    row->all = time_stats_of(s->largest, s->largest_count);
+    NH_AUTO_FREE nh_rank_values *column = nh_calloc(s->largest_count, sizeof(*column));
+    for (size_t i = 0; i < s->largest_count; i++)
+        column[i].values = &s->largest[i];
+    time_stats_of(column, s->largest_count, 1, &row->all);
     if (s->largest_count > 1)
-        row->after_first = time_stats_of(s->largest + 1, s->largest_count - 1);
+        time_stats_of(column + 1, s->largest_count - 1, 1, &row->after_first);
 }
 
 /* A tie goes to the faster process. */
@@ -63,12 +69,9 @@ static bool beats(double value, double best, const nh_time_stats *process,
 static void take_processes(nh_row_analysis *row, const nh_series *s)
 {
     nh_time_stats *all = row->processes = nh_calloc(s->rank_count, sizeof(nh_time_stats));
-    NH_AUTO_FREE double *own = nh_calloc(s->iteration_count, sizeof(double));
+    time_stats_of(s->iterations, s->iteration_count, s->rank_count, all);
     row->process_count = s->rank_count;
     for (int p = 0; p < (int)s->rank_count; p++) {
-        for (size_t i = 0; i < s->iteration_count; i++)
-            own[i] = s->iterations[i].values[p];
-        all[p] = time_stats_of(own, s->iteration_count);
         if (all[p].avg_us < all[row->fastest].avg_us)
             row->fastest = p;
         if (all[p].avg_us >= all[row->slowest].avg_us)
@@ -86,15 +89,17 @@ static void find_spikes(nh_row_analysis *row, const nh_series *s, double thresho
         return;
     double limit_us = row->figures.avg_us * threshold;
     for (size_t i = 0; i < s->iteration_count; i++) {
-        nh_spike spike = {.iteration = i};
+        nh_rank_set over = {0};
+        double max_us = 0;
         for (size_t p = 0; p < s->rank_count; p++) {
             double time_us = s->iterations[i].values[p];
-            spike.max_us = NH_MAX(spike.max_us, time_us);
+            max_us = NH_MAX(max_us, time_us);
             if (time_us > limit_us)
-                nh_rank_set_add(&spike.processes, (int)p);
+                nh_rank_set_add(&over, (int)p);
         }
-        if (spike.processes.count)
-            *NH_APPEND(row->spikes, row->spike_count) = spike;
+        if (over.count)
+            *NH_APPEND(row->spikes, row->spike_count) =
+                (nh_spike){.iteration = i, .max_us = max_us, .processes = over};
     }
 }
 

@@ -15,6 +15,8 @@ bool nh_parse_int(const char *string, int64_t *value);
 bool nh_parse_real(const char *string, double *value);
 /* The same, of text that need not be terminated. */
 bool nh_parse_real_bytes(const char *bytes, size_t size, double *value);
+/* Reads the number without an exponent that starts at `bytes`, and returns where it ends. */
+const char *nh_parse_decimal(const char *bytes, const char *end, double *value);
 /* A byte count such as 4096, 64K, 16MiB or 1.5G. Suffixes are powers of 1024. */
 bool nh_parse_size(const char *string, int64_t *bytes);
 

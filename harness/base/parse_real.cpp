@@ -12,3 +12,9 @@ extern "C" bool nh_parse_real_bytes(const char *bytes, size_t size, double *valu
     *value = parsed;
     return true;
 }
+
+extern "C" __attribute__((flatten)) const char *nh_parse_decimal(const char *bytes, const char *end,
+                                                                 double *value)
+{
+    return fast_float::from_chars(bytes, end, *value, fast_float::fixed).ptr;
+}

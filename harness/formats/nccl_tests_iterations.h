@@ -3,16 +3,16 @@
 #define NH_FORMATS_NCCL_TESTS_ITERATIONS_H
 
 #include "formats/nccl_tests.h"
+#include "formats/nccl_tests_walk.h"
 
 /* One placement's times of each iteration, the skipped ones too. They may hold NAN. */
 typedef struct {
-    double *times_us; /* of the slowest process */
-    size_t time_count;
-    double *process_us; /* process by process */
+    nh_tests_times largest; /* of the slowest process */
+    nh_tests_times by_process;
     size_t process_count;
     size_t iteration_count;
     double *by_iteration; /* scratch */
-    bool ragged;          /* processes differ in their counts, so process_us cannot be indexed */
+    bool ragged;          /* processes differ in their counts, so by_process cannot be indexed */
 } nh_tests_samples;
 
 /* Checks the stated times against the processes', and shows the series with those that are usable.

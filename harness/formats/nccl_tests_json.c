@@ -35,19 +35,9 @@ typedef struct {
     bool row_ended;
     int placement;
     nh_tests_samples samples[NH_PLACEMENTS];
-    size_t stored[NH_PLACEMENTS]; /* in process_us */
-    size_t room[NH_PLACEMENTS];
     size_t process_start;
     nh_text scratch;
 } reader;
-
-static const char *read_real(const char *text, size_t length, double *value)
-{
-    if (nh_parse_real_bytes(text, length, value))
-        return *value < 0 || *value > 0x1p62 ? "is out of range" : NULL;
-    *value = NAN;
-    return !length || (length == 3 && strncasecmp(text, "nan", 3) == 0) ? NULL : "is no number";
-}
 
 /* Whole numbers come as reals too. A missing one leaves `value` alone. */
 static const char *read_int(const char *text, int64_t least, int64_t *value)
@@ -147,7 +137,7 @@ static const char *take_figure(reader *r, const char *key, const char *text)
                      : IS("p99_us")               ? &f->p99_us
                      : IS("cv_pct")               ? &f->cv_percent
                                                   : NULL;
-    return figure ? read_real(text, strlen(text), figure) : NULL;
+    return figure ? nh_tests_read_real(text, strlen(text), figure) : NULL;
 }
 
 static const char *take_text(reader *r, nh_tests_place place, const char *key, const char *text)
@@ -182,28 +172,22 @@ static const char *on_value(void *context, nh_tests_place place, const char *key
                             size_t length)
 {
     reader *r = context;
-    int p = r->placement;
-    nh_tests_samples *s = &r->samples[p];
-    if (place == NH_AT_PROCESS) {
-        if (r->stored[p] == r->room[p]) {
-            r->room[p] = 2 * r->room[p] + 1024;
-            s->process_us = nh_realloc(s->process_us, r->room[p], sizeof(double));
-        }
-        return read_real(text, length, &s->process_us[r->stored[p]++]);
-    }
-    if (place == NH_AT_TIMES)
-        return read_real(text, length, NH_APPEND(s->times_us, s->time_count));
     nh_text_clear(&r->scratch);
     nh_text_append(&r->scratch, text, length);
     return take_text(r, place, key, nh_trim(r->scratch.data));
 }
 
-static void clear_samples(reader *r, int placement)
+static nh_tests_times *times_at(void *context, nh_tests_place place)
 {
-    nh_tests_samples *s = &r->samples[placement];
-    *s = (nh_tests_samples){
-        .times_us = s->times_us, .process_us = s->process_us, .by_iteration = s->by_iteration};
-    r->stored[placement] = 0;
+    reader *r = context;
+    nh_tests_samples *s = &r->samples[r->placement];
+    return place == NH_AT_TIMES ? &s->largest : &s->by_process;
+}
+
+static void clear_samples(nh_tests_samples *s)
+{
+    s->largest.count = s->by_process.count = s->process_count = s->iteration_count = 0;
+    s->ragged = false;
 }
 
 static const char *on_enter(void *context, nh_tests_place place, int placement)
@@ -221,12 +205,12 @@ static const char *on_enter(void *context, nh_tests_place place, int placement)
         r->row = nh_tests_blank_row();
         r->row_ended = false;
         for (int p = 0; p < NH_PLACEMENTS; p++)
-            clear_samples(r, p);
+            clear_samples(&r->samples[p]);
     } else if (place == NH_AT_FIGURES || place == NH_AT_PER_ITERATION) {
         r->placement = placement;
         r->row.figures[placement].present = true;
     } else if (place == NH_AT_PROCESS) {
-        r->process_start = r->stored[r->placement];
+        r->process_start = r->samples[r->placement].by_process.count;
         if (r->samples[r->placement].process_count == NH_MAX_RANKS)
             return too_many;
     }
@@ -238,7 +222,7 @@ static const char *on_enter(void *context, nh_tests_place place, int placement)
 static void end_process(reader *r)
 {
     nh_tests_samples *s = &r->samples[r->placement];
-    size_t count = r->stored[r->placement] - r->process_start;
+    size_t count = s->by_process.count - r->process_start;
     if (s->process_count++ == 0)
         s->iteration_count = count;
     s->ragged |= count != s->iteration_count;
@@ -296,7 +280,7 @@ bool nh_tests_read_json(nh_input *input, const nh_series_watcher *watcher, nh_ru
 {
     reader r = {.watcher = watcher, .run = run};
     nh_tests_visitor visitor = {
-        .enter = on_enter, .leave = on_leave, .value = on_value, .context = &r};
+        .enter = on_enter, .leave = on_leave, .value = on_value, .times = times_at, .context = &r};
     bool ok = nh_tests_walk(input, &visitor, error);
     if (ok && r.table) {
         nh_tests_explain(&r.table->cut, "the file ends in the middle of the JSON");
@@ -304,8 +288,8 @@ bool nh_tests_read_json(nh_input *input, const nh_series_watcher *watcher, nh_ru
         ok = !fault || nh_error_set(error, "%s is cut short, and %s", nh_input_name(input), fault);
     }
     for (int p = 0; p < NH_PLACEMENTS; p++) {
-        free(r.samples[p].times_us);
-        free(r.samples[p].process_us);
+        free(r.samples[p].largest.us);
+        free(r.samples[p].by_process.us);
         free(r.samples[p].by_iteration);
     }
     nh_text_free(&r.scratch);

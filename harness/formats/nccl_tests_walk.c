@@ -1,11 +1,16 @@
 #include "formats/nccl_tests_walk.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "formats/nccl_tests.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
+
+#define MOST_US 0x1p62
+#include <math.h>
+#include <strings.h>
 
 typedef struct {
     const char *key;
@@ -38,14 +43,19 @@ typedef struct {
     const nh_tests_visitor *visitor;
     nh_tests_place places[NH_TESTS_MAX_NESTING + 1]; /* by depth, from 1 */
     int depth;
+    nh_tests_times *times; /* inside an array of them */
+    bool opened;           /* the last bracket began that array */
     char key[40];
     const char *fault;
     bool progressed; /* a token has ended since this was cleared */
 } walker;
 
-static bool holds_samples(nh_tests_place place)
+const char *nh_tests_read_real(const char *text, size_t length, double *value)
 {
-    return place == NH_AT_PROCESS || place == NH_AT_TIMES;
+    if (nh_parse_real_bytes(text, length, value))
+        return *value < 0 || *value > MOST_US ? "is out of range" : NULL;
+    *value = NAN;
+    return !length || (length == 3 && strncasecmp(text, "nan", 3) == 0) ? NULL : "is no number";
 }
 
 static const branch *branch_here(const walker *w)
@@ -76,13 +86,16 @@ static int open_container(walker *w, char bracket)
     const branch *known = w->depth ? branch_here(w) : &top;
     if (known && known->bracket != bracket)
         return misshapen(w, known);
-    if (holds_samples(w->places[w->depth]))
+    if (w->times)
         return go_on(w, "should be a number");
     if (w->depth == NH_TESTS_MAX_NESTING) {
         *w->key = '\0';
         return go_on(w, "is nested deeper than the limit of 64 levels");
     }
     w->places[++w->depth] = known ? known->place : NH_AT_UNKNOWN;
+    w->opened = known && (known->place == NH_AT_TIMES || known->place == NH_AT_PROCESS);
+    if (w->opened)
+        w->times = w->visitor->times(w->visitor->context, known->place);
     return go_on(w, known ? w->visitor->enter(w->visitor->context, known->place, known->placement)
                           : NULL);
 }
@@ -101,6 +114,7 @@ static int on_close(void *context)
 {
     walker *w = context;
     nh_tests_place place = w->places[w->depth--];
+    w->times = NULL;
     return go_on(w, place ? w->visitor->leave(w->visitor->context, place) : NULL);
 }
 
@@ -115,11 +129,20 @@ static int on_key(void *context, const unsigned char *key, size_t length)
     return true;
 }
 
+static double *next_time(nh_tests_times *times)
+{
+    if (times->count == times->room)
+        times->us = nh_realloc(times->us, times->room += times->room + 1024, sizeof(double));
+    return &times->us[times->count++];
+}
+
 static int on_number(void *context, const char *text, size_t length)
 {
     walker *w = context;
+    if (w->times)
+        return go_on(w, nh_tests_read_real(text, length, next_time(w->times)));
     nh_tests_place place = w->places[w->depth];
-    const branch *known = holds_samples(place) || !length ? NULL : branch_here(w);
+    const branch *known = length ? branch_here(w) : NULL;
     if (known)
         return misshapen(w, known);
     return go_on(w, place ? w->visitor->value(w->visitor->context, place, w->key, text, length)
@@ -172,6 +195,40 @@ static bool refuse(const walker *w, yajl_handle parser, const char *name, positi
     return false;
 }
 
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* Takes the plain decimals that open an array of times, each with its comma, so that the array
+ * stays valid for yajl. Its lexer would take as long as all the rest of `analyze`. */
+static const char *take_plain_times(nh_tests_times *times, const char *at, const char *end)
+{
+    for (double us; end - at > 2 && is_digit(*at) && (*at != '0' || !is_digit(at[1]));) {
+        const char *after = nh_parse_decimal(at, end, &us);
+        if (end - after < 2 || after[0] != ',' || !is_digit(after[1]) || after[-1] == '.' ||
+            us > MOST_US)
+            break;
+        *next_time(times) = us;
+        at = after + 1;
+    }
+    return at;
+}
+
+/* Gives yajl a chunk in pieces that end at a bracket. Returns where it failed, or NULL. */
+static const char *feed_chunk(walker *w, yajl_handle parser, const char *at, const char *end)
+{
+    while (at < end) {
+        const char *bracket = memchr(at, '[', (size_t)(end - at));
+        size_t size = (size_t)((bracket ? bracket + 1 : end) - at);
+        w->opened = false;
+        if (yajl_parse(parser, (const unsigned char *)at, size) != yajl_status_ok)
+            return at + NH_MIN(yajl_get_bytes_consumed(parser), size);
+        at = w->opened ? take_plain_times(w->times, at + size, end) : at + size;
+    }
+    return NULL;
+}
+
 static bool feed(walker *w, yajl_handle parser, nh_input *input, nh_error *error)
 {
     position at = {.line = nh_input_lines_taken(input) + 1};
@@ -180,11 +237,10 @@ static bool feed(walker *w, yajl_handle parser, nh_input *input, nh_error *error
     for (size_t size; (size = nh_input_chunk(input, &bytes));) {
         size_t text_size = strnlen(bytes, size);
         w->progressed = false;
-        if (yajl_parse(parser, (const unsigned char *)bytes, text_size) != yajl_status_ok) {
-            advance(&at, bytes, NH_MIN(yajl_get_bytes_consumed(parser), text_size));
+        const char *failed = feed_chunk(w, parser, bytes, bytes + text_size);
+        advance(&at, bytes, failed ? (size_t)(failed - bytes) : text_size);
+        if (failed)
             return refuse(w, parser, nh_input_name(input), at, error);
-        }
-        advance(&at, bytes, text_size);
         stalled_bytes = w->progressed ? 0 : stalled_bytes + size;
         if (stalled_bytes > NH_TESTS_MAX_VALUE_BYTES) {
             w->fault = "is longer than the limit of 1 MiB";

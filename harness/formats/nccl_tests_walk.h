@@ -23,6 +23,15 @@ typedef enum {
     NH_AT_ERRORS,
 } nh_tests_place;
 
+typedef struct {
+    double *us;
+    size_t count;
+    size_t room;
+} nh_tests_times;
+
+/* Returns NULL, or what is wrong. No text, and "nan", give NAN. */
+const char *nh_tests_read_real(const char *text, size_t length, double *value);
+
 /* Each returns NULL, or what is wrong with the value. */
 typedef struct {
     const char *(*enter)(void *context, nh_tests_place place, int placement);
@@ -31,6 +40,8 @@ typedef struct {
      * is in lower case, and empty in an array. */
     const char *(*value)(void *context, nh_tests_place place, const char *key, const char *text,
                          size_t length);
+    /* Where the numbers of NH_AT_TIMES and NH_AT_PROCESS go, which are nearly all of a file. */
+    nh_tests_times *(*times)(void *context, nh_tests_place place);
     void *context;
 } nh_tests_visitor;
 

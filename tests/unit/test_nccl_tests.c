@@ -220,7 +220,33 @@ TEST(the_quick_way_to_a_number_rounds_as_strtod)
     }
 }
 
-RUN_TESTS(T(text_tells_of_its_run), T(rows_are_put_together_again), T(damage_is_never_silent),
-          T(tables_and_cycles_are_told_apart), T(json_tells_of_its_run),
+#define WITH_TIMES(times)                                                                          \
+    "{\"results\":[{\"size\":8,\"in_place_per_iter\":{\"times_us\":[" times "]}}]}"
+
+static void sum_times(void *sum, const nh_series *series)
+{
+    for (size_t i = 0; i < series->largest_count; i++)
+        *(double *)sum += series->largest[i];
+}
+
+TEST(arrays_of_times_keep_to_json)
+{
+    static const char text[] = WITH_TIMES("0.5,10,2e2,3000, 4,\"5\",6.25");
+    double sum = 0;
+    nh_run_free(&file);
+    assert_true(nh_tests_read(scratch_file(text, strlen(text)),
+                              &(nh_series_watcher){.see = sum_times, .context = &sum}, &file,
+                              &error));
+    assert_near(sum, 3225.75);
+    assert_contains(refusal_of(WITH_TIMES("1,2,")), "not valid JSON");
+    assert_contains(refusal_of(WITH_TIMES("1,02,3")), "not valid JSON");
+    assert_contains(refusal_of(WITH_TIMES("1,2.,3")), "not valid JSON");
+    assert_contains(refusal_of(WITH_TIMES("1,-2,3")), ":1:59: the value is out of range");
+    assert_contains(refusal_of(WITH_TIMES("1,99999999999999999999,3")), "is out of range");
+    assert_contains(refusal_of(WITH_TIMES("1,[2,3]")), "should be a number");
+}
+
+RUN_TESTS(T(arrays_of_times_keep_to_json), T(text_tells_of_its_run), T(rows_are_put_together_again),
+          T(damage_is_never_silent), T(tables_and_cycles_are_told_apart), T(json_tells_of_its_run),
           T(a_file_cut_anywhere_gives_its_whole_rows_and_says_so),
           T(bad_input_is_refused_by_place_and_cause), T(the_quick_way_to_a_number_rounds_as_strtod))
