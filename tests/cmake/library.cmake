@@ -10,6 +10,9 @@ nccl_harness_mock(bad_mocks)
 add_executable(hosting e2e/hosting.c)
 target_link_libraries(hosting PRIVATE nccl_harness MPI::MPI_C nh_common)
 
+add_executable(released_api e2e/released_api.c)
+target_link_libraries(released_api PRIVATE nccl_harness)
+
 add_executable(own_table ${PROJECT_SOURCE_DIR}/examples/own_table.c)
 target_link_libraries(own_table PRIVATE nccl_harness)
 

@@ -82,35 +82,49 @@ typedef struct {
  * worker it does not return, but ends the process with that code. */
 NH_API int nh_main(int argc, char **argv, const nh_suite_def *const *suites, size_t suite_count);
 
+/* This rank, from 0, as MPI numbers it. */
 NH_API int nh_rank(const nh_case *c);
+/* The number of ranks in the run; all of them run the case. */
 NH_API int nh_rank_count(const nh_case *c);
+/* The case's name, without its suite's. */
 NH_API const char *nh_name(const nh_case *c);
+/* The `param` of the case's definition. */
 NH_API const void *nh_param(const nh_case *c);
-/* The name of this launch's variant, or "", and its number, from 1. */
+/* The name of this launch's variant, or "". */
 NH_API const char *nh_variant_name(const nh_case *c);
+/* The number of this launch, from 1. */
 NH_API int nh_launch(const nh_case *c);
+/* This rank's host, as the reports name it. */
 NH_API const char *nh_host(const nh_case *c);
-/* As ncclGetVersion gives it. */
+/* The loaded NCCL's version, as ncclGetVersion gives it. */
 NH_API int nh_nccl_version(const nh_case *c);
 /* The run's --margin, or `fallback`. */
 NH_API double nh_margin_percent(const nh_case *c, double fallback);
-/* The run's --quick, --full and --share-gpu. */
+/* Whether the run has --quick. */
 NH_API bool nh_quick(const nh_case *c);
+/* Whether the run has --full. */
 NH_API bool nh_exhaustive(const nh_case *c);
+/* Whether the run has --share-gpu. */
 NH_API bool nh_shares_gpu(const nh_case *c);
 /* The seed of the patterns: --seed, and one more for each pass of a soak. */
 NH_API uint64_t nh_seed(const nh_case *c);
 
+/* nh_version_has for the loaded NCCL. */
 NH_API bool nh_release_has(const nh_case *c, nh_trait trait);
 
-/* Between all ranks, through the supervisor and not through NCCL. */
+/* Waits for all ranks. This and the exchanges below go through the supervisor, not NCCL. All ranks
+ * must make the same one, with the same size. Each gives NH_CANCELLED if a rank fails or skips. */
 NH_API nh_status nh_barrier(nh_case *c);
+/* Copies the root's `size` bytes to every rank. Fails if there is no such root. */
 NH_API nh_status nh_broadcast(nh_case *c, void *bytes, size_t size, int root);
+/* Gives every rank each rank's `size` bytes, in rank order. The cost grows with the square of the
+ * rank count, so prefer nh_gather and nh_scatter. */
 NH_API nh_status nh_allgather(nh_case *c, const void *own, size_t size, void *all);
-/* `all` is rank 0's alone, with `size` bytes for each rank. Prefer these to nh_allgather, whose
- * cost grows with the square of the rank count. */
+/* Gives rank 0 each rank's `size` bytes, in rank order. Other ranks' `all` is not used. */
 NH_API nh_status nh_gather(nh_case *c, const void *own, size_t size, void *all);
+/* Gives each rank its `size` bytes of rank 0's `all`. Other ranks' `all` is not used. */
 NH_API nh_status nh_scatter(nh_case *c, const void *all, size_t size, void *own);
+/* Replaces `value` with the least of all ranks' values. */
 NH_API nh_status nh_minimum(nh_case *c, int64_t *value);
 /* A barrier that starts the timeout afresh, for a case that is long by design. */
 NH_API nh_status nh_checkpoint(nh_case *c);
@@ -121,28 +135,33 @@ NH_API nh_status nh_soak(nh_case *c, bool *again);
 /* For an isolated case whose process may be stuck in NCCL: runs it again from the top in a fresh
  * one, where nh_carried gives back these bytes. Returns only on failure or cancellation. */
 NH_API nh_status nh_restart(nh_case *c, const void *bytes, size_t size);
-/* NULL in the first process. */
+/* The bytes given to nh_restart, and their size; NULL in the first process. */
 NH_API const void *nh_carried(const nh_case *c, size_t *size);
 
 #define NH_FORMAT __attribute__((format(printf, 2, 3)))
-/* The first failure stands, whatever the case returns afterwards. */
+/* Fails the case, blames this rank and returns NH_FAILED. The first failure stands, whatever the
+ * case returns afterwards. */
 NH_API nh_status nh_fail(nh_case *c, const char *format, ...) NH_FORMAT;
 /* A failure that this rank has seen, and is not to blame for. */
 NH_API nh_status nh_fail_blameless(nh_case *c, const char *format, ...) NH_FORMAT;
+/* Skips the case for this reason. Returns NH_SKIPPED, or NH_FAILED after a failure. */
 NH_API nh_status nh_skip(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Adds an observation to the case's detail. */
 NH_API void nh_note(nh_case *c, const char *format, ...) NH_FORMAT;
-/* Adds a line to the run's warnings, once however many ranks give it. The verdict is not changed.
- */
+/* Adds a line to the run's warnings, once however many ranks give it. The verdict stays. */
 NH_API void nh_warn(nh_case *c, const char *format, ...) NH_FORMAT;
+/* The cause of the verdict and the notes so far. The text lasts until the next call. */
 NH_API const char *nh_detail(nh_case *c);
-/* "ncclInvalidUsage" and so on. */
+/* "ncclInvalidUsage" and so on, or "an unknown code". */
 NH_API const char *nh_result_name(ncclResult_t result);
 
-/* Behind the macros. `what` is the source text of the expression. */
+/* Fails unless `actual` is `expected`; `note` adds a match to the detail. In these three, which the
+ * macros below call, `what` is the source text of the expression. */
 NH_API nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual,
                                ncclResult_t expected, bool note);
+/* Fails unless `actual` is cudaSuccess, and then clears CUDA's last error. */
 NH_API nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual);
+/* Fails, giving both values, unless they are equal. */
 NH_API nh_status nh_check_int(nh_case *c, const char *what, int64_t actual, int64_t expected);
 
 #define NH_TRY(expression)                                                                         \

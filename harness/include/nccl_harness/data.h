@@ -14,8 +14,10 @@ typedef struct {
 #define NH_OP_PREMULTIPLIED_SUM ((ncclRedOp_t)5)
 #define NH_OP_NONE ((ncclRedOp_t)6) /* data that is only moved */
 
-/* As nccl-tests spells them. */
+/* A type's name, as nccl-tests spells it. */
 NH_API const char *nh_type_name(ncclDataType_t type);
+/* An operator's name, as nccl-tests spells it. It takes NH_OP_PREMULTIPLIED_SUM and NH_OP_NONE too.
+ */
 NH_API const char *nh_op_name(ncclRedOp_t op);
 
 /* What a rank contributes to a reduction by `op`, in any type. Each round has different data, so
@@ -35,7 +37,7 @@ NH_API nh_pattern nh_pattern_from(nh_pattern pattern, size_t first);
 /* Runs of `length` elements of a pattern, one every `stride`, laid end to end. */
 NH_API nh_pattern nh_pattern_strided(nh_pattern pattern, size_t length, size_t stride);
 
-/* Asynchronous. */
+/* Queues the writing of the pattern on the stream, and does not wait. */
 NH_API nh_status nh_fill(nh_case *c, nh_array array, nh_pattern pattern, cudaStream_t stream);
 /* Waits for the stream, and fails unless every element matches. `what` names the array. */
 NH_API nh_status nh_verify(nh_case *c, const char *what, nh_array array, nh_pattern pattern,

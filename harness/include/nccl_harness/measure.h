@@ -5,11 +5,15 @@
 #include <nccl_harness/case.h>
 #include <nccl_harness/sweep.h>
 
-/* The run's --warmups, --cycles and --sizes, or their defaults. */
+/* The run's --warmups, or the default. */
 NH_API int nh_warmups(const nh_case *c);
+/* The run's --cycles, or the default. */
 NH_API int nh_cycles(const nh_case *c);
+/* The number of the run's --sizes, or of the default ones. */
 NH_API size_t nh_size_count(const nh_case *c);
+/* One of those sizes; `index` must be less than nh_size_count. */
 NH_API size_t nh_size_bytes(const nh_case *c, size_t index);
+/* The run's settings for sweeps. They last as long as the case. */
 NH_API const nh_sweep_options *nh_sweep(const nh_case *c);
 
 /* The host's monotonic clock. */
@@ -22,8 +26,7 @@ NH_API nh_status nh_timer_stop(nh_case *c, bool *ready);
 /* Waits for the stream, and gives the time between the events. */
 NH_API nh_status nh_timer_read(nh_case *c, double *duration_us);
 
-/* For timing by the host's clock: returns on all ranks at nearly the same moment, the stream idle.
- */
+/* For timing by the host's clock: all ranks return at nearly one moment, the stream idle. */
 NH_API nh_status nh_align(nh_case *c, ncclComm_t comm, cudaStream_t stream);
 
 /* When a rank's work could begin: once the host had issued it, and the stream had got that far.
@@ -53,8 +56,9 @@ typedef struct {
 } nh_kernel_count;
 
 /* On all ranks of an isolated case: counts the process's kernels with CUPTI, inside an NVTX range.
- * Skips without CUPTI, and under another profiler. The counts last until the next trace. */
+ * Skips without CUPTI, and under another profiler. */
 NH_API nh_status nh_trace_begin(nh_case *c, const char *range, cudaStream_t stream);
+/* Waits for the stream, and ends the trace. The counts last until the next one. */
 NH_API nh_status nh_trace_end(nh_case *c, cudaStream_t stream, const nh_kernel_count **counts,
                               size_t *count);
 

@@ -68,16 +68,18 @@ int nh_mock_setup(void **state);
 
 /* How often the function was called since the set-up, on any thread. */
 #define nh_mock_calls(function) nh_mock_calls_of(#function)
-/* Mock communicators not yet destroyed or aborted, and mock allocations not yet freed. */
+/* The mock communicators that are not yet destroyed or aborted. */
 size_t nh_mock_live_comms(void);
+/* The mock allocations that are not yet freed. */
 size_t nh_mock_live_allocations(void);
 
 /* Until the next set-up, a call with no queued code or output goes to the library that the test
  * is linked with, such as the simulator, unless it is given a handle that a mock made. */
 void nh_mock_pass_through(void);
 
-/* Behind the macros. */
+/* For the macros: notes `count` items in one of a function's queues, and gives cmocka's count. */
 int nh_mock_queue(const char *function, const char *slot, int count);
+/* For nh_mock_calls: the same, by the function's name. */
 size_t nh_mock_calls_of(const char *function);
 
 #ifdef __cplusplus

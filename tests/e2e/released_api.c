@@ -1,0 +1,223 @@
+/* What releases have published. It must compile and link for ever: append, and never edit. */
+#include <nccl_harness/nccl_harness.h>
+
+#define HAS_TYPE(value, ...) __builtin_types_compatible_p(__typeof__(value), __VA_ARGS__)
+#define FUNCTION(name, result, parameters)                                                         \
+    _Static_assert(HAS_TYPE(name, result parameters), #name " has changed");                       \
+    __typeof__(name) *const released_##name = name
+#define FIELD(type, name, field_type, offset)                                                      \
+    _Static_assert(HAS_TYPE(((type *)0)->name, field_type) && offsetof(type, name) == (offset),    \
+                   #type "." #name " has changed")
+#define VALUE(name, value) _Static_assert((int)(name) == (value), #name " has changed")
+
+/* API version 1. */
+/* clang-format off */
+FUNCTION(nh_main, int, (int, char **, const nh_suite_def *const *, size_t));
+FUNCTION(nh_rank, int, (const nh_case *));
+FUNCTION(nh_rank_count, int, (const nh_case *));
+FUNCTION(nh_name, const char *, (const nh_case *));
+FUNCTION(nh_param, const void *, (const nh_case *));
+FUNCTION(nh_variant_name, const char *, (const nh_case *));
+FUNCTION(nh_launch, int, (const nh_case *));
+FUNCTION(nh_host, const char *, (const nh_case *));
+FUNCTION(nh_nccl_version, int, (const nh_case *));
+FUNCTION(nh_margin_percent, double, (const nh_case *, double));
+FUNCTION(nh_quick, bool, (const nh_case *));
+FUNCTION(nh_exhaustive, bool, (const nh_case *));
+FUNCTION(nh_shares_gpu, bool, (const nh_case *));
+FUNCTION(nh_seed, uint64_t, (const nh_case *));
+FUNCTION(nh_release_has, bool, (const nh_case *, nh_trait));
+FUNCTION(nh_barrier, nh_status, (nh_case *));
+FUNCTION(nh_broadcast, nh_status, (nh_case *, void *, size_t, int));
+FUNCTION(nh_allgather, nh_status, (nh_case *, const void *, size_t, void *));
+FUNCTION(nh_gather, nh_status, (nh_case *, const void *, size_t, void *));
+FUNCTION(nh_scatter, nh_status, (nh_case *, const void *, size_t, void *));
+FUNCTION(nh_minimum, nh_status, (nh_case *, int64_t *));
+FUNCTION(nh_checkpoint, nh_status, (nh_case *));
+FUNCTION(nh_soak, nh_status, (nh_case *, bool *));
+FUNCTION(nh_restart, nh_status, (nh_case *, const void *, size_t));
+FUNCTION(nh_carried, const void *, (const nh_case *, size_t *));
+FUNCTION(nh_fail, nh_status, (nh_case *, const char *, ...));
+FUNCTION(nh_fail_blameless, nh_status, (nh_case *, const char *, ...));
+FUNCTION(nh_skip, nh_status, (nh_case *, const char *, ...));
+FUNCTION(nh_note, void, (nh_case *, const char *, ...));
+FUNCTION(nh_detail, const char *, (nh_case *));
+FUNCTION(nh_result_name, const char *, (ncclResult_t));
+FUNCTION(nh_check_nccl, nh_status, (nh_case *, const char *, ncclResult_t, ncclResult_t, bool));
+FUNCTION(nh_check_cuda, nh_status, (nh_case *, const char *, cudaError_t));
+FUNCTION(nh_check_int, nh_status, (nh_case *, const char *, int64_t, int64_t));
+FUNCTION(nh_type_name, const char *, (ncclDataType_t));
+FUNCTION(nh_op_name, const char *, (ncclRedOp_t));
+FUNCTION(nh_input_for, nh_pattern, (unsigned, ncclRedOp_t, int));
+FUNCTION(nh_input_of, nh_pattern, (unsigned, int));
+FUNCTION(nh_reduction_of, nh_pattern, (unsigned, ncclRedOp_t, int));
+FUNCTION(nh_scalar_of, uint64_t, (ncclDataType_t, int));
+FUNCTION(nh_poison, nh_pattern, (void));
+FUNCTION(nh_pattern_from, nh_pattern, (nh_pattern, size_t));
+FUNCTION(nh_pattern_strided, nh_pattern, (nh_pattern, size_t, size_t));
+FUNCTION(nh_fill, nh_status, (nh_case *, nh_array, nh_pattern, cudaStream_t));
+FUNCTION(nh_verify, nh_status, (nh_case *, const char *, nh_array, nh_pattern, cudaStream_t));
+FUNCTION(nh_count_wrong, nh_status, (nh_case *, nh_array, nh_pattern, cudaStream_t, size_t *));
+FUNCTION(nh_decomposed_all_reduce, ncclResult_t, (nh_array, nh_array, nh_array, ncclRedOp_t, ncclComm_t, cudaStream_t));
+FUNCTION(nh_warmups, int, (const nh_case *));
+FUNCTION(nh_cycles, int, (const nh_case *));
+FUNCTION(nh_size_count, size_t, (const nh_case *));
+FUNCTION(nh_size_bytes, size_t, (const nh_case *, size_t));
+FUNCTION(nh_sweep, const nh_sweep_options *, (const nh_case *));
+FUNCTION(nh_host_us, double, (void));
+FUNCTION(nh_timer_start, nh_status, (nh_case *, ncclComm_t, cudaStream_t));
+FUNCTION(nh_timer_stop, nh_status, (nh_case *, bool *));
+FUNCTION(nh_timer_read, nh_status, (nh_case *, double *));
+FUNCTION(nh_align, nh_status, (nh_case *, ncclComm_t, cudaStream_t));
+FUNCTION(nh_timer_arrival, nh_status, (nh_case *, ncclComm_t, nh_arrival *));
+FUNCTION(nh_clock_sync, nh_status, (nh_case *, ncclComm_t, cudaStream_t));
+FUNCTION(nh_arrival_of, nh_status, (nh_case *, double, cudaEvent_t, nh_arrival *));
+FUNCTION(nh_trace_begin, nh_status, (nh_case *, const char *, cudaStream_t));
+FUNCTION(nh_trace_end, nh_status, (nh_case *, cudaStream_t, const nh_kernel_count **, size_t *));
+FUNCTION(nh_record, nh_status, (nh_case *, const char *, const nh_field *, size_t));
+FUNCTION(nh_prepare, void, (int, char **, const nh_suite_def *const *, size_t));
+FUNCTION(nh_guard, void, (nh_case *, bool));
+FUNCTION(nh_last_finding, const nh_finding *, (const nh_case *));
+FUNCTION(nh_diagnose, nh_status, (nh_case *));
+FUNCTION(nh_watch, nh_status, (nh_case *, ncclResult_t (*)(const void *), const void *, size_t, cudaStream_t, double, nh_watch_result *, ncclResult_t *));
+FUNCTION(nh_path_read, nh_status, (nh_case *, const nh_path **));
+FUNCTION(nh_path_check_expectations, nh_status, (nh_case *, bool *));
+FUNCTION(nh_comm_create, nh_status, (nh_case *, ncclComm_t *));
+FUNCTION(nh_unique_id, nh_status, (nh_case *, ncclUniqueId *));
+FUNCTION(nh_comm_adopt, void, (nh_case *, ncclComm_t));
+FUNCTION(nh_comm_disown, void, (nh_case *, ncclComm_t));
+FUNCTION(nh_comm_poll, nh_status, (nh_case *, ncclComm_t, ncclResult_t *));
+FUNCTION(nh_stream, cudaStream_t, (const nh_case *));
+FUNCTION(nh_stream_create, nh_status, (nh_case *, cudaStream_t *));
+FUNCTION(nh_wait, nh_status, (nh_case *, cudaStream_t));
+FUNCTION(nh_spin, nh_status, (nh_case *, cudaStream_t));
+FUNCTION(nh_events_create, nh_status, (nh_case *, size_t, const cudaEvent_t **));
+FUNCTION(nh_graph_begin, nh_status, (nh_case *, cudaStream_t));
+FUNCTION(nh_graph_end, nh_status, (nh_case *, cudaGraphExec_t *));
+FUNCTION(nh_alloc, nh_status, (nh_case *, ncclDataType_t, size_t, nh_array *));
+FUNCTION(nh_free, nh_status, (nh_case *, nh_array));
+FUNCTION(nh_slice, nh_array, (nh_array, size_t, size_t));
+FUNCTION(nh_array_bytes, size_t, (nh_array));
+FUNCTION(nh_held_bytes, size_t, (const nh_case *));
+FUNCTION(nh_alloc_for, nh_status, (nh_case *, ncclComm_t, size_t, nh_registration, void **));
+
+FIELD(nh_variant, name, const char *, 0);
+FIELD(nh_variant, settings, const char *, 8);
+FIELD(nh_case_def, name, const char *, 0);
+FIELD(nh_case_def, checks, const char *, 8);
+FIELD(nh_case_def, run, nh_status (*)(nh_case *c), 16);
+FIELD(nh_case_def, param, const void *, 24);
+FIELD(nh_case_def, record, void (*)(nh_case *c, bool correct), 32);
+FIELD(nh_case_def, min_ranks, int, 40);
+FIELD(nh_case_def, flags, unsigned, 44);
+FIELD(nh_case_def, timeout_s, double, 48);
+FIELD(nh_case_def, settings, const char *, 56);
+FIELD(nh_case_def, variants, const nh_variant *, 64);
+FIELD(nh_case_def, launches, int, 72);
+FIELD(nh_suite_def, suite_size, size_t, 0);
+FIELD(nh_suite_def, case_size, size_t, 8);
+FIELD(nh_suite_def, name, const char *, 16);
+FIELD(nh_suite_def, cases, const nh_case_def *, 24);
+FIELD(nh_suite_def, case_count, size_t, 32);
+FIELD(nh_pattern, opaque, uint64_t [8], 0);
+FIELD(nh_arrival, entry_us, double, 0);
+FIELD(nh_arrival, error_us, double, 8);
+FIELD(nh_arrival, idle_us, double, 16);
+FIELD(nh_kernel_count, name, const char *, 0);
+FIELD(nh_kernel_count, launches, uint64_t, 8);
+FIELD(nh_kernel_count, total_ns, uint64_t, 16);
+FIELD(nh_field, column, const char *, 0);
+FIELD(nh_field, text, const char *, 8);
+FIELD(nh_field, integer, int64_t, 16);
+FIELD(nh_field, real, double, 24);
+FIELD(nh_field, kind, char, 32);
+FIELD(nh_finding, field, const char *, 0);
+FIELD(nh_finding, sequence, uint64_t, 8);
+FIELD(nh_finding, side_count, int, 16);
+FIELD(nh_finding, side, int, 20);
+FIELD(nh_finding, text, const char *, 24);
+FIELD(nh_path, network, const char *, 0);
+FIELD(nh_path, network_is_plugin, bool, 8);
+FIELD(nh_path, channel_network, const char *, 16);
+FIELD(nh_path, algorithm, const char *, 24);
+FIELD(nh_path, protocol, const char *, 32);
+FIELD(nh_path, plugin_missing, bool, 40);
+FIELD(nh_path, plugin_opened, bool, 41);
+FIELD(nh_path, plugin_accepted, bool, 42);
+FIELD(nh_path, plugin_rejected, bool, 43);
+FIELD(nh_path, net_abi, int, 44);
+FIELD(nh_path, collnet_abi, int, 48);
+FIELD(nh_path, nodes, int, 52);
+FIELD(nh_path, local_ranks, int, 56);
+FIELD(nh_path, multi_node_nvlink, bool, 60);
+FIELD(nh_path, nvswitch, int, 64);
+FIELD(nh_path, multicast, int, 68);
+FIELD(nh_path, nvls_channels, int, 72);
+FIELD(nh_path, nvls_connected, bool, 76);
+FIELD(nh_path, collnet_connector, bool, 77);
+FIELD(nh_path, collnet_failed, bool, 78);
+FIELD(nh_array, data, void *, 0);
+FIELD(nh_array, count, size_t, 8);
+FIELD(nh_array, type, ncclDataType_t, 16);
+FIELD(nh_sweep_options, min_bytes, int64_t, 0);
+FIELD(nh_sweep_options, max_bytes, int64_t, 8);
+FIELD(nh_sweep_options, step_bytes, int64_t, 16);
+FIELD(nh_sweep_options, step_factor, int64_t, 24);
+FIELD(nh_sweep_options, iterations, int64_t, 32);
+FIELD(nh_sweep_options, warmups, int64_t, 40);
+FIELD(nh_sweep_options, aggregated, int64_t, 48);
+FIELD(nh_sweep_options, cycles, int64_t, 56);
+FIELD(nh_sweep_options, type, int64_t, 64);
+FIELD(nh_sweep_options, op, int64_t, 72);
+FIELD(nh_sweep_options, root, int64_t, 80);
+FIELD(nh_sweep_options, checks, int64_t, 88);
+FIELD(nh_sweep_options, average, int64_t, 96);
+FIELD(nh_sweep_options, blocking, int64_t, 104);
+FIELD(nh_sweep_options, graph_launches, int64_t, 112);
+FIELD(nh_sweep_options, registration, int64_t, 120);
+FIELD(nh_sweep_options, unalign, int64_t, 128);
+FIELD(nh_sweep_options, per_iteration, int64_t, 136);
+FIELD(nh_sweep_options, skipped_iterations, int64_t, 144);
+
+VALUE(sizeof(nh_variant), 16);
+VALUE(sizeof(nh_pattern), 64);
+VALUE(sizeof(nh_arrival), 24);
+VALUE(sizeof(nh_kernel_count), 24);
+VALUE(sizeof(nh_field), 40);
+VALUE(sizeof(nh_array), 24);
+VALUE(NH_OK, 0);
+VALUE(NH_FAILED, 1);
+VALUE(NH_SKIPPED, 2);
+VALUE(NH_CANCELLED, 3);
+VALUE(NH_CASE_ISOLATED, 1);
+VALUE(NH_CASE_NONBLOCKING, 2);
+VALUE(NH_CASE_ON_REQUEST, 4);
+VALUE(NH_CASE_NOT_QUICK, 8);
+VALUE(NH_CASE_SOAKS, 16);
+VALUE(NH_CASE_SWEEPS, 32);
+VALUE(NH_CASE_CLEAN, 64);
+VALUE(NH_CASE_LOGGED, 128);
+VALUE(NH_CASE_PROVES_PATH, 256);
+VALUE(NH_CASE_HAS_MARGIN, 512);
+VALUE(NH_TRAIT_ASYNC_GROUP_END, 0);
+VALUE(NH_TRAIT_NONBLOCKING_CRASH, 1);
+VALUE(NH_TRAIT_REGISTRATION, 2);
+VALUE(NH_TRAIT_FP8, 3);
+VALUE(NH_TRAIT_WINDOWS, 4);
+VALUE(NH_TRAIT_ALL_TO_ALL, 5);
+VALUE(NH_WATCH_COMPLETED, 0);
+VALUE(NH_WATCH_ERROR, 1);
+VALUE(NH_WATCH_HUNG, 2);
+VALUE(NH_WATCH_BLOCKED, 3);
+VALUE(NH_REGISTER_NONE, 0);
+VALUE(NH_REGISTER_LOCAL, 1);
+VALUE(NH_REGISTER_SYMMETRIC, 2);
+VALUE(NH_OP_PREMULTIPLIED_SUM, 5);
+VALUE(NH_OP_NONE, 6);
+VALUE(NH_SWEEP_ALL, -1);
+/* clang-format on */
+
+int main(void)
+{
+    return nh_api_version() != NH_API_VERSION;
+}
