@@ -25,10 +25,8 @@
 /* For a summary that copies its source's rows. */
 #define COPIED (NH_TABLE_KEEPS_WRONG | NH_TABLE_IN_CASE_ORDER)
 
-extern const nh_table_def *const nh_group_tables[],
-    *const nh_ordering_tables[], *const nh_decomposition_tables[],
-                                     *const nh_memory_tables[], *const nh_sweep_tables[],
-                                                                    *const nh_offload_tables[],
-                                                                        *const nh_pairs_tables[];
+typedef const nh_table_def *const table_list[];
+extern table_list nh_group_tables, nh_ordering_tables, nh_decomposition_tables, nh_memory_tables,
+    nh_sweep_tables, nh_offload_tables, nh_pairs_tables;
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "analyze/arrivals.h"
 #include "analyze/figures.h"
-#include "analyze/findings.h"
 #include "analyze/nodes.h"
 #include "analyze/suspects.h"
 #include "base/exit_code.h"

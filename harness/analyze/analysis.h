@@ -122,4 +122,10 @@ static inline const char *nh_analysis_noun(const nh_analysis *analysis)
     return analysis->run_directory ? "rank" : "process";
 }
 
+/* Wrong data, inconsistency and cuts, at any size and in either placement. Says if there are any.
+ */
+bool nh_find_faults(nh_analysis *analysis);
+/* Who is late, slow or spiky, at the chosen sizes and placement. */
+void nh_find_stragglers(nh_analysis *analysis);
+
 #endif

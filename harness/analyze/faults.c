@@ -1,4 +1,4 @@
-#include "analyze/findings.h"
+#include "analyze/analysis.h"
 
 #include "analyze/sentence.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-#include "analyze/findings.h"
+#include "analyze/analysis.h"
 
 #include "analyze/figures.h"
 #include "analyze/grid.h"
@@ -141,10 +141,9 @@ static void report_spiky(nh_sentence *w, int process)
             most = fmax(most, row->spikes[i].max_us / row->figures.avg_us);
         }
     }
-    nh_rank_set alone = {0};
+    NH_AUTO(nh_rank_set) alone = {0};
     nh_rank_set_add(&alone, process);
     nh_sentence_add_processes(w, &alone);
-    nh_rank_set_free(&alone);
     nh_text_add(&w->line, " spikes alone");
     nh_sentence_add_sizes(w, sizes, count);
     nh_sentence_end(w, ": in %zu iterations, up to %.1f times the mean.", count, most);

@@ -1,6 +1,5 @@
 #include "base/number.h"
 #include "cli/commands.h"
-#include "cli/print.h"
 #include "report/analysis.h"
 
 #include <inttypes.h>

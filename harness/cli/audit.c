@@ -1,6 +1,5 @@
 #include "report/audit.h"
 #include "cli/commands.h"
-#include "cli/print.h"
 
 typedef struct {
     bool json;

@@ -1,5 +1,4 @@
 #include "cli/commands.h"
-#include "cli/print.h"
 #include "report/diagnosis.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/launcher.h"
+#include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/exec_program.h"
 #include "journal/settings.h"
 #include "journal/writer.h"
 #include "run/libraries.h"
@@ -142,7 +142,7 @@ static bool preload(const exec_options *options, nh_error *error)
 /* Returns only after a failure, with the exit code. */
 static int become_program(const exec_options *options, nh_error *error)
 {
-    char *path = nh_program_find(options->command[0], error);
+    NH_AUTO_FREE char *path = nh_program_find(options->command[0], error);
     if (!path)
         return NH_EXIT_USAGE;
     int exit_code = NH_EXIT_SETUP;
@@ -155,7 +155,6 @@ static int become_program(const exec_options *options, nh_error *error)
             nh_error_set(error, "cannot run %s: %s", path, strerror(errno));
         }
     }
-    free(path);
     return exit_code;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/exec_program.h"
+#include "cli/commands.h"
 
 #include "base/elf_file.h"
 #include "base/files.h"

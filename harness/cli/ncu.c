@@ -1,6 +1,5 @@
 #include "base/files.h"
 #include "cli/commands.h"
-#include "cli/print.h"
 #include "formats/ncu_contract.h"
 #include "report/json_writer.h"
 #include "table/csv_scan.h"

@@ -1,6 +1,5 @@
 #include "report/nsys.h"
 #include "cli/commands.h"
-#include "cli/print.h"
 #include "table/csv_scan.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cli/print.h"
+#include "cli/commands.h"
 
 #include "base/files.h"
 #include "base/memory.h"

@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "base/memory.h"
 #include "cli/commands.h"
 #include "compare/regression_check.h"
 #include "formats/baseline.h"
@@ -28,7 +29,7 @@ static const nh_syntax syntax = {
 static int report(const nh_run_data *run, const reduce_options *options)
 {
     const char *out = options->out ? options->out : options->run_dir;
-    nh_summary summary;
+    NH_AUTO(nh_summary) summary = {0};
     nh_summarise(run, &summary);
     bool in_place = nh_same_file(out, options->run_dir);
     bool keep_inputs =
@@ -47,9 +48,7 @@ static int report(const nh_run_data *run, const reduce_options *options)
     } else {
         nh_complain("%s. Choose another place with --out", error.message);
     }
-    int exit_code = written ? summary.exit_code : NH_EXIT_USAGE;
-    nh_summary_free(&summary);
-    return exit_code;
+    return written ? summary.exit_code : NH_EXIT_USAGE;
 }
 
 static int reduce(int argc, char **argv, nh_error *error)

@@ -1,8 +1,8 @@
 #include "base/clock.h"
 #include "base/launcher.h"
+#include "base/memory.h"
 #include "cli/commands.h"
 #include "run/libraries.h"
-#include "run/nccl_wheel.h"
 #include "run/options.h"
 
 #include <errno.h>
@@ -47,7 +47,7 @@ static bool choose_libraries(const nh_run_options *options, const char *runner, 
     unsetenv(NH_ENV_NCCL_WHEEL);
     if (options->sim || options->nccl || !loader_lacks_nccl(runner))
         return nh_libraries_choose(options->sim, options->nccl, error);
-    char *wheel = nh_nccl_wheel_find();
+    NH_AUTO_FREE char *wheel = nh_nccl_wheel_find();
     if (!wheel)
         return nh_error_set(
             error,
@@ -55,9 +55,7 @@ static bool choose_libraries(const nh_run_options *options, const char *runner, 
             "wheel is installed in the usual places. Name it with --nccl PATH. To try the harness "
             "without a GPU, add --sim");
     setenv(NH_ENV_NCCL_WHEEL, "1", 1);
-    bool ok = nh_libraries_choose(false, wheel, error);
-    free(wheel);
-    return ok;
+    return nh_libraries_choose(false, wheel, error);
 }
 
 static void become_runner(char *runner, int argc, char **argv, nh_error *error)
@@ -71,12 +69,11 @@ static void become_runner(char *runner, int argc, char **argv, nh_error *error)
 
 static int run(int argc, char **argv, nh_error *error)
 {
-    nh_run_options options;
+    NH_AUTO(nh_run_options) options = {0};
     bool usable = nh_run_options_parse(argc, argv, &options, error);
     NH_AUTO_FREE char *runner = usable ? nh_own_file(NH_RUNNER_FILE, error) : NULL;
     if (runner && choose_libraries(&options, runner, error))
         become_runner(runner, argc, argv, error);
-    nh_run_options_free(&options);
     return refuse(usable ? NH_EXIT_SETUP : NH_EXIT_USAGE, error);
 }
 

@@ -1,4 +1,4 @@
-#include "compare/cells.h"
+#include "compare/compare.h"
 
 #include "base/memory.h"
 #include "base/stats.h"

@@ -2,8 +2,6 @@
 
 #include "base/exit_code.h"
 #include "base/memory.h"
-#include "compare/cells.h"
-#include "compare/facts.h"
 #include "compare/judge_cell.h"
 #include "nccl/collectives.h"
 #include "table/table_set.h"
@@ -198,12 +196,11 @@ bool nh_compare(const nh_run_set *baseline, const nh_run_set *latest, nh_compare
 
 bool nh_compare_in_advance(const nh_run_set *baseline, const nh_run_set *latest, nh_error *error)
 {
-    nh_comparison comparison;
+    NH_AUTO(nh_comparison) comparison = {0};
     bool ok = begin(baseline, latest, &comparison, error);
     if (ok && comparison.problems.count)
         ok = nh_error_set(error, "%s", comparison.problems.items[0]);
     if (ok && !judge_cases(&comparison))
         ok = nh_error_set(error, "not comparable: %s has none of this run's cases", baseline->name);
-    nh_comparison_free(&comparison);
     return ok;
 }

@@ -14,4 +14,11 @@ bool nh_compare(const nh_run_set *baseline, const nh_run_set *latest, nh_compare
 /* The part of that which is known before a run has samples. Fails for a flawed baseline too. */
 bool nh_compare_in_advance(const nh_run_set *baseline, const nh_run_set *latest, nh_error *error);
 
+/* Fails at the first field that differs, and warns of one that a run set does not give. */
+bool nh_facts_agree(nh_comparison *comparison, nh_error *error);
+void nh_facts_list_changes(nh_comparison *comparison);
+bool nh_facts_hold(const nh_comparison *comparison, const char *key, const char *value);
+/* Sorts the samples of a comparison's runs into cells, and judges each. */
+void nh_cells_judge(nh_comparison *comparison);
+
 #endif

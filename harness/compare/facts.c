@@ -1,4 +1,4 @@
-#include "compare/facts.h"
+#include "compare/compare.h"
 
 #include "base/memory.h"
 

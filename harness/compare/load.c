@@ -101,10 +101,9 @@ static bool load_run(loader *l, const char *path)
     bool ok =
         nh_run_data_load(path, &data, l->error) && find_variant(l, path, &data.manifest, &index);
     if (ok) {
-        nh_summary summary;
+        NH_AUTO(nh_summary) summary = {0};
         nh_summarise(&data, &summary);
         take_variant(l, path, &summary, index);
-        nh_summary_free(&summary);
     }
     return ok;
 }

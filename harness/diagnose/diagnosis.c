@@ -1,7 +1,7 @@
 #include "diagnose/diagnosis.h"
 
 #include "base/memory.h"
-#include "diagnose/watch.h"
+#include "diagnose/journal_set.h"
 
 #include <stdlib.h>
 

@@ -108,12 +108,11 @@ static void tell_never_joined(nh_finding_report *report, const nh_journal_findin
     for (const nh_comm_rank *p = comm->comm_ranks; p < comm->comm_ranks + comm->comm_rank_count;
          p++)
         nh_rank_groups_place(report, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->made);
-    nh_rank_set joined = {0};
+    NH_AUTO(nh_rank_set) joined = {0};
     nh_rank_groups_gather(report, NH_ROLE_CALLED, &joined);
     nh_rank_group *missing = NH_APPEND(report->rank_groups, report->rank_group_count);
     *missing = (nh_rank_group){.role = NH_ROLE_ABSENT, .comm = comm->identity};
     nh_rank_set_add_missing(&missing->ranks, &joined, comm->size);
-    nh_rank_set_free(&joined);
     name_ranks(report, NH_ROLE_ABSENT);
     nh_text_add(&report->text, " never joined: no journal has an init with this id and rank");
     const nh_comm_rank *first = comm->comm_ranks;

@@ -1,7 +1,6 @@
 #include "diagnose/findings.h"
 
 #include "base/memory.h"
-#include "diagnose/waits.h"
 
 #include <stdlib.h>
 

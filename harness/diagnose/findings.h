@@ -63,5 +63,8 @@ bool nh_call_is_unreturned(const nh_journal_file *file, const nh_call *call);
 bool nh_comm_rank_left_group_open(const nh_comm_rank *comm_rank);
 /* Whether a rank that has not begun its teardown holds up those that have. */
 bool nh_comm_rank_delays_teardown(const nh_comm_rank *comm_rank);
+/* Follows who waits for whom, across communicators. Adds a finding for each job's first cycle, and
+ * marks the threads that are held up. */
+void nh_waits_trace(nh_journal_set *journals, nh_journal_findings *findings);
 
 #endif

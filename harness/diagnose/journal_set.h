@@ -69,4 +69,10 @@ nh_communicator *nh_journal_set_comm(const nh_journal_set *journals, uint64_t id
 nh_comm_rank *nh_comm_rank_at(const nh_communicator *comm, int rank);
 nh_thread *nh_comm_rank_thread(const nh_comm_rank *comm_rank);
 
+/* Loads the journal set, and watches the processes that are alive for `wait_s`. If that is
+ * negative, the jobs' own pace decides. Free the journal set after a failure too. */
+bool nh_journal_set_watch(const char *directory, double wait_s, nh_journal_set *journals,
+                          nh_error *error);
+double nh_seconds_since(int64_t time_ns);
+
 #endif

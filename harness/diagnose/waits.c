@@ -1,7 +1,7 @@
 /* The graph's nodes are the slots, then each thread's next call, then the launches. A slot waits
  * for the launches ahead of its calls, and for the next call of each thread that is absent from it.
  * A launch waits for the one before and for its slots, and a thread's next call for its slots. */
-#include "diagnose/waits.h"
+#include "diagnose/findings.h"
 
 #include "base/memory.h"
 #include "diagnose/graph.h"

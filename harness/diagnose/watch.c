@@ -1,4 +1,4 @@
-#include "diagnose/watch.h"
+#include "diagnose/journal_set.h"
 
 #include "base/clock.h"
 #include "base/memory.h"

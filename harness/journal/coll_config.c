@@ -1,4 +1,4 @@
-#include "journal/coll_config.h"
+#include "journal/recorder.h"
 
 #include "base/memory.h"
 

@@ -54,7 +54,7 @@ static void narrow_to_frozen(const nh_rank_state *rank_states, nh_rank_set *susp
 static void localise(const nh_rank_state *rank_states, const nh_history *histories, int rank_count,
                      const nh_rank_set *places, nh_rank_set *culprits, nh_text *detail)
 {
-    nh_divergence divergence;
+    NH_AUTO(nh_divergence) divergence = {0};
     bool diverged = nh_divergence_find(histories, rank_count, &divergence);
     const nh_rank_set *absent = nh_divergence_absent(&divergence);
     if (diverged) {
@@ -70,7 +70,6 @@ static void localise(const nh_rank_state *rank_states, const nh_history *histori
         nh_text_separate(detail, "; ");
         nh_text_add(detail, "all ranks issued the same calls, so the journals cannot localise it");
     }
-    nh_divergence_free(&divergence);
 }
 
 void nh_hang_explain(const nh_rank_state *rank_states, const nh_history *histories, int rank_count,

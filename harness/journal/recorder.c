@@ -1,12 +1,9 @@
 #include "journal/recorder.h"
 
 #include "base/memory.h"
-#include "journal/coll_config.h"
 #include "journal/journal.h"
 #include "journal/next.h"
 #include "journal/numbering.h"
-#include "journal/sites.h"
-#include "journal/trace.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #define NH_JOURNAL_RECORDER_H
 
 #include "journal/comms.h"
+#include "journal/ring.h"
 
 #define NH_EXPORT __attribute__((visibility("default")))
 
@@ -55,5 +56,19 @@ ncclResult_t nh_recorder_group_start(nh_pending *entry);
 /* `end` closes NCCL's group. If it only `pretends`, the group's calls are never launched. */
 ncclResult_t nh_recorder_group_end(nh_pending *entry, ncclResult_t (*end)(void *), void *argument,
                                    bool pretends);
+
+/* Asks the loader only for the first call from each module. */
+uint64_t nh_sites_encode(nh_ring *ring, uintptr_t address);
+/* For when calls start to go to another ring. Also safe in the child of a fork. */
+void nh_sites_forget(void);
+
+/* Made at the first call, so that shells and launchers leave none. NULL if the process is not
+ * traced, or the file cannot be made. */
+nh_ring *nh_trace_ring(void);
+/* In the child of a fork, which gets a journal of its own. */
+void nh_trace_forget(void);
+
+/* A copy that outlives the call, for free(); NULL for NULL. Extensions stay the caller's. */
+void *nh_coll_config_copy(const void *config);
 
 #endif

@@ -1,4 +1,4 @@
-#include "journal/sites.h"
+#include "journal/recorder.h"
 
 #include "base/memory.h"
 

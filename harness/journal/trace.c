@@ -1,4 +1,4 @@
-#include "journal/trace.h"
+#include "journal/recorder.h"
 
 #include "base/launcher.h"
 #include "base/memory.h"

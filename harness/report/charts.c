@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "nccl/collectives.h"
 #include "report/document.h"
-#include "report/heat_map.h"
 #include "report/plot.h"
 #include "report/sections.h"
 

@@ -110,7 +110,7 @@ static int gravest_first(const void *a, const void *b)
 
 static void add_cells(const nh_comparison *comparison, bool every_cell, nh_document *document)
 {
-    const nh_cell **listed = NULL;
+    NH_AUTO_FREE const nh_cell **listed = NULL;
     size_t count = 0;
     for (size_t i = 0; i < comparison->cell_count; i++)
         if (every_cell || is_notable(&comparison->cells[i]))
@@ -127,7 +127,6 @@ static void add_cells(const nh_comparison *comparison, bool every_cell, nh_docum
     if (shown < count)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %zu more, in comparison.csv.",
                         count - shown);
-    free(listed);
 }
 
 static void add_method(const nh_comparison *comparison, nh_document *document)

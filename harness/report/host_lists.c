@@ -1,4 +1,4 @@
-#include "report/host_lists.h"
+#include "report/report.h"
 
 #include "base/files.h"
 #include "base/memory.h"

@@ -1,8 +1,7 @@
-#include "report/html.h"
+#include "report/report.h"
 
 #include "base/memory.h"
 #include "report/charts.h"
-#include "report/html_style.h"
 #include "report/sections.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "report/html_style.h"
+#include "report/charts.h"
 
 const char nh_html_style[] =
     ":root{color-scheme:light dark;--page:#fff;--card:#f6f7f9;--ink:#1c2128;--dim:#57606a;\n"

@@ -1,4 +1,4 @@
-#include "report/json.h"
+#include "report/report.h"
 
 #include "report/comparison.h"
 

@@ -1,4 +1,4 @@
-#include "report/junit.h"
+#include "report/report.h"
 
 #include "base/memory.h"
 #include "report/comparison.h"

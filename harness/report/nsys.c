@@ -157,7 +157,7 @@ void nh_nsys_to_json(const nh_nsys_report *report, nh_text *out)
 
 void nh_nsys_to_csv(const nh_nsys_report *report, nh_text *out)
 {
-    nh_rows rows = {0};
+    NH_AUTO(nh_rows) rows = {0};
     for (size_t i = 0; i < report->count; i++) {
         const nh_nsys_group *group = report->parts[i].group;
         for (size_t k = 0; report->parts[i].counted && k < group->count; k++) {
@@ -176,5 +176,4 @@ void nh_nsys_to_csv(const nh_nsys_report *report, nh_text *out)
         }
     }
     nh_csv_add_table(out, nh_built_in("kernel_summary"), &rows);
-    nh_rows_free(&rows);
 }

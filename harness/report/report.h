@@ -1,4 +1,4 @@
-/* Writes a summary's files. Each is replaced in one step. */
+/* A summary's files. Each is replaced in one step. */
 #ifndef NH_REPORT_REPORT_H
 #define NH_REPORT_REPORT_H
 
@@ -9,5 +9,14 @@ bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_e
  * recorded run was read from. */
 bool nh_report_write_all(const nh_summary *summary, const char *directory, bool keep_inputs,
                          nh_error *error);
+void nh_summary_to_json(const nh_summary *summary, nh_text *out);
+/* report.html: one page that needs no script, no other file and no network. */
+void nh_summary_to_html(const nh_summary *summary, nh_text *out);
+void nh_summary_to_junit(const nh_summary *summary, nh_text *out);
+
+/* The hosts found bad, or good, between commas. */
+void nh_text_add_hosts(nh_text *list, const nh_summary *summary, bool bad);
+/* bad_hosts.txt and good_hosts.txt, if the run came to a verdict on its hosts. */
+bool nh_report_write_host_lists(const nh_summary *summary, const char *directory, nh_error *error);
 
 #endif

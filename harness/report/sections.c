@@ -2,9 +2,7 @@
 
 #include "base/memory.h"
 #include "report/comparison.h"
-#include "report/figure_sections.h"
-#include "report/host_lists.h"
-#include "report/table_sections.h"
+#include "report/report.h"
 #include "results/devices.h"
 
 #include <fnmatch.h>
@@ -98,7 +96,7 @@ static void add_culprit_host(const nh_summary *summary, const culprit_host *host
 
 static void add_culprits(const nh_summary *summary, nh_document *document)
 {
-    nh_rank_set all = {0};
+    NH_AUTO(nh_rank_set) all = {0};
     for (size_t i = 0; i < summary->case_count; i++)
         nh_rank_set_add_all(&all, &summary->cases[i].culprits);
     if (!all.count)
@@ -126,7 +124,6 @@ static void add_culprits(const nh_summary *summary, nh_document *document)
     }
     if (unlisted)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %d ranks on other hosts.", unlisted);
-    nh_rank_set_free(&all);
 }
 
 void nh_sections_figures(const nh_summary *summary, nh_document *document)

@@ -23,4 +23,12 @@ void nh_sections_cases(const nh_summary *summary, nh_document *document);
 /* The whole report: the verdict, then findings, tables and cases. */
 void nh_sections_all(const nh_summary *summary, nh_document *document);
 
+/* The figures whose wording no declaration can give. */
+void nh_sections_completion(const nh_summary *summary, nh_document *document);
+void nh_sections_measurements(const nh_summary *summary, nh_document *document);
+void nh_sections_sweeps(const nh_summary *summary, nh_document *document);
+/* The summary tables in the reports, as their declarations say. Those whose place is
+ * NH_TABLE_FINDING, NH_TABLE_LONG, or 0 for neither. */
+void nh_sections_declared(const nh_summary *summary, unsigned place, nh_document *document);
+
 #endif

@@ -1,4 +1,4 @@
-#include "report/table_sections.h"
+#include "report/sections.h"
 
 #include "base/memory.h"
 #include "base/number.h"

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "nccl/collectives.h"
 #include "nccl/release.h"
-#include "run/schedule.h"
 #include "run/select.h"
 
 #include <stdlib.h>

@@ -40,5 +40,7 @@ bool nh_job_isolates(const nh_job *job, const nh_job_case *item, int nccl_versio
 size_t *nh_job_order(const nh_job *job, int nccl_version);
 /* `item` is NULL for the set-up. */
 double nh_job_timeout_s(const nh_job *job, const nh_job_case *item);
+/* Turns the selected cases into launches: once for each variant, again and again. */
+bool nh_schedule_launches(nh_job *job, nh_error *error);
 
 #endif

@@ -16,4 +16,8 @@ bool nh_libraries_choose(bool sim, const char *nccl, nh_error *error);
 /* Set if the NCCL in use was found as a wheel. */
 #define NH_ENV_NCCL_WHEEL "NH_NCCL_WHEEL"
 
+/* The library of the first nvidia-nccl wheel in the usual places, for the caller to free; or NULL.
+ */
+char *nh_nccl_wheel_find(void);
+
 #endif

@@ -1,4 +1,4 @@
-#include "run/nccl_wheel.h"
+#include "run/libraries.h"
 
 #include "base/memory.h"
 #include "base/text.h"

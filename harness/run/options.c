@@ -239,7 +239,7 @@ static unsigned needs(const nh_run_options *options, const nh_syntax *syntax, co
 
 void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsigned with)
 {
-    nh_run_options usual;
+    NH_AUTO(nh_run_options) usual = {0};
     nh_error error;
     parse(options->quick, (char *[]){"--quick"}, &usual, &error);
     if (options->variant_specs.count)
@@ -254,7 +254,6 @@ void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsig
                 add_option(text, option, value, (const char *)&usual + option->offset);
         }
     }
-    nh_run_options_free(&usual);
 }
 
 void nh_run_options_free(nh_run_options *options)

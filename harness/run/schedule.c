@@ -1,4 +1,4 @@
-#include "run/schedule.h"
+#include "run/job.h"
 
 #include "base/memory.h"
 #include "table/launch.h"

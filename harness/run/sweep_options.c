@@ -6,12 +6,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define FLAG(letter_, name_, kind_, field, value_name_, least, most, help_)                        \
-    {                                                                                              \
-        .letter = (letter_), .name = (name_), .kind = NH_OPTION_##kind_,                           \
-        .offset = offsetof(nh_sweep_flags, field), .value_name = (value_name_), .min = (least),    \
-        .max = (most), .help = (help_)                                                             \
-    }
+#define NH_OPTIONS nh_sweep_flags
+#define FLAG(letter_, name, kind, field, value_name, least, most, help)                            \
+    NH_OPTION(name, kind, field, value_name, help, .letter = (letter_), .min = (least),            \
+              .max = (most))
 
 static const nh_option table[] = {
     FLAG('b', "minbytes", SIZE, settings.min_bytes, "SIZE", 0, 0x1p50,

@@ -59,7 +59,7 @@ static void add_variant(nh_variants *variants, const char *name, const char *set
 
 static bool parse_spec(const char *spec, nh_variants *variants, nh_error *error)
 {
-    char *name = nh_strdup(spec);
+    NH_AUTO_FREE char *name = nh_strdup(spec);
     char *colon = strchr(name, ':');
     const char *settings = colon ? colon + 1 : "";
     if (colon)
@@ -67,7 +67,6 @@ static bool parse_spec(const char *spec, nh_variants *variants, nh_error *error)
     bool ok = nh_variant_is_name(name) && (!*settings || starts_setting(settings));
     if (ok)
         add_variant(variants, name, settings);
-    free(name);
     return ok || nh_error_set(error,
                               "--variant takes NAME:nccl=PATH or NAME:VARIABLE=VALUE,..., with up "
                               "to %d letters, digits, '.', '-' and '_' in the name; not '%s'",

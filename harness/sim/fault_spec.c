@@ -8,69 +8,14 @@
 
 typedef enum { AT_ANY, AT_NCCL, AT_TRANSFER, AT_DEFAULT_ONLY } reach;
 
+#define KIND(id, ...) {__VA_ARGS__},
 static const struct {
     const char *name;
-    const char *call; /* the default */
+    const char *call;
+    reach reach;
     const char *value_key;
     int64_t value;
-    reach reach;
-} kinds[NH_INJECT_KIND_COUNT] = {
-    [NH_INJECT_ERROR] = {.name = "error", .call = "collective", .value_key = "code", .value = 3},
-    [NH_INJECT_SWALLOW] = {.name = "swallow", .call = "ncclGroupEnd", .reach = AT_NCCL},
-    [NH_INJECT_HANG] = {.name = "hang", .call = "collective"},
-    [NH_INJECT_CRASH] = {.name = "crash", .call = "collective"},
-    [NH_INJECT_KILL] = {.name = "kill", .call = "collective"},
-    [NH_INJECT_SLOW] = {.name = "slow", .call = "collective", .value_key = "ms", .value = 100},
-    [NH_INJECT_CORRUPT] = {.name = "corrupt", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_CLOBBER] = {.name = "clobber", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_OVERRUN] = {.name = "overrun", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_DROP] = {.name = "drop", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_SWAP] = {.name = "swap", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_STALE] = {.name = "stale", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_UNORDERED] = {.name = "unordered", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_EXTRA_KERNEL] = {.name = "extra-kernel", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_OLD_GPU] = {.name = "old-gpu",
-                           .call = "cudaDeviceGetAttribute",
-                           .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_STALL] = {.name = "stall", .call = "collective", .reach = AT_TRANSFER},
-    [NH_INJECT_LEAK] = {.name = "leak", .call = "teardown", .value_key = "mib", .value = 8},
-    [NH_INJECT_NEIGHBOUR] = {.name = "neighbour",
-                             .call = "cudaMemGetInfo",
-                             .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_EARLY_LAUNCH] = {.name = "early-launch",
-                                .call = "ncclGroupEnd",
-                                .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_MISMATCH_ERROR] = {.name = "mismatch-error",
-                                  .call = "collective",
-                                  .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_MISMATCH_GARBAGE] = {.name = "mismatch-garbage",
-                                    .call = "collective",
-                                    .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_EXCLUSIVE] = {.name = "exclusive",
-                             .call = "cudaSetDevice",
-                             .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_OLD_DRIVER] = {.name = "old-driver",
-                              .call = "cudaDriverGetVersion",
-                              .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_NO_MULTICAST] = {.name = "no-multicast",
-                                .call = "cudaDeviceGetAttribute",
-                                .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_OLD_PLUGIN_ABI] = {.name = "old-plugin-abi",
-                                  .call = "init",
-                                  .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_OFFLOAD_SETUP] = {.name = "offload-setup", .call = "init", .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_IDLE_OFFLOAD] = {.name = "idle-offload",
-                                .call = "collective",
-                                .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_STRAY_OFFLOAD] = {.name = "stray-offload",
-                                 .call = "collective",
-                                 .reach = AT_DEFAULT_ONLY},
-    [NH_INJECT_SLOW_NET] = {.name = "slow-net",
-                            .call = "collective",
-                            .value_key = "ms",
-                            .value = 100,
-                            .reach = AT_DEFAULT_ONLY},
-};
+} kinds[] = {NH_INJECTIONS(KIND)};
 
 #define INITS                                                                                      \
     "ncclCommInitRank", "ncclCommInitRankConfig", "ncclCommInitAll", "ncclCommInitRankScalable"
@@ -175,7 +120,7 @@ bool nh_injection_covers(const nh_injection *fault, const char *function)
 
 static bool parse_kind(const char *name, nh_injection *fault, nh_error *error)
 {
-    nh_text names = {0};
+    NH_AUTO(nh_text) names = {0};
     nh_injection_kind kind = 0;
     for (; kind < NH_INJECT_KIND_COUNT && strcmp(kinds[kind].name, name) != 0; kind++)
         nh_text_printf(&names, "%s%s", kind ? ", " : "", kinds[kind].name);
@@ -188,7 +133,6 @@ static bool parse_kind(const char *name, nh_injection *fault, nh_error *error)
                                 .host = -1,
                                 .peer = -1,
                                 .value = kinds[kind].value};
-    nh_text_free(&names);
     return kind < NH_INJECT_KIND_COUNT;
 }
 
@@ -235,11 +179,10 @@ static bool parse_setting(char *setting, nh_injection *fault, nh_error *error)
 
 bool nh_injection_parse(const char *spec, nh_injection *fault, nh_error *error)
 {
-    char *copy = nh_strdup(spec);
+    NH_AUTO_FREE char *copy = nh_strdup(spec);
     char *rest = copy;
     bool ok = parse_kind(strsep(&rest, ":"), fault, error);
     while (ok && rest)
         ok = parse_setting(strsep(&rest, ",:"), fault, error);
-    free(copy);
     return ok;
 }

@@ -6,38 +6,42 @@
 
 #include <stdint.h>
 
-typedef enum {
-    NH_INJECT_ERROR,
-    NH_INJECT_SWALLOW,
-    NH_INJECT_HANG,
-    NH_INJECT_CRASH,
-    NH_INJECT_KILL,
-    NH_INJECT_SLOW,
-    NH_INJECT_CORRUPT, /* from here to NH_INJECT_STALL they strike a kernel */
-    NH_INJECT_CLOBBER,
-    NH_INJECT_OVERRUN,
-    NH_INJECT_DROP,
-    NH_INJECT_SWAP,
-    NH_INJECT_STALE,
-    NH_INJECT_UNORDERED,
-    NH_INJECT_EXTRA_KERNEL,
-    NH_INJECT_STALL,
-    NH_INJECT_LEAK,
-    NH_INJECT_NEIGHBOUR,
-    NH_INJECT_EARLY_LAUNCH,
-    NH_INJECT_MISMATCH_ERROR,
-    NH_INJECT_MISMATCH_GARBAGE,
-    NH_INJECT_EXCLUSIVE,
-    NH_INJECT_OLD_GPU,
-    NH_INJECT_OLD_DRIVER,
-    NH_INJECT_NO_MULTICAST,
-    NH_INJECT_OLD_PLUGIN_ABI,
-    NH_INJECT_OFFLOAD_SETUP,
-    NH_INJECT_IDLE_OFFLOAD,
-    NH_INJECT_STRAY_OFFLOAD,
-    NH_INJECT_SLOW_NET,
-    NH_INJECT_KIND_COUNT,
-} nh_injection_kind;
+/* The name, the default call, where else it may strike, and the key and default of its value.
+ * Those from CORRUPT to STALL strike a kernel. */
+/* clang-format off */
+#define NH_INJECTIONS(X) \
+    X(ERROR, "error", "collective", AT_ANY, "code", 3) \
+    X(SWALLOW, "swallow", "ncclGroupEnd", AT_NCCL, NULL, 0) \
+    X(HANG, "hang", "collective", AT_ANY, NULL, 0) \
+    X(CRASH, "crash", "collective", AT_ANY, NULL, 0) \
+    X(KILL, "kill", "collective", AT_ANY, NULL, 0) \
+    X(SLOW, "slow", "collective", AT_ANY, "ms", 100) \
+    X(CORRUPT, "corrupt", "collective", AT_TRANSFER, NULL, 0) \
+    X(CLOBBER, "clobber", "collective", AT_TRANSFER, NULL, 0) \
+    X(OVERRUN, "overrun", "collective", AT_TRANSFER, NULL, 0) \
+    X(DROP, "drop", "collective", AT_TRANSFER, NULL, 0) \
+    X(SWAP, "swap", "collective", AT_TRANSFER, NULL, 0) \
+    X(STALE, "stale", "collective", AT_TRANSFER, NULL, 0) \
+    X(UNORDERED, "unordered", "collective", AT_TRANSFER, NULL, 0) \
+    X(EXTRA_KERNEL, "extra-kernel", "collective", AT_TRANSFER, NULL, 0) \
+    X(STALL, "stall", "collective", AT_TRANSFER, NULL, 0) \
+    X(LEAK, "leak", "teardown", AT_ANY, "mib", 8) \
+    X(NEIGHBOUR, "neighbour", "cudaMemGetInfo", AT_DEFAULT_ONLY, NULL, 0) \
+    X(EARLY_LAUNCH, "early-launch", "ncclGroupEnd", AT_DEFAULT_ONLY, NULL, 0) \
+    X(MISMATCH_ERROR, "mismatch-error", "collective", AT_DEFAULT_ONLY, NULL, 0) \
+    X(MISMATCH_GARBAGE, "mismatch-garbage", "collective", AT_DEFAULT_ONLY, NULL, 0) \
+    X(EXCLUSIVE, "exclusive", "cudaSetDevice", AT_DEFAULT_ONLY, NULL, 0) \
+    X(OLD_GPU, "old-gpu", "cudaDeviceGetAttribute", AT_DEFAULT_ONLY, NULL, 0) \
+    X(OLD_DRIVER, "old-driver", "cudaDriverGetVersion", AT_DEFAULT_ONLY, NULL, 0) \
+    X(NO_MULTICAST, "no-multicast", "cudaDeviceGetAttribute", AT_DEFAULT_ONLY, NULL, 0) \
+    X(OLD_PLUGIN_ABI, "old-plugin-abi", "init", AT_DEFAULT_ONLY, NULL, 0) \
+    X(OFFLOAD_SETUP, "offload-setup", "init", AT_DEFAULT_ONLY, NULL, 0) \
+    X(IDLE_OFFLOAD, "idle-offload", "collective", AT_DEFAULT_ONLY, NULL, 0) \
+    X(STRAY_OFFLOAD, "stray-offload", "collective", AT_DEFAULT_ONLY, NULL, 0) \
+    X(SLOW_NET, "slow-net", "collective", AT_DEFAULT_ONLY, "ms", 100)
+/* clang-format on */
+#define NH_INJECTION_ID(id, ...) NH_INJECT_##id,
+typedef enum { NH_INJECTIONS(NH_INJECTION_ID) NH_INJECT_KIND_COUNT } nh_injection_kind;
 
 typedef struct {
     nh_injection_kind kind;

@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "compare/regression_check.h"
 #include "formats/run_directory.h"
-#include "report/html.h"
 #include "report/report.h"
 
 #include <stdio.h>

@@ -1,8 +1,6 @@
 #include "reduction.h"
 
-#include "report/html.h"
-#include "report/json.h"
-#include "report/junit.h"
+#include "report/report.h"
 #include "report/sections.h"
 
 #include <yajl/yajl_tree.h>

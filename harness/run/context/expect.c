@@ -88,14 +88,13 @@ nh_status nh_path_check_expectations(nh_case *c, bool *any)
                                     {.collnet = expected->collnet}};
     nh_status status = NH_OK;
     for (size_t i = 0; status == NH_OK && i < NH_COUNT(each); i++) {
-        nh_judgements judgements = {0};
+        NH_AUTO(nh_judgements) judgements = {0};
         if (!nh_expectations_any(&each[i]))
             continue;
         if (each[i].nvls || each[i].collnet)
             NH_TRY(exercise_offload(c, each[i].nvls));
         nh_expectations_judge(&each[i], &c->path->log, &judgements);
         status = settle(c, &judgements.items[0], each[i].net != NULL);
-        nh_judgements_free(&judgements);
     }
     return status;
 }

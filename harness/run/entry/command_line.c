@@ -1,4 +1,4 @@
-#include "run/entry/command_line.h"
+#include "run/entry/entry.h"
 
 #include "base/memory.h"
 #include "base/program.h"

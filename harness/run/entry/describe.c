@@ -1,4 +1,4 @@
-#include "run/entry/describe.h"
+#include "run/entry/entry.h"
 
 #include "base/exit_code.h"
 #include "base/memory.h"

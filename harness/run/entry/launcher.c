@@ -1,7 +1,6 @@
-#include "run/entry/launcher.h"
 
 #include "base/memory.h"
-#include "run/entry/command_line.h"
+#include "run/entry/entry.h"
 #include "run/options.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "run/entry/local_ranks.h"
+#include "run/entry/entry.h"
 
 #include "base/exit_code.h"
 #include "base/files.h"
@@ -9,7 +9,6 @@
 #include "report/report.h"
 #include "report/terminal.h"
 #include "run/context/probe.h"
-#include "run/entry/launcher.h"
 #include "run/launch_record.h"
 #include "run/sim_options.h"
 
@@ -153,7 +152,7 @@ static int reduce(const char *directory)
     nh_complain("the ranks were killed, so the report is made from their files");
     bool ok = nh_run_data_load(directory, &run, &error);
     if (ok) {
-        nh_summary summary;
+        NH_AUTO(nh_summary) summary = {0};
         nh_summarise(&run, &summary);
         ok = nh_report_write_all(&summary, directory, false, &error);
         for (size_t i = 0; i < summary.case_count; i++)
@@ -161,7 +160,6 @@ static int reduce(const char *directory)
                 nh_print_case(&summary, &summary.cases[i], 0);
         nh_print_ending(&summary, ok ? directory : NULL);
         exit_code = summary.exit_code ? summary.exit_code : exit_code;
-        nh_summary_free(&summary);
     }
     if (!ok)
         nh_complain("%s", error.message);
@@ -171,7 +169,7 @@ static int reduce(const char *directory)
 static int run_ranks(int rank_count)
 {
     nh_launch_record record;
-    nh_text launcher_output = {0};
+    NH_AUTO(nh_text) launcher_output = {0};
     int status = launch(rank_count, &record, &launcher_output);
     if (status == -1) {
         nh_complain("-g cannot start a process: %s", strerror(errno));
@@ -182,7 +180,6 @@ static int run_ranks(int rank_count)
     bool explained = signalled || (record.ended && (record.exit_code || !status));
     if (!explained)
         fputs(nh_text_str(&launcher_output), stderr);
-    nh_text_free(&launcher_output);
     if (record.ended && explained)
         return record.exit_code;
     if (!record.ended && *record.directory)

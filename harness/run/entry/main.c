@@ -4,10 +4,7 @@
 #include "base/program.h"
 #include "mpi/link.h"
 #include "run/context/serve.h"
-#include "run/entry/command_line.h"
-#include "run/entry/describe.h"
-#include "run/entry/local_ranks.h"
-#include "run/entry/restart.h"
+#include "run/entry/entry.h"
 #include "run/supervisor/supervisor.h"
 
 #include <nccl_harness/nccl_harness.h>

@@ -1,10 +1,9 @@
-#include "run/entry/restart.h"
 
 #include "base/files.h"
 #include "base/memory.h"
 #include "journal/journal.h"
 #include "mpi/link.h"
-#include "run/entry/command_line.h"
+#include "run/entry/entry.h"
 #include "run/libraries.h"
 #include "run/loader.h"
 #include "sim/settings.h"
@@ -83,13 +82,12 @@ static bool explain_too_late(const nh_run_options *options, nh_error *error)
 bool nh_restart_if_needed(const nh_run_options *options, nh_error *error)
 {
     bool restarted = was_restarted();
-    char *nccl_path = options->nccl ? nh_loader_find_nccl(options->nccl, error) : NULL;
+    NH_AUTO_FREE char *nccl_path = options->nccl ? nh_loader_find_nccl(options->nccl, error) : NULL;
     if (options->nccl && !nccl_path)
         return false;
     if (nccl_path)
         setenv(NH_ENV_EXPECT_NCCL, nccl_path, 1);
     bool ready = has_libraries(options->sim, nccl_path);
-    free(nccl_path);
     if (!ready && !restarted)
         return nh_link_was_initialised() ? explain_too_late(options, error)
                                          : restart(options, error);

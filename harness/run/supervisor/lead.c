@@ -173,7 +173,7 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
         return verdict->exit_code ? verdict->exit_code : NH_EXIT_USAGE;
     }
     nh_launch_record_directory(run_writer->directory.data);
-    size_t *order = nh_job_order(lead->job, roster->probes[0].nccl_version);
+    NH_AUTO_FREE size_t *order = nh_job_order(lead->job, roster->probes[0].nccl_version);
     nh_describe_run(lead->job, order, roster, variant_probes, lead->member->placement.link.library,
                     &run_writer->data.manifest);
     for (size_t i = 0; i < verdict->warnings.count; i++)
@@ -184,7 +184,6 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
     if (work.exit_code) {
         nh_strings_add(&verdict->errors, error.message);
         nh_run_writer_give_back(run_writer);
-        free(order);
         return work.exit_code;
     }
     bool written = nh_run_writer_write_manifest(run_writer, &error);
@@ -195,7 +194,6 @@ static int run(nh_lead *lead, const nh_roster *roster, const nh_probe *variant_p
     }
     if (written && !verdict->exit_code)
         run_cases(lead, order);
-    free(order);
 
     if (!written) {
         nh_strings_add(&verdict->errors, error.message);

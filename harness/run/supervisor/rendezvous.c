@@ -76,7 +76,7 @@ static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state 
                                            .count = participant->payload.length / sizeof(nh_call),
                                            .wrapped = participant->exchange.wrapped};
     }
-    nh_divergence found;
+    NH_AUTO(nh_divergence) found = {0};
     nh_finding_reply reply = {0};
     if (nh_divergence_find(histories, rendezvous->rank_count, &found)) {
         reply =
@@ -96,7 +96,6 @@ static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state 
         text = &abridged;
         move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
-    nh_divergence_free(&found);
 }
 
 void nh_rendezvous_answer_guard(nh_rendezvous *rendezvous)

@@ -107,7 +107,7 @@ bool nh_run_writer_write_manifest(nh_run_writer *run_writer, nh_error *error)
 bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *paths,
                                   nh_error *error)
 {
-    nh_run_plan plan;
+    NH_AUTO(nh_run_plan) plan = {0};
     NH_AUTO(nh_strings) variants = {0};
     NH_AUTO(nh_run_set) planned = {.name = nh_strdup("this run")};
     nh_run_set *baseline = &run_writer->data.baseline;
@@ -123,7 +123,6 @@ bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *p
          nh_baseline_write(baseline, run_writer->directory.data, error);
     if (!ok)
         nh_error_set(error, "--baseline: %s", error->message);
-    nh_run_plan_free(&plan);
     return ok;
 }
 

@@ -14,12 +14,11 @@ typedef struct {
 
 static void run_transfer(void *argument)
 {
-    transfer *t = argument;
+    NH_AUTO_FREE transfer *t = argument;
     if (t->from)
         memmove(t->to, t->from, t->size);
     else
         memset(t->to, t->value, t->size);
-    free(t);
 }
 
 static nh_sim_mark enqueue_transfer(cudaStream_t stream, transfer t)

@@ -33,7 +33,7 @@ static void find_devices(void)
 {
     int64_t total = NH_MIN(nh_sim_setting(NH_SIM_ENV_GPUS, NH_SIM_DEFAULT_GPUS), NH_SIM_MAX_GPUS);
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    nh_strings entries = {0};
+    NH_AUTO(nh_strings) entries = {0};
     nh_strings_split(&entries, list ? list : "", ',');
     for (int64_t i = 0; i < total && (!list || (size_t)i < entries.count); i++) {
         int64_t device = i;
@@ -41,7 +41,6 @@ static void find_devices(void)
             break;
         visible[visible_count++] = (int)device;
     }
-    nh_strings_free(&entries);
 }
 
 cudaError_t nh_sim_check_device(int device)

@@ -48,7 +48,7 @@ uint64_t nh_sim_host_hash(void)
 static void read_faults(void)
 {
     const char *text = getenv(NH_SIM_ENV_FAULTS);
-    nh_strings specs = {0};
+    NH_AUTO(nh_strings) specs = {0};
     nh_strings_split(&specs, text ? text : "", ';');
     for (size_t i = 0; i < specs.count; i++) {
         nh_injection spec;
@@ -61,7 +61,6 @@ static void read_faults(void)
             (spec.host < 0 || nh_sim_hash_of_host(spec.host) == nh_sim_host_hash()))
             NH_APPEND(faults, fault_count)->spec = spec;
     }
-    nh_strings_free(&specs);
 }
 
 const nh_injection *nh_sim_fault(nh_injection_kind kind, const char *function)

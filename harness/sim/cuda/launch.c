@@ -77,7 +77,7 @@ static cudaError_t pass_over(const void *handle, const char *name)
 
 static void run(void *argument)
 {
-    launch *l = argument;
+    NH_AUTO_FREE launch *l = argument;
     double start_s = nh_now_s();
     nh_kernel_args *args = &l->args;
     unsigned size = args->formula.size;
@@ -90,7 +90,6 @@ static void run(void *argument)
     else
         l->body(args, l->blocks, l->threads);
     nh_sim_kernel_ran(l->name, start_s);
-    free(l);
 }
 
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,

@@ -81,7 +81,7 @@ static runner *share_out(const nh_errand *errands, size_t count, size_t *runner_
 ncclResult_t nh_errands_run(const nh_errand *errands, size_t count)
 {
     size_t runner_count = 0;
-    runner *runners = share_out(errands, count, &runner_count);
+    NH_AUTO_FREE runner *runners = share_out(errands, count, &runner_count);
     for (runner *r = runners; r < runners + runner_count; r++) {
         r->has_thread = runner_count > 1 && pthread_create(&r->thread, NULL, run_aside, r) == 0;
         if (!r->has_thread)
@@ -94,6 +94,5 @@ ncclResult_t nh_errands_run(const nh_errand *errands, size_t count)
         if (r->result != ncclSuccess && (result == ncclSuccess || result == ncclInProgress))
             result = r->result;
     }
-    free(runners);
     return result;
 }

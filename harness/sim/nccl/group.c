@@ -67,7 +67,7 @@ static ncclResult_t flush_tasks(void)
 static ncclResult_t flush(void)
 {
     ncclResult_t result = flush_tasks();
-    nh_errand *errands = group.errands;
+    NH_AUTO_FREE nh_errand *errands = group.errands;
     size_t count = group.errand_count;
     group.errands = NULL;
     group.errand_count = 0;
@@ -77,7 +77,6 @@ static ncclResult_t flush(void)
         ncclResult_t errands_result = nh_errands_run(errands, count);
         result = errands_result == ncclSuccess ? result : errands_result;
     }
-    free(errands);
     return result;
 }
 

@@ -17,7 +17,7 @@ static pthread_mutex_t last_error_lock = PTHREAD_MUTEX_INITIALIZER;
 static void copy_conf_file(void)
 {
     const char *path = getenv("NCCL_CONF_FILE");
-    nh_text content = {0};
+    NH_AUTO(nh_text) content = {0};
     nh_error ignored;
     if (path && *path && nh_sim_version() >= NH_SIM_CONF_FILE)
         nh_read_text_file(path, 1 << 20, &content, &ignored);
@@ -27,7 +27,6 @@ static void copy_conf_file(void)
         if (value && *name != '#')
             setenv(name, value, 0);
     }
-    nh_text_free(&content);
 }
 
 void nh_sim_read_conf_file(void)

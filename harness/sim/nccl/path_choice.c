@@ -19,7 +19,7 @@ static const char *const protocols[] = {"LL", "LL128", "Simple", NULL};
 /* "a,b" or "^a,b". Returns false for an unknown name. */
 static bool parse_names(const char *list, const char *const *names, unsigned *mask)
 {
-    nh_strings words = {0};
+    NH_AUTO(nh_strings) words = {0};
     nh_strings_split(&words, list + (*list == '^'), ',');
     bool known = true;
     *mask = 0;
@@ -30,7 +30,6 @@ static bool parse_names(const char *list, const char *const *names, unsigned *ma
         known &= names[i] != NULL;
         *mask |= 1U << i;
     }
-    nh_strings_free(&words);
     *mask = *list == '^' ? ~*mask : *mask;
     return known;
 }
@@ -41,7 +40,7 @@ static ncclResult_t read_limit(const char *variable, const char *const *names, u
     const char *setting = getenv(variable);
     bool strict = nh_sim_version() >= NH_SIM_STRICT_ALGORITHMS;
     bool known = true;
-    nh_strings parts = {0};
+    NH_AUTO(nh_strings) parts = {0};
     nh_strings_split(&parts, setting ? setting : "", strict ? ';' : '\n');
     memset(masks, 0xff, NH_ROUTE_FUNCTIONS * sizeof(*masks));
     for (size_t p = 0; p < parts.count; p++) {
@@ -53,7 +52,6 @@ static ncclResult_t read_limit(const char *variable, const char *const *names, u
             if (!function || !strcasecmp(function, functions[f]))
                 masks[f] = mask;
     }
-    nh_strings_free(&parts);
     if (known || !strict)
         return ncclSuccess;
     return nh_sim_refuse(ncclInvalidUsage, "Unrecognized element token when parsing \"%s\"",

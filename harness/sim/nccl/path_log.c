@@ -19,19 +19,18 @@ static unsigned parse_subsystems(const char *list)
 {
     static const char *const names[] = {"INIT", "NET", "GRAPH", "TUNING"};
     unsigned mask = 0;
-    nh_strings words = {0};
+    NH_AUTO(nh_strings) words = {0};
     nh_strings_split(&words, list + (*list == '^'), ',');
     for (size_t w = 0; w < words.count; w++)
         for (size_t i = 0; i < NH_COUNT(names); i++)
             if (!strcasecmp(words.items[w], names[i]) || !strcasecmp(words.items[w], "ALL"))
                 mask |= 1U << i;
-    nh_strings_free(&words);
     return *list == '^' ? ~mask : mask;
 }
 
 static void open_file(const char *pattern)
 {
-    nh_text path = {0};
+    NH_AUTO(nh_text) path = {0};
     for (; *pattern; pattern++) {
         bool escape = pattern[0] == '%' && pattern[1] && strchr("hp%", pattern[1]);
         pattern += escape;
@@ -44,7 +43,6 @@ static void open_file(const char *pattern)
     }
     int fd = open(nh_text_str(&path), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     log_fd = fd >= 0 ? fd : STDOUT_FILENO;
-    nh_text_free(&path);
 }
 
 static void read_settings(void)

@@ -1,4 +1,5 @@
 /* Loading the net plugin, and choosing among it, IB and Socket. */
+#include "base/memory.h"
 #include "sim/nccl/comm.h"
 #include "sim/settings.h"
 
@@ -31,13 +32,12 @@ static void plugin_logger(int level, unsigned long flags, const char *file, int 
                           const char *format, ...)
 {
     (void)level, (void)flags, (void)file, (void)line;
-    nh_text message = {0};
+    NH_AUTO(nh_text) message = {0};
     va_list args;
     va_start(args, format);
     nh_text_vprintf(&message, format, args);
     va_end(args);
     INFO("%s", nh_text_str(&message));
-    nh_text_free(&message);
 }
 
 static void *open_library(const char *setting, nh_text *name)
@@ -45,7 +45,7 @@ static void *open_library(const char *setting, nh_text *name)
     bool old = nh_sim_version() < NH_SIM_PLUGIN_REWRITE;
     nh_text_add(name, setting && *setting ? setting : "libnccl-net.so");
     void *library = dlopen(name->data, RTLD_NOW | RTLD_LOCAL);
-    nh_text missing = {0};
+    NH_AUTO(nh_text) missing = {0};
     nh_text_add(&missing, name->data);
     if (!library && setting && (old || !strchr(setting, '/'))) {
         nh_text_clear(name);
@@ -58,7 +58,6 @@ static void *open_library(const char *setting, nh_text *name)
              old ? ". Using internal network plugin." : "");
     else if (old && setting)
         INFO("NET/Plugin: Plugin name set by env to %s", name->data);
-    nh_text_free(&missing);
     return library;
 }
 
@@ -110,7 +109,7 @@ static void load_plugin(void)
     bool talkative = nh_sim_version() >= NH_SIM_LOGS_NETWORK_STEPS;
     if (talkative && setting && !strcasecmp(setting, "none"))
         return;
-    nh_text name = {0};
+    NH_AUTO(nh_text) name = {0};
     int abi = 0;
     int collnet_abi = 0;
     void *library = open_library(setting, &name);
@@ -127,7 +126,6 @@ static void load_plugin(void)
     if (plugin_network && collnet && has_devices(collnet, true, collnet_abi))
         plugin_collnet = collnet->name;
     plugin_users = nh_sim_setting("NCCL_NET_PLUGIN_REF_COUNT", 0);
-    nh_text_free(&name);
 }
 
 ncclResult_t nh_route_take_network(nh_route *route)

@@ -50,7 +50,7 @@ bool nh_run_transfers(const nh_task *tasks, size_t count)
 {
     ncclComm_t comm = tasks[0].comm;
     nh_counter *doorbell = &comm->segment.participants[comm->rank].doorbell;
-    size_t *done = nh_calloc(count, sizeof(size_t));
+    NH_AUTO_FREE size_t *done = nh_calloc(count, sizeof(size_t));
     bool going = true;
     for (bool pending = true; pending && going;) {
         uint32_t rings = *doorbell;
@@ -67,6 +67,5 @@ bool nh_run_transfers(const nh_task *tasks, size_t count)
         if (pending && !moved)
             going = nh_counter_await(doorbell, rings + 1, &comm->aborted);
     }
-    free(done);
     return going;
 }
