@@ -9,7 +9,8 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# A slot of ctest --parallel is half a core. A test takes two, or one if it mostly waits.
+# A slot of ctest --parallel is half a core. A script mostly waits, and takes one unless it is labelled
+# `busy` or `offline`.
 function(nh_unit_test name)
   add_executable(test_${name} unit/test_${name}.c)
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
@@ -20,7 +21,7 @@ endfunction()
 
 function(nh_script_test name)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/e2e/on_loopback.sh bash ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS e2e PROCESSORS 2 SKIP_RETURN_CODE 77
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS e2e SKIP_RETURN_CODE 77
     ENVIRONMENT "NH_BUILD=${PROJECT_BINARY_DIR};NH_MPIEXEC=${MPIEXEC_EXECUTABLE};NH_CMAKE=${CMAKE_COMMAND}")
 endfunction()
 
@@ -49,8 +50,8 @@ foreach(script ${scripts})
     set(test e2e.${topic}.${name})
     nh_script_test(${test} ${script} test_${name})
     set_property(TEST ${test} APPEND PROPERTY LABELS ${labels})
-    if(waits IN_LIST labels)
-      set_tests_properties(${test} PROPERTIES PROCESSORS 1)
+    if(busy IN_LIST labels OR offline IN_LIST labels)
+      set_tests_properties(${test} PROPERTIES PROCESSORS 2)
     elseif(alone IN_LIST labels)
       set_tests_properties(${test} PROPERTIES TIMEOUT 2400 RUN_SERIAL ON)
     endif()

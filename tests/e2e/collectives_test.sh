@@ -54,7 +54,7 @@ test_a_soak_outlasts_the_timeout_and_names_the_failing_seed() {
     expect_exit 2 "$mpiexec" -n 1 "$harness" run --sim --out refused group --soak 5
 }
 
-test_a_count_above_2_to_the_31() {
+test_a_count_above_2_to_the_31() { # busy
     sim 77 2 collectives/large-count --sim-mib 3000
     expect_case collectives/large-count skip '[]' 'device memory'
     (($(getconf _PHYS_PAGES) * $(getconf PAGE_SIZE) > 10 << 30)) || skip "needs 10 GiB of host memory"

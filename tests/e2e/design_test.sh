@@ -28,7 +28,7 @@ test_cases_use_only_the_public_api() { # offline
 
 test_the_manuals_links_lead_somewhere() { # offline
     local page link target
-    for page in "$root/README.md" "$root"/docs/*.md; do
+    for page in "$root"/*.md "$root"/docs/*.md; do
         while read -r link; do
             target=$(dirname "$page")/${link%%#*}
             [[ $link != '#'* ]] || target=$page
@@ -36,7 +36,7 @@ test_the_manuals_links_lead_somewhere() { # offline
             [[ $link != *'#'* ]] || sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -dc 'a-z0-9_\n-' | grep -xF -- "${link#*#}" >/dev/null ||
                 fail "$page links to $link, which has no such heading"
         done < <(grep -oP '\]\(\K[^):]+(?=\))' "$page")
-        [[ $page == */README.md ]] || expect_text "(docs/${page##*/})" "$root/README.md"
+        [[ $page != */docs/* ]] || expect_text "(docs/${page##*/})" "$root/README.md"
     done
 }
 

@@ -3,7 +3,7 @@
 # shellcheck source=survival.sh
 source "$(dirname "${BASH_SOURCE[0]}")/survival.sh"
 
-test_sixty_four_ranks() {
+test_sixty_four_ranks() { # busy
     local cases=(group/nested-depth-two ordering/guard-count decomposition/exact-sum-equivalence)
     ! $everything || cases=()
     limit_s=850
