@@ -8,7 +8,7 @@ add_custom_target(nh_man_page ALL DEPENDS ${man_page})
 install(FILES ${man_page} DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME nccl-harness)
 
-install(FILES ../README.md ../LICENSE ../NOTICE DESTINATION share/doc/nccl-harness)
+install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE ../NOTICE DESTINATION share/doc/nccl-harness)
 install(DIRECTORY ../docs DESTINATION share/doc/nccl-harness)
 install(DIRECTORY ../examples DESTINATION share/nccl-harness PATTERN build* EXCLUDE)
 

@@ -119,7 +119,7 @@ test_pkg_config_serves_c_and_cxx() {
 # The one nested build of the harness. Its NCCL lies in the build tree, as after scripts/setup.
 test_fetch_content_and_then_lose_the_build() { # busy
     mkdir -p upstream theirs/nccl/{include,lib}
-    cp -r "$root"/{CMakeLists.txt,LICENSE,NOTICE,README.md,cases,cmake,docs,examples,harness,kernels,mpi,packaging} upstream
+    cp -r "$root"/{CMakeLists.txt,LICENSE,NOTICE,CONTRIBUTING.md,README.md,cases,cmake,docs,examples,harness,kernels,mpi,packaging} upstream
     (cd upstream && git init -q && git add . && git -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit -qm test && git tag tested)
     ln -s "${headers[0]}/nccl.h" theirs/nccl/include
     ln -s "$(cached NCCL_LIBRARY)" theirs/nccl/lib/libnccl.so.2

@@ -3,9 +3,9 @@
 # shellcheck source=lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# Six runs in CI, and two elsewhere, unless NH_CLEAN_RUNS says otherwise.
+# A run for each release, unless NH_CLEAN_RUNS says otherwise.
 test_clean_runs_raise_no_alarm() { # alone
-    local runs=${NH_CLEAN_RUNS:-$([[ -n ${CI:-} ]] && echo 6 || echo 2)}
+    local runs=${NH_CLEAN_RUNS:-3}
     local releases=(2.22 2.28 2.30)
     for _ in 1 2; do
         # shellcheck disable=SC2016 # each ends with this script
