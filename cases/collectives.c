@@ -71,7 +71,7 @@ static nh_status verify_call(nh_case *c, call *k, const char *what)
     nh_pattern expected = call_output(k, &output);
     NH_TRY(call_excuse_tail(c, k, &output, expected));
     snprintf(name, sizeof(name), "%s: output", what);
-    NH_TRY(nh_verify(c, name, output, expected, k->stream));
+    NH_TRY(call_verify(c, k, name, output, expected));
     snprintf(name, sizeof(name), "%s: input", what);
     return k->in_place ? NH_OK : nh_verify(c, name, k->send, call_input(k), k->stream);
 }

@@ -170,7 +170,7 @@ static nh_status check(nh_case *c, sweep *s, int64_t *wrong)
         snprintf(what, sizeof(what), "%s %s of %zu bytes, %s", k->kind->function, s->op_name,
                  s->span_bytes, k->in_place ? "in place" : "out of place");
         s->wrong = true;
-        if (nh_verify(c, what, output, expected, k->stream) == NH_CANCELLED)
+        if (call_verify(c, k, what, output, expected) == NH_CANCELLED)
             return NH_CANCELLED;
     }
     return NH_OK;

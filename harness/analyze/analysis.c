@@ -35,17 +35,17 @@ static bool read_file(const char *path, nh_analysis *analysis, nh_error *error)
 static void report_faults(nh_analysis *analysis)
 {
     const nh_run *run = &analysis->source;
-    for (const nh_fault *fault = run->faults;
-         fault < run->faults + NH_MIN(run->fault_count, REASONS_LISTED); fault++) {
-        if (fault->case_name)
-            nh_strings_printf(&analysis->findings, "%s did not pass (%s): %s", fault->case_name,
-                              nh_outcome_name(fault->status), fault->evidence);
+    for (const nh_failure *failure = run->failures;
+         failure < run->failures + NH_MIN(run->failure_count, REASONS_LISTED); failure++) {
+        if (failure->case_name)
+            nh_strings_printf(&analysis->findings, "%s did not pass (%s): %s", failure->case_name,
+                              nh_outcome_name(failure->status), failure->evidence);
         else
-            nh_strings_printf(&analysis->findings, "The run is incomplete: %s", fault->evidence);
+            nh_strings_printf(&analysis->findings, "The run is incomplete: %s", failure->evidence);
     }
-    if (run->fault_count > REASONS_LISTED)
+    if (run->failure_count > REASONS_LISTED)
         nh_strings_printf(&analysis->findings, "`nccl-harness reduce` lists %zu more like these.",
-                          run->fault_count - REASONS_LISTED);
+                          run->failure_count - REASONS_LISTED);
 }
 
 static bool read_directory(const char *path, nh_analysis *analysis, nh_error *error)

@@ -98,7 +98,7 @@ static bool read_row(const nh_row *row, nh_run_set *set)
     } else if (strcmp(kind, "run") == 0) {
         nh_run *run = nh_run_set_add_run(set, nh_row_text(row, "subject"));
         if (nh_row_has(row, "text"))
-            nh_run_add_fault(run, NULL, nh_row_text(row, "text"));
+            nh_run_add_failure(run, NULL, nh_row_text(row, "text"));
     } else if (strcmp(kind, "end") == 0) {
         set->name = nh_strdup(nh_row_text(row, "subject"));
     } else {

@@ -93,7 +93,7 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
         add_facts(table, run);
     nh_run_add_case(run, name.data, status);
     if (status != NH_OUTCOME_PASS)
-        nh_run_add_fault(run, NULL, why);
+        nh_run_add_failure(run, NULL, why);
     for (nh_series *series = all; series < all + table->series_count; series++) {
         nh_run_name_sweep_series(run, name.data, series);
         if (status == NH_OUTCOME_PASS && series->key.size_bytes > 0)

@@ -12,6 +12,8 @@ typedef struct {
     int rank_count;
     nh_divergence *found;
     size_t found_at; /* the position of the earliest divergence so far */
+    bool spares_streams;
+    bool crosses_streams;
     bool any_silent; /* some rank has made no call at all */
 } search;
 
@@ -99,6 +101,31 @@ static bool compare_calls(search *s, const record *records, size_t count)
     return !field;
 }
 
+static bool has_on_another_stream(const search *s, const record *of, const nh_call *wanted)
+{
+    const nh_history *history = &s->histories[of->owner];
+    for (const nh_call *call = history->calls; call < history->calls + history->count; call++)
+        if (call->comm == wanted->comm && call->sequence == wanted->sequence && is_compared(call) &&
+            !nh_call_is_transfer(call))
+            return call->stream != of->call->stream;
+    return false;
+}
+
+/* Whether ranks that differ in this turn have each made the other's call too, on another stream. */
+static bool crosses_streams(const search *s, const record *turn, size_t count)
+{
+    bool differ = false;
+    for (size_t i = 1; i < count; i++) {
+        if (turn[i].call->comm == turn->call->comm)
+            continue;
+        if (!has_on_another_stream(s, &turn[i], turn->call) ||
+            !has_on_another_stream(s, turn, turn[i].call))
+            return false;
+        differ = true;
+    }
+    return differ;
+}
+
 /* Calls on the communicators that hold every rank must also agree in their order. */
 static void compare_across_communicators(search *s)
 {
@@ -122,7 +149,8 @@ static void compare_across_communicators(search *s)
                 }
             }
         }
-    } while (count && compare_calls(s, turn, count));
+        s->crosses_streams = s->spares_streams && crosses_streams(s, turn, count);
+    } while (count && !s->crosses_streams && compare_calls(s, turn, count));
 }
 
 /* What the records of one communicator show about one of its ranks. */
@@ -206,11 +234,15 @@ static void compare_within_communicator(search *s, const record *records, size_t
     }
 }
 
-bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergence *found)
+static bool find(const nh_history *histories, int rank_count, bool spares_streams,
+                 nh_divergence *found)
 {
     *found = (nh_divergence){0};
-    search s = {
-        .histories = histories, .rank_count = rank_count, .found = found, .found_at = SIZE_MAX};
+    search s = {.histories = histories,
+                .rank_count = rank_count,
+                .spares_streams = spares_streams,
+                .found = found,
+                .found_at = SIZE_MAX};
     for (int rank = 0; rank < rank_count; rank++)
         s.any_silent |= !histories[rank].count && !histories[rank].wrapped;
     compare_across_communicators(&s);
@@ -222,7 +254,18 @@ bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergen
             end++;
         compare_within_communicator(&s, records + first, end - first);
     }
+    found->crosses_streams = s.crosses_streams;
     return found->field != NULL;
+}
+
+bool nh_divergence_find(const nh_history *histories, int rank_count, nh_divergence *found)
+{
+    return find(histories, rank_count, false, found);
+}
+
+bool nh_divergence_find_harmful(const nh_history *histories, int rank_count, nh_divergence *found)
+{
+    return find(histories, rank_count, true, found);
 }
 
 const nh_rank_set *nh_divergence_absent(const nh_divergence *divergence)

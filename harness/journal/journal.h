@@ -15,6 +15,9 @@ typedef bool nh_guard_fn(void *context, const nh_call *calls, size_t count);
  * returns ncclInvalidUsage. */
 void nh_journal_guard(nh_guard_fn *guard, void *context);
 
+/* Calls `announce` once, just before NCCL gets this thread's next collective, send or receive. */
+void nh_journal_announce(void (*announce)(void *context, void *stream), void *context);
+
 /* How many groups this thread has open. */
 int nh_journal_group_depth(void);
 /* The file that the calls are passed on to, or NULL if no NCCL is loaded. */

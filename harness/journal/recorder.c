@@ -23,6 +23,8 @@ static _Thread_local struct {
     uint64_t group_stamp; /* of the outermost start */
     nh_guard_fn *guard;
     void *guard_context;
+    void (*announce)(void *context, void *stream);
+    void *announce_context;
     nh_operation *held;
     size_t held_count;
 } self;
@@ -53,6 +55,12 @@ void nh_journal_guard(nh_guard_fn *guard, void *context)
 {
     self.guard = guard;
     self.guard_context = context;
+}
+
+void nh_journal_announce(void (*announce)(void *context, void *stream), void *context)
+{
+    self.announce = announce;
+    self.announce_context = context;
 }
 
 int nh_journal_group_depth(void)
@@ -209,6 +217,10 @@ static inline ncclResult_t submit(nh_operation *operation, nh_call_kind kind)
 {
     if (self.inside)
         return operation->forward(operation);
+    if (self.announce) {
+        self.announce(self.announce_context, operation->stream);
+        self.announce = NULL;
+    }
     enter(&operation->entry, nh_comms_find(operation->comm), kind);
     return self.guard ? hold(operation)
                       : nh_recorder_leave(&operation->entry, operation->forward(operation));

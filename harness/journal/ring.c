@@ -84,6 +84,13 @@ nh_ring *nh_ring_open(const char *path, nh_error *error)
     return ring;
 }
 
+nh_ring *nh_ring_in_memory(nh_error *error)
+{
+    int fd = memfd_create("journal", MFD_CLOEXEC);
+    return map_and_close(fd, fd < 0 || ftruncate(fd, sizeof(nh_ring)) != 0 ? errno : 0, "in memory",
+                         error);
+}
+
 void nh_ring_close(nh_ring *ring)
 {
     if (ring)

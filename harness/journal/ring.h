@@ -62,7 +62,8 @@ typedef struct {
     _Atomic int32_t thread; /* the case's thread id */
     uint32_t simulated;
     _Atomic uint64_t route_head;
-    char reserved[8];
+    _Atomic uint32_t gpu_asked; /* by the member, while it inspects a late case */
+    _Atomic uint32_t gpu_state; /* the case's answer: an nh_gpu_state */
     nh_writer writer;
     nh_module modules[NH_RING_MODULES];
     nh_comm_facts comms[NH_RING_COMMS];
@@ -73,6 +74,7 @@ typedef struct {
 /* Fails if the file exists. */
 nh_ring *nh_ring_create(const char *path, int rank, bool simulated, nh_error *error);
 nh_ring *nh_ring_open(const char *path, nh_error *error);
+nh_ring *nh_ring_in_memory(nh_error *error);
 void nh_ring_close(nh_ring *ring);
 /* Takes now the page faults that later calls would: a mapped file's page faults at its first
  * write, and again after each write-back, for as long as the file system likes. */

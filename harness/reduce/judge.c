@@ -83,7 +83,7 @@ static void read_cases_table(const nh_summary *summary, nh_case_rows *case_rows,
     const char *culprits = nh_row_text(&speaker->row, "culprit_ranks");
     if (strcmp(culprits, NH_NO_CULPRIT) == 0)
         return;
-    if (top == NH_OUTCOME_FAIL || top == NH_OUTCOME_CRASH)
+    if (!*culprits && (top == NH_OUTCOME_FAIL || top == NH_OUTCOME_CRASH))
         nh_rank_set_add_all(&result->culprits, &speaker->seen);
     else if (!nh_rank_set_parse(&result->culprits, culprits))
         nh_strings_add(&case_rows->gaps, "culprit_ranks is not a list of rank ranges");

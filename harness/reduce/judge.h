@@ -11,4 +11,8 @@ void nh_judge(const nh_summary *summary, const nh_row_index *row_index, nh_case_
 /* The outcome that speaks for the case; "started" if no rank has a final row. */
 nh_outcome nh_top_outcome(const nh_case_rows *case_rows);
 
+/* Once all cases are judged: moves the blame from the ranks that saw a symptom to its source, and
+ * lists the summary's faults. */
+void nh_trace_faults(nh_summary *summary);
+
 #endif

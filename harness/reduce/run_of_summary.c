@@ -304,12 +304,12 @@ void nh_run_of_summary(const nh_summary *summary, const char *variant, nh_run *r
                 add_choice(&s, &rows->merged_rows[r]->row);
         if (result->status == NH_OUTCOME_PASS || result->status == NH_OUTCOME_SKIP)
             continue;
-        nh_fault *fault = nh_run_add_fault(run, result->name, nh_text_str(&result->detail));
-        fault->status = result->status;
-        nh_rank_set_add_all(&fault->ranks, &result->culprits);
+        nh_failure *failure = nh_run_add_failure(run, result->name, nh_text_str(&result->detail));
+        failure->status = result->status;
+        nh_rank_set_add_all(&failure->ranks, &result->culprits);
     }
     for (size_t i = 0; i < summary->problems.count; i++)
-        nh_run_add_fault(run, NULL, summary->problems.items[i]);
+        nh_run_add_failure(run, NULL, summary->problems.items[i]);
 
     for (size_t i = 0; i < summary->case_count; i++) {
         nh_sweep_view view;

@@ -179,11 +179,12 @@ static void summarise(const nh_run_data *run, bool running, nh_summary *summary)
         nh_judge(summary, row_index, &list.cases[i], result);
         list_gaps(&list.cases[i], &summary->problems);
     }
+    summary->case_rows = list;
+    nh_trace_faults(summary);
     if (!running) {
         nh_summary_tables_derive(merged_rows, row_index->merged_count, summary);
         decide(summary, row_index->unreadable, was_cut_off(plan, &list));
     }
-    summary->case_rows = list;
 }
 
 void nh_reduce(const nh_run_data *run, nh_summary *summary)
@@ -229,6 +230,7 @@ void nh_summary_free(nh_summary *summary)
         nh_run_set_free(&summary->variants[i]);
     free(summary->comparisons);
     free(summary->variants);
+    nh_faults_free(&summary->faults);
     nh_case_rows_free(&summary->case_rows);
     nh_strings_free(&summary->problems);
     nh_strings_free(&summary->warnings);

@@ -5,6 +5,7 @@
 #include "base/stats.h"
 #include "formats/run_directory.h"
 #include "results/comparison.h"
+#include "results/fault.h"
 #include "table/case_rows.h"
 #include "table/outcome.h"
 #include "table/row_index.h"
@@ -32,7 +33,8 @@ typedef struct {
     nh_case_result *cases;
     nh_case_rows_list case_rows; /* in the same order */
     size_t case_count;
-    nh_strings problems; /* faults in the evidence; a run with any cannot pass */
+    nh_faults faults;    /* root cause first */
+    nh_strings problems; /* flaws in the evidence; a run with any cannot pass */
     nh_strings warnings;
     nh_rows tables[NH_MAX_TABLES]; /* the per-run tables */
     nh_run_set *variants;          /* the run's samples; one run set, unless it is an A/B run */

@@ -22,14 +22,6 @@ static void add_comm(nh_json json, const char *key, uint64_t identity)
     add_text(json, key, identity ? name : NULL);
 }
 
-static void add_ranks(nh_json json, const char *key, const nh_rank_set *ranks)
-{
-    nh_json_open_array(json, key, true);
-    NH_EACH_RANK (rank, ranks)
-        nh_json_int(json, NULL, rank);
-    nh_json_close_array(json);
-}
-
 static void add_site(nh_json json, const nh_site *site)
 {
     nh_json_open_object(json, "site");
@@ -80,8 +72,8 @@ static void add_rank_groups(nh_json json, const char *key, nh_site **sites,
         nh_json_open_object(json, NULL);
         nh_json_text(json, "role", roles[rank_group->role]);
         add_comm(json, "communicator", rank_group->comm);
-        add_ranks(json, "ranks", &rank_group->ranks);
-        add_ranks(json, "job_ranks", &rank_group->job_ranks);
+        nh_json_ranks(json, "ranks", &rank_group->ranks);
+        nh_json_ranks(json, "job_ranks", &rank_group->job_ranks);
         add_text(json, "state", states[rank_group->state]);
         nh_json_bool(json, "gone", rank_group->ended);
         add_call(json, "call", sites, rank_group->call_file, rank_group->call);

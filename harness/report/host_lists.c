@@ -5,45 +5,54 @@
 
 #include <string.h>
 
-static bool is_bad(const nh_row *verdict)
+static bool has_verdict(const nh_row *row, const char *verdict)
 {
-    return strcmp(nh_row_text(verdict, "verdict"), "node") == 0 ||
-           strcmp(nh_row_text(verdict, "verdict"), "link") == 0;
+    return strcmp(nh_row_text(row, "verdict"), verdict) == 0;
 }
 
-static bool has_passed(const nh_row *verdict)
+static void add_once(nh_strings *hosts, const char *host)
 {
-    return strcmp(nh_row_text(verdict, "verdict"), "passed") == 0;
+    if (!nh_strings_has(hosts, host))
+        nh_strings_add(hosts, host);
 }
 
 /* Under --variant a host has several verdicts: it is bad if any says so, and good if all do. */
 void nh_text_add_hosts(nh_text *list, const nh_summary *summary, bool bad)
 {
     const nh_rows *rows = &summary->tables[nh_built_in("pair_verdicts")->index];
-    for (const nh_row *row = rows->items; row < rows->items + rows->count; row++) {
-        if (strcmp(nh_row_text(row, "launch"), nh_row_text(rows->items, "launch")) != 0)
-            break;
-        bool listed = bad ? is_bad(row) : has_passed(row);
-        for (const nh_row *other = row + 1;
-             nh_row_has(row, "launch") && other < rows->items + rows->count; other++)
-            if (strcmp(nh_row_text(other, "host"), nh_row_text(row, "host")) == 0)
-                listed = bad ? listed || is_bad(other) : listed && has_passed(other);
-        if (listed) {
-            nh_text_separate(list, ",");
-            nh_text_add(list, nh_row_text(row, "host"));
-        }
+    NH_AUTO(nh_strings) hosts = {
+        0}; /* the bad ones, and for the good list all that are done with */
+    for (size_t i = 0; i < rows->count; i++) {
+        const nh_row *row = &rows->items[i];
+        if (bad ? has_verdict(row, "node") || has_verdict(row, "link")
+                : !has_verdict(row, "passed"))
+            add_once(&hosts, nh_row_text(row, "host"));
     }
+    for (size_t i = 0; i < summary->faults.count; i++) {
+        const nh_fault *fault = &summary->faults.items[i];
+        for (size_t h = 0; (!bad || nh_fault_is_hardware(fault)) && h < fault->hosts.count; h++)
+            add_once(&hosts, fault->hosts.items[h]);
+    }
+    size_t first = bad ? 0 : hosts.count;
+    for (size_t i = 0; !bad && i < rows->count; i++)
+        add_once(&hosts, nh_row_text(&rows->items[i], "host"));
+    for (size_t i = first; i < hosts.count; i++) {
+        nh_text_separate(list, ",");
+        nh_text_add(list, hosts.items[i]);
+    }
+}
+
+static bool write_list(const nh_summary *summary, const char *directory, bool bad, nh_error *error)
+{
+    NH_AUTO(nh_text) list = {0};
+    nh_text_add_hosts(&list, summary, bad);
+    nh_text_separate(&list, "\n");
+    return nh_replace_file(directory, bad ? "bad_hosts.txt" : "good_hosts.txt", &list, error);
 }
 
 bool nh_report_write_host_lists(const nh_summary *summary, const char *directory, nh_error *error)
 {
-    bool ok = true;
-    for (int bad = 0; ok && bad < 2 && summary->tables[nh_built_in("pair_verdicts")->index].count;
-         bad++) {
-        NH_AUTO(nh_text) list = {0};
-        nh_text_add_hosts(&list, summary, bad);
-        nh_text_separate(&list, "\n");
-        ok = nh_replace_file(directory, bad ? "bad_hosts.txt" : "good_hosts.txt", &list, error);
-    }
-    return ok;
+    return write_list(summary, directory, true, error) &&
+           (!summary->tables[nh_built_in("pair_verdicts")->index].count ||
+            write_list(summary, directory, false, error));
 }

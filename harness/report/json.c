@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/comparison.h"
+#include "report/faults.h"
 
 #define SUMMARY_SCHEMA 1
 
@@ -9,10 +10,7 @@ static void add_case(nh_json json, const nh_case_result *result)
     nh_json_open_object(json, NULL);
     nh_json_text(json, "name", result->name);
     nh_json_text(json, "status", nh_outcome_name(result->status));
-    nh_json_open_array(json, "culprit_ranks", true);
-    NH_EACH_RANK (rank, &result->culprits)
-        nh_json_int(json, NULL, rank);
-    nh_json_close_array(json);
+    nh_json_ranks(json, "culprit_ranks", &result->culprits);
     nh_json_text(json, "detail", nh_text_str(&result->detail));
     if (result->repeat.length)
         nh_json_text(json, "repeat", result->repeat.data);
@@ -28,6 +26,7 @@ void nh_summary_to_json(const nh_summary *summary, nh_text *out)
     nh_json_text(json, "backend", summary->backend);
     nh_json_int(json, "ranks", summary->rank_count);
     nh_json_bool(json, "timings_meaningful", summary->meaningful);
+    nh_faults_to_json(&summary->faults, json);
     nh_json_strings(json, "problems", &summary->problems);
     nh_json_strings(json, "warnings", &summary->warnings);
     nh_json_open_array(json, "cases", false);

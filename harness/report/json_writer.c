@@ -115,3 +115,11 @@ void nh_json_strings(nh_json json, const char *key, const nh_strings *values)
         nh_json_text(json, NULL, values->items[i]);
     nh_json_close_array(json);
 }
+
+void nh_json_ranks(nh_json json, const char *key, const nh_rank_set *ranks)
+{
+    nh_json_open_array(json, key, true);
+    NH_EACH_RANK (rank, ranks)
+        nh_json_int(json, NULL, rank);
+    nh_json_close_array(json);
+}

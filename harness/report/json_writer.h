@@ -2,7 +2,7 @@
 #ifndef NH_REPORT_JSON_WRITER_H
 #define NH_REPORT_JSON_WRITER_H
 
-#include "base/text.h"
+#include "base/rank_set.h"
 
 #include <stdint.h>
 
@@ -30,5 +30,6 @@ void nh_json_exact(nh_json json, const char *key, double value);
 void nh_json_bool(nh_json json, const char *key, bool value);
 void nh_json_null(nh_json json, const char *key);
 void nh_json_strings(nh_json json, const char *key, const nh_strings *values);
+void nh_json_ranks(nh_json json, const char *key, const nh_rank_set *ranks);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "report/comparison.h"
+#include "report/faults.h"
 
 #include <string.h>
 
@@ -63,7 +64,7 @@ static result result_of(nh_outcome status)
                                        : ERROR;
 }
 
-static void add_case(suite *s, const nh_case_result *each)
+static void add_case(suite *s, const nh_faults *faults, const nh_case_result *each)
 {
     const char *slash = strchrnul(each->name, '/');
     NH_AUTO(nh_text) class_name = {0};
@@ -79,6 +80,13 @@ static void add_case(suite *s, const nh_case_result *each)
     }
     nh_strings_printf(&t.lines, "%s%s: %s", nh_outcome_name(each->status), nh_text_str(&where),
                       nh_text_str(&each->detail));
+    for (size_t i = 0; i < faults->count; i++) {
+        if (!nh_strings_has(&faults->items[i].cases, each->name))
+            continue;
+        nh_text_clear(&where);
+        nh_text_add_fault(&where, &faults->items[i]);
+        nh_strings_printf(&t.lines, "fault: %s", where.data);
+    }
     if (each->repeat.length)
         nh_strings_printf(&t.lines, "repeat: %s", each->repeat.data);
     add_test(s, &t);
@@ -128,7 +136,7 @@ void nh_summary_to_junit(const nh_summary *summary, nh_text *out)
 {
     suite s = {.prefix = strcmp(summary->backend, "sim") == 0 ? "simulated." : ""};
     for (size_t i = 0; i < summary->case_count; i++)
-        add_case(&s, &summary->cases[i]);
+        add_case(&s, &summary->faults, &summary->cases[i]);
     for (size_t i = 0; i < summary->comparison_count; i++)
         add_comparison(&s, summary, &summary->comparisons[i]);
     if (summary->problems.count)

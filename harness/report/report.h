@@ -16,7 +16,7 @@ void nh_summary_to_junit(const nh_summary *summary, nh_text *out);
 
 /* The hosts found bad, or good, between commas. */
 void nh_text_add_hosts(nh_text *list, const nh_summary *summary, bool bad);
-/* bad_hosts.txt and good_hosts.txt, if the run came to a verdict on its hosts. */
+/* bad_hosts.txt, and good_hosts.txt if the run has searched its hosts. */
 bool nh_report_write_host_lists(const nh_summary *summary, const char *directory, nh_error *error);
 
 #endif

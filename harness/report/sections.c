@@ -2,14 +2,12 @@
 
 #include "base/memory.h"
 #include "report/comparison.h"
+#include "report/faults.h"
 #include "report/report.h"
-#include "results/devices.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define CULPRIT_HOSTS_LISTED 16
 
 static bool is_simulated(const nh_summary *summary)
 {
@@ -73,59 +71,6 @@ static void add_cases(const nh_summary *summary, nh_document *document, const ch
     }
 }
 
-typedef struct {
-    const char *host;
-    nh_rank_set ranks;
-} culprit_host;
-
-static void add_culprit_host(const nh_summary *summary, const culprit_host *host, nh_strings *cells)
-{
-    size_t cases = 0;
-    for (size_t i = 0; i < summary->case_count; i++) {
-        bool blamed = false;
-        NH_EACH_RANK (rank, &host->ranks)
-            blamed |= nh_rank_set_has(&summary->cases[i].culprits, rank);
-        cases += blamed;
-    }
-    NH_AUTO(nh_text) ranges = {0};
-    nh_text_add_ranges(&ranges, &host->ranks);
-    nh_strings_add(cells, *host->host ? host->host : "-");
-    nh_strings_add(cells, ranges.data);
-    nh_strings_printf(cells, "%zu", cases);
-}
-
-static void add_culprits(const nh_summary *summary, nh_document *document)
-{
-    NH_AUTO(nh_rank_set) all = {0};
-    for (size_t i = 0; i < summary->case_count; i++)
-        nh_rank_set_add_all(&all, &summary->cases[i].culprits);
-    if (!all.count)
-        return;
-    NH_AUTO_FREE nh_device *facts = nh_devices_read(summary->plan->manifest, summary->rank_count);
-    culprit_host hosts[CULPRIT_HOSTS_LISTED] = {0};
-    int unlisted = 0;
-    NH_EACH_RANK (rank, &all) {
-        const char *name = rank < summary->rank_count ? facts[rank].host : "";
-        culprit_host *host = hosts;
-        while (host < hosts + NH_COUNT(hosts) && host->host && strcmp(host->host, name) != 0)
-            host++;
-        if (host == hosts + NH_COUNT(hosts)) {
-            unlisted++;
-            continue;
-        }
-        host->host = name;
-        nh_rank_set_add(&host->ranks, rank);
-    }
-    nh_document_add(document, NH_BLOCK_HEADING, "Culprits");
-    nh_strings *cells = nh_document_table(document, "llr", "host,ranks,cases");
-    for (size_t i = 0; i < NH_COUNT(hosts) && hosts[i].host; i++) {
-        add_culprit_host(summary, &hosts[i], cells);
-        nh_rank_set_free(&hosts[i].ranks);
-    }
-    if (unlisted)
-        nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %d ranks on other hosts.", unlisted);
-}
-
 void nh_sections_figures(const nh_summary *summary, nh_document *document)
 {
     nh_sections_completion(summary, document);
@@ -160,7 +105,7 @@ void nh_sections_findings(const nh_summary *summary, nh_document *document)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Problem: %s", summary->problems.items[i]);
     for (size_t i = 0; i < summary->warnings.count; i++)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", summary->warnings.items[i]);
-    add_culprits(summary, document);
+    nh_sections_faults(&summary->faults, document);
     add_cases(summary, document, "Failures", NH_OUTCOME_FAIL);
     for (size_t i = 0; i < summary->case_count; i++)
         if (summary->cases[i].repeat.length)

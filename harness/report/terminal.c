@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include "base/memory.h"
+#include "report/faults.h"
 #include "report/nccl_tests.h"
 #include "report/sections.h"
 
@@ -88,6 +89,7 @@ void nh_print_ending(const nh_summary *summary, const char *directory)
     nh_text out = {0};
     NH_AUTO(nh_document) figures = {0};
     nh_sections_figures(summary, &figures);
+    nh_sections_faults(&summary->faults, &figures);
     nh_sections_paths_and_hosts(summary, &figures);
     nh_sections_comparisons(summary, &figures);
     nh_document_to_terminal(&figures, &out);

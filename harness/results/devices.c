@@ -26,6 +26,7 @@ nh_device *nh_devices_read(const nh_manifest *manifest, int64_t rank_count)
         char number[24];
         copy_field(line, "host=", facts->host, sizeof(facts->host));
         copy_field(line, "; pci=", facts->pci, sizeof(facts->pci));
+        copy_field(line, "; uuid=", facts->uuid, sizeof(facts->uuid));
         copy_field(line, "; gpu=", facts->gpu, sizeof(facts->gpu));
         copy_field(line, "; pid=", number, sizeof(number));
         nh_parse_int(number, &facts->pid);

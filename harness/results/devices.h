@@ -10,6 +10,7 @@
 typedef struct {
     char host[128];
     char pci[24];
+    char uuid[48];
     char gpu[128];
     int64_t pid;
     int64_t device;

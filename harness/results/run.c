@@ -30,10 +30,10 @@ void nh_run_free(nh_run *run)
         nh_series_detach(&run->series[i]);
         free(run->series[i].samples);
     }
-    for (size_t i = 0; i < run->fault_count; i++)
-        nh_rank_set_free(&run->faults[i].ranks);
+    for (size_t i = 0; i < run->failure_count; i++)
+        nh_rank_set_free(&run->failures[i].ranks);
     void *blocks[] = {run->name,     run->origin, run->variant, run->cases,
-                      run->launches, run->series, run->faults};
+                      run->launches, run->series, run->failures};
     for (size_t i = 0; i < NH_COUNT(blocks); i++)
         free(blocks[i]);
     nh_manifest_free(&run->facts);
@@ -169,19 +169,19 @@ void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *ser
     series->key.form = nh_run_keep(run, form.data);
 }
 
-nh_fault *nh_run_add_fault(nh_run *run, const char *case_name, const char *evidence)
+nh_failure *nh_run_add_failure(nh_run *run, const char *case_name, const char *evidence)
 {
-    nh_fault *fault = NH_APPEND(run->faults, run->fault_count);
-    *fault = (nh_fault){.case_name = case_name ? nh_run_keep(run, case_name) : NULL,
-                        .evidence = nh_run_keep(run, evidence)};
-    return fault;
+    nh_failure *failure = NH_APPEND(run->failures, run->failure_count);
+    *failure = (nh_failure){.case_name = case_name ? nh_run_keep(run, case_name) : NULL,
+                            .evidence = nh_run_keep(run, evidence)};
+    return failure;
 }
 
 const char *nh_run_problem(const nh_run *run)
 {
-    for (size_t i = 0; i < run->fault_count; i++)
-        if (!run->faults[i].case_name)
-            return run->faults[i].evidence;
+    for (size_t i = 0; i < run->failure_count; i++)
+        if (!run->failures[i].case_name)
+            return run->failures[i].evidence;
     return NULL;
 }
 

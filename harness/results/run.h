@@ -45,9 +45,9 @@ typedef struct {
     const char
         *case_name; /* NULL for a fault in the run's evidence, which then cannot be trusted */
     nh_outcome status;
-    nh_rank_set ranks; /* at fault; empty where the evidence does not tell */
+    nh_rank_set ranks; /* at failure; empty where the evidence does not tell */
     const char *evidence;
-} nh_fault;
+} nh_failure;
 
 typedef struct {
     const char *name;
@@ -68,8 +68,8 @@ typedef struct {
     size_t launch_count;
     nh_series *series;
     size_t series_count;
-    nh_fault *faults;
-    size_t fault_count;
+    nh_failure *failures;
+    size_t failure_count;
     nh_strings words; /* owns the strings of the cases, the series and the faults */
 } nh_run;
 
@@ -93,7 +93,7 @@ void nh_run_add_case(nh_run *run, const char *name, nh_outcome status);
 /* The results last until the next is added. A series goes to the last launch, if there is one. */
 nh_launch_info *nh_run_add_launch(nh_run *run);
 nh_series *nh_run_add_series(nh_run *run, nh_series_key key, int launch);
-nh_fault *nh_run_add_fault(nh_run *run, const char *case_name, const char *evidence);
+nh_failure *nh_run_add_failure(nh_run *run, const char *case_name, const char *evidence);
 /* Gives a series of a sweep its case and its form. That leaves out an operator or a root that the
  * collective ignores, since releases of nccl-tests print those differently. */
 void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *series);

@@ -1,6 +1,7 @@
 #include "run/job.h"
 
 #include "base/memory.h"
+#include "locate/search.h"
 #include "nccl/collectives.h"
 #include "nccl/release.h"
 #include "run/select.h"
@@ -19,7 +20,8 @@ static bool add_suite(const nh_suite_def *suite, nh_job *job, nh_strings *names,
         nh_case_def *def = &NH_APPEND(job->cases, job->case_count)->def;
         memcpy(def, (const char *)suite->cases + i * suite->case_size,
                NH_MIN(suite->case_size, sizeof(*def)));
-        if (!is_name(suite->name) || !is_name(def->name) || !def->run)
+        if (!is_name(suite->name) || !is_name(def->name) ||
+            !(def->run || def->flags & NH_CASE_SEARCHES_HOSTS))
             return nh_error_set(error,
                                 "case %zu of suite '%s' needs a function, and both need a name of "
                                 "lower-case letters, digits, '-' and '_'",
@@ -100,6 +102,8 @@ static bool check_options_apply(const nh_job *job, nh_error *error)
     if (options->expect.algo && strchr(options->expect.algo, ':'))
         return nh_error_set(error,
                             "in a run, --expect-algo is about AllReduce, and takes no function");
+    if (options->size_count > NH_TRIAL_SIZES && nh_job_count(job, NH_CASE_SEARCHES_HOSTS))
+        return nh_error_set(error, "the pairs suite takes up to %d --sizes", NH_TRIAL_SIZES);
     if (options->margin_percent >= 0 && !options->baselines.count &&
         !options->variant_specs.count && !nh_job_count(job, NH_CASE_HAS_MARGIN))
         return nh_error_set(error, "--margin is for --baseline, --variant and the pairs suite");
@@ -137,7 +141,8 @@ bool nh_job_risks_known_crash(const nh_job_case *item, int nccl_version)
 
 bool nh_job_isolates(const nh_job *job, const nh_job_case *item, int nccl_version)
 {
-    return job->options.isolate || item->process || item->def.flags & NH_CASE_ISOLATED ||
+    return job->options.isolate || item->process ||
+           item->def.flags & (NH_CASE_ISOLATED | NH_CASE_SEARCHES_HOSTS) ||
            nh_job_risks_known_crash(item, nccl_version);
 }
 

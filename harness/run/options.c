@@ -37,6 +37,8 @@ static const nh_option table[] = {
     NH_OPTION("isolate", FLAG, isolate, NULL,
               "run cases in workers, and go on after a hang or a crash"),
     NH_OPTION("no-skip", FLAG, no_skip, NULL, "count a skipped case as failed"),
+    NH_OPTION("no-locate", FLAG, no_locate, NULL,
+              "do not follow a failure up with trials to find its source"),
     NH_OPTION("seed", INT, seed, "N", "seed of the test data (default: 1)", .min = 0,
               .max = 0x1p53),
     NH_OPTION("sizes", TEXT, sizes_text, "LIST", "payloads to time (default: 1K,64K,1M,16M,256M)"),
@@ -167,7 +169,8 @@ static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error
         options->warmups = options->quick ? 1 : 3;
     if (!options->cycles)
         options->cycles = options->quick ? 4 : 10;
-    if (!options->sizes_text)
+    options->sizes_given = options->sizes_text;
+    if (!options->sizes_given)
         options->sizes_text = options->quick ? "1K,64K,1M" : "1K,64K,1M,16M,256M";
     return parse_sizes(options, error) && nh_sim_options_settle(options, error) &&
            settle_launches(options, error) &&

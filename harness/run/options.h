@@ -29,6 +29,7 @@ typedef struct {
     double soak_s;
     bool isolate;
     bool no_skip;
+    bool no_locate;
     bool share_gpu;
     bool progress;
     double timeout_s; /* 0 unless given */
@@ -36,6 +37,7 @@ typedef struct {
     int64_t warmups;
     int64_t cycles;
     const char *sizes_text;
+    bool sizes_given;
     int64_t *sizes;
     size_t size_count;
     int64_t launches;

@@ -5,6 +5,7 @@
 #define NH_RUN_PROTOCOL_H
 
 #include "journal/hang.h"
+#include "locate/search.h"
 #include "table/outcome.h"
 
 typedef enum {
@@ -19,6 +20,8 @@ typedef enum {
     NH_MSG_CANCEL,        /* bool: a rank has failed, and not only skipped */
     NH_MSG_INSPECT,       /* answered by RANK_STATE */
     NH_MSG_END,           /* nh_ending, the culprits, a NUL, the detail; answered by ACK */
+    NH_MSG_TRIAL,         /* nh_trial_order; answered by STOPPED or DONE */
+    NH_MSG_END_TRIALS,    /* bool: no round follows; answered by ACK */
     NH_MSG_WAIT,          /* the lead is at work */
     NH_MSG_EXIT,          /* nh_exit_message */
     /* Up. */
@@ -32,7 +35,8 @@ typedef enum {
     NH_MSG_RANK_STATE, /* nh_rank_state_report, the journal's last calls */
     NH_MSG_ACK,        /* nh_ack, an error message if the rank could not write */
     NH_MSG_SIGNALLED,  /* int, the signal */
-    NH_MSG_WARNING,    /* a line for the run's warnings */
+    NH_MSG_TRIAL_FIGURES, /* nh_trial_figures */
+    NH_MSG_WARNING,       /* a line for the run's warnings */
 } nh_message_type;
 
 typedef struct {
@@ -63,8 +67,33 @@ typedef struct {
     int rank_count;
     int device;
     int nccl_version;
+    int is_trial; /* the ranks are then the trial's, and its order is what is carried */
     char host[72];
 } nh_assignment;
+
+/* Calls for a trial to make. A count is as NCCL takes it. */
+typedef struct {
+    struct {
+        uint64_t count;
+        int32_t function;
+        int32_t type;
+        int32_t op;
+    } calls[NH_TRIAL_SIZES];
+    size_t count;
+} nh_traffic;
+
+typedef struct {
+    size_t case_index; /* whose settings it runs under */
+    int rank;
+    int rank_count;
+    int64_t timed;
+    nh_traffic traffic;
+} nh_trial_order;
+
+typedef struct {
+    uint64_t wrong_elements;
+    nh_trial_times times[NH_TRIAL_SIZES];
+} nh_trial_figures;
 
 typedef enum {
     NH_EXCHANGE_BARRIER,
@@ -94,10 +123,12 @@ typedef struct {
 
 typedef struct {
     nh_outcome outcome;
-    int blameless;
     int spent;    /* the worker is about to exit */
     int idle;     /* it has skipped, and could close in good order */
     int64_t seed; /* -1 unless a soak has moved on from --seed */
+    nh_symptom symptom;
+    int source;         /* of wrong data, or -1 */
+    nh_traffic traffic; /* that came before the failure */
 } nh_verdict;
 
 typedef struct {
@@ -112,6 +143,7 @@ typedef struct {
 
 typedef struct {
     int can_go_on;
+    int crashed; /* in the rank's own process, which is about to end */
 } nh_ack;
 
 typedef struct {
@@ -133,5 +165,8 @@ typedef struct {
 /* Copies the body's first `size` bytes to `head`, zeroing what a short body lacks. Returns the
  * rest, which is terminated, and gives its length unless `tail_size` is NULL. */
 const char *nh_message_split(const nh_message *message, void *head, size_t size, size_t *tail_size);
+
+/* The newest few kinds of call that moved data, the newest first. */
+nh_traffic nh_traffic_of(const nh_call *calls, size_t count);
 
 #endif

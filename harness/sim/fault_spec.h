@@ -25,6 +25,8 @@
     X(UNORDERED, "unordered", "collective", AT_TRANSFER, NULL, 0) \
     X(EXTRA_KERNEL, "extra-kernel", "collective", AT_TRANSFER, NULL, 0) \
     X(STALL, "stall", "collective", AT_TRANSFER, NULL, 0) \
+    X(STALL_STREAM, "stall-stream", "cudaLaunchKernel", AT_DEFAULT_ONLY, NULL, 0) \
+    X(FREEZE, "freeze", "collective", AT_TRANSFER, NULL, 0) \
     X(LEAK, "leak", "teardown", AT_ANY, "mib", 8) \
     X(NEIGHBOUR, "neighbour", "cudaMemGetInfo", AT_DEFAULT_ONLY, NULL, 0) \
     X(EARLY_LAUNCH, "early-launch", "ncclGroupEnd", AT_DEFAULT_ONLY, NULL, 0) \
@@ -48,8 +50,9 @@ typedef struct {
     const char *call; /* a function, or "init", "collective" or "teardown" */
     int64_t rank;     /* -1 for every rank */
     int64_t host;     /* of --sim-hosts; -1 for every host */
-    int64_t peer;     /* the host at the far end of a slow network; -1 for any */
+    int64_t peer;     /* a host that the communicator must reach; -1 for any */
     int64_t nth;      /* which matching call in each process, from 1; 0 for all */
+    int64_t every;    /* every Nth matching call; 0 for all */
     int64_t value;    /* code=, ms= or mib= */
 } nh_injection;
 

@@ -31,6 +31,40 @@ TABLE(measurements, measurement_columns,
       "A row per figure that a user's own case records, on any of its ranks.",
       .flags = NH_TABLE_SPARSE | NH_TABLE_TIMED);
 
+static const nh_column_def symptom_columns[] = {
+    COLUMN("symptom", TEXT, NH_COLUMN_KEY,
+           "`wrong-data`, `remote-error`, `bystander` (not to blame), `error`, `refusal` (of an "
+           "argument, a setting or an allocation) or `known-crash`; "
+           "for a hang, from rank 0, `stuck` (behind an unknown rank), `stuck-gpu`, `silent`, "
+           "`mismatch` or `slow`"),
+    COLUMN("source", INT, NH_COLUMN_KEY | NH_COLUMN_BLANK,
+           "the rank that wrong data came from, where the case can tell"),
+};
+TABLE(symptoms, symptom_columns, "What kind of failure a rank saw.", .flags = NH_TABLE_SPARSE);
+
+static const nh_column_def gpu_trial_columns[] = {
+    COLUMN("line", INT, NH_COLUMN_KEY, "orders the rows"),
+    COLUMN("round", INT, 0, "from 1; the trials of a round run at once"),
+    COLUMN("trial_ranks", TEXT, 0, "one rank or two"),
+    COLUMN("result", TEXT, 0, "`ok`, `hung`, `wrong data`, `error`, `crashed` or `void`"),
+    COLUMN("seen_by", TEXT, NH_COLUMN_BLANK, "the ranks that saw that"),
+};
+TABLE(gpu_trials, gpu_trial_columns, "From rank 0, a row per trial of the follow-up to a failure.",
+      .flags = NH_TABLE_SPARSE);
+
+static const nh_column_def source_columns[] = {
+    COLUMN("line", INT, NH_COLUMN_KEY, "orders the rows"),
+    COLUMN("part", TEXT, 0, "as in a fault"),
+    COLUMN("cause", TEXT, 0, "as in a fault"),
+    COLUMN("direction", TEXT, NH_COLUMN_BLANK, "`sender` or `receiver`"),
+    COLUMN("source_ranks", TEXT, NH_COLUMN_BLANK, "as ranges"),
+    COLUMN("evidence", TEXT, 0, "what the trials showed"),
+};
+TABLE(sources, source_columns,
+      "From rank 0, a row per fault that trials found, or one for the part `unknown` if they found "
+      "none.",
+      .flags = NH_TABLE_SPARSE);
+
 /* These two are files of the run, and no summaries: their source is none of the tables. */
 static const nh_column_def baseline_columns[] = {
     COLUMN("entry", INT, NH_COLUMN_KEY, "from 0"),
@@ -74,5 +108,5 @@ TABLE(comparison, comparison_columns,
       "A row per cell of each comparison that `--baseline` or `--variant` asked for.",
       .source = "");
 
-const nh_table_def *const nh_harness_tables[] = {&cases, &measurements, &baseline, &comparison,
-                                                 NULL};
+const nh_table_def *const nh_harness_tables[] = {&cases,   &measurements, &symptoms,   &gpu_trials,
+                                                 &sources, &baseline,     &comparison, NULL};

@@ -25,3 +25,11 @@ bool nh_outcome_parse(const char *name, nh_outcome *outcome)
     }
     return false;
 }
+
+const char *nh_symptom_name(nh_symptom symptom)
+{
+    static const char *const symptoms[NH_SYMPTOM_COUNT] = {
+        "",      "wrong-data", "remote-error", "bystander", "error", "refusal", "known-crash",
+        "stuck", "stuck-gpu",  "silent",       "mismatch",  "slow"};
+    return symptoms[symptom];
+}

@@ -21,6 +21,24 @@ typedef enum {
 /* In `culprit_ranks` of a failure: the rank that saw it is not to blame. */
 #define NH_NO_CULPRIT "none"
 
+/* The values of the symptoms table. */
+typedef enum {
+    NH_SYMPTOM_NONE,
+    NH_SYMPTOM_WRONG_DATA,
+    NH_SYMPTOM_REMOTE_ERROR,
+    NH_SYMPTOM_BYSTANDER,
+    NH_SYMPTOM_ERROR,
+    NH_SYMPTOM_REFUSAL,
+    NH_SYMPTOM_KNOWN_CRASH,
+    NH_SYMPTOM_STUCK,
+    NH_SYMPTOM_STUCK_GPU,
+    NH_SYMPTOM_SILENT,
+    NH_SYMPTOM_MISMATCH,
+    NH_SYMPTOM_SLOW,
+    NH_SYMPTOM_COUNT,
+} nh_symptom;
+
+const char *nh_symptom_name(nh_symptom symptom);
 const char *nh_outcome_name(nh_outcome outcome);
 bool nh_outcome_parse(const char *name, nh_outcome *outcome);
 

@@ -1,10 +1,9 @@
 # Tests, helper programs and benchmarks that need no CUDA, NCCL or MPI.
-foreach(name analyze base compare csv diagnose divergence error_rates hang input nccl_tests pairs preconditions reduce report table)
+foreach(name analyze base compare csv diagnose divergence error_rates hang input locate nccl_tests preconditions reduce report table)
   nh_unit_test(${name} nh_offline)
   set_property(TEST unit.${name} APPEND PROPERTY LABELS offline)
 endforeach()
 set(cases ${PROJECT_SOURCE_DIR}/cases)
-target_sources(test_pairs PRIVATE ${cases}/pairs_search.c)
 target_sources(test_preconditions PRIVATE ${cases}/preconditions.c ${cases}/precondition_scenarios.c)
 target_compile_definitions(test_preconditions PRIVATE NH_SHARED="${PROJECT_SOURCE_DIR}/../shared/data")
 

@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # Each folder may include only from itself and those before it.
-layers=(base nccl kernels mpi table results formats journal sim mock reduce compare analyze audit diagnose report run cli)
+layers=(base nccl kernels mpi table results formats journal sim mock reduce compare analyze audit diagnose locate report traffic run cli)
 
 test_dependencies_run_one_way() { # offline
     local allowed=' ' layer folder used
@@ -22,7 +22,7 @@ test_dependencies_run_one_way() { # offline
 }
 
 test_cases_use_only_the_public_api() { # offline
-    ! grep -rn '#include "[a-z]*/' "$root/cases" "$root/examples" || fail "a case includes a private header"
+    ! grep -rn '#include "[a-z]*/' "$root/cases" "$root/examples" "$root/harness/traffic" || fail "a case includes a private header"
     ! grep -rln '#include <mpi.h>' "$root/harness" "$root/cases" "$root/kernels" || fail "mpi.h is included outside mpi/"
 }
 

@@ -180,7 +180,7 @@ TEST(no_flaw_on_either_side_passes)
     assert_string_equal(result.cases[0].finding, "fixed");
     statuses(NH_OUTCOME_SKIP, NH_OUTCOME_SKIP);
     expect("unchanged", 0);
-    nh_run_add_fault(sets[NH_NEW].runs, NULL, "a row is lost");
+    nh_run_add_failure(sets[NH_NEW].runs, NULL, "a row is lost");
     assert_true(compare(false));
     expect("incomplete", 1);
 }

@@ -34,6 +34,7 @@ enum {
     NH_CASE_PROVES_PATH =
         1 << 8,                  /* joins any run that has --expect-net and the like, or compares */
     NH_CASE_HAS_MARGIN = 1 << 9, /* heeds nh_margin_percent */
+    NH_CASE_SEARCHES_HOSTS = 1 << 10, /* is the search of docs/pairs.md, and has no `run` */
 };
 
 /* Settings are VARIABLE=VALUE pairs between commas; an empty value unsets. This struct will not
@@ -139,9 +140,13 @@ NH_API nh_status nh_restart(nh_case *c, const void *bytes, size_t size);
 NH_API const void *nh_carried(const nh_case *c, size_t *size);
 
 #define NH_FORMAT __attribute__((format(printf, 2, 3)))
-/* Fails the case, blames this rank and returns NH_FAILED. The first failure stands, whatever the
- * case returns afterwards. */
+/* Fails the case, blames this rank and returns NH_FAILED. After a comparison that found wrong data,
+ * the blame goes to the source of that instead, if trials find one. The first failure stands,
+ * whatever the case returns afterwards. */
 NH_API nh_status nh_fail(nh_case *c, const char *format, ...) NH_FORMAT;
+/* After a failure for wrong data: names the rank that the data came from, unless trials find
+ * another. */
+NH_API void nh_name_sender(nh_case *c, int rank);
 /* A failure that this rank has seen, and is not to blame for. */
 NH_API nh_status nh_fail_blameless(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Skips the case for this reason. Returns NH_SKIPPED, or NH_FAILED after a failure. */

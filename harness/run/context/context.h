@@ -35,7 +35,10 @@ struct nh_case {
     nh_text cause;
     nh_text notes;
     nh_text detail;
-    bool blameless;
+    nh_symptom symptom;
+    int source;
+    nh_traffic traffic;
+    bool found_wrong; /* by the last comparison */
     bool cancelled;
     bool spoilt;   /* the process is of no use to another case */
     bool provoked; /* nh_watch ran, so communicators and the context may be past saving */
@@ -49,13 +52,16 @@ struct nh_case {
     size_t array_count;
     nh_nccl_buffer *nccl_buffers;
     size_t nccl_buffer_count;
-    cudaEvent_t *events; /* the first two are the timer's */
+    cudaEvent_t *events; /* the first two are the timer's, and the third is progress.c's */
     size_t event_count;
     cudaStream_t captured_stream;
     cudaGraph_t graph;
     cudaGraphExec_t graph_exec;
     nh_mismatches *mismatches; /* on the device, followed by the alignment array */
     nh_array alignment;
+
+    bool marked; /* the third event stands before the first call since the stream was idle */
+    cudaStream_t spare_stream;
 
     cudaStream_t timed_stream;
     int timed_ranks;
@@ -104,6 +110,18 @@ void nh_graph_abandon(nh_case *c);
 ncclResult_t nh_nccl_buffers_deregister(nh_case *c, ncclComm_t comm, const char **function);
 /* After the communicators' teardown. */
 ncclResult_t nh_nccl_buffers_free(nh_case *c);
+
+/* A comparison that is only queued, and the count of wrong elements in all those since the last. */
+nh_status nh_queue_comparison(nh_case *c, nh_array array, nh_pattern pattern, cudaStream_t stream);
+nh_status nh_take_wrong_count(nh_case *c, cudaStream_t stream, uint64_t *wrong);
+
+/* With the case's stream idle: has its next collective marked, for nh_progress_tell. */
+void nh_progress_watch(nh_case *c);
+/* While waiting for the GPU: tells the member how far it has got, if the member asks. */
+void nh_progress_tell(nh_case *c);
+
+/* One rank's part in a trial, in place of the case. */
+nh_status nh_trial_run(nh_case *c);
 
 /* Loads both kernels, and shows that verify tells right data from wrong on this GPU. */
 nh_status nh_data_self_test(nh_case *c);

@@ -135,12 +135,31 @@ static nh_status download(nh_case *c, void *host, const void *device, size_t siz
     return nh_wait(c, stream);
 }
 
+nh_status nh_queue_comparison(nh_case *c, nh_array array, nh_pattern pattern, cudaStream_t stream)
+{
+    nh_kernel_args args;
+    NH_TRY(make_args(c, array, unwrap(pattern), &args));
+    NH_CUDA(c, nh_launch_verify(&args, stream));
+    return NH_OK;
+}
+
+nh_status nh_take_wrong_count(nh_case *c, cudaStream_t stream, uint64_t *wrong)
+{
+    nh_mismatches found;
+    NH_TRY(download(c, &found, c->mismatches, sizeof(found), stream));
+    NH_CUDA(c, cudaMemsetAsync(c->mismatches, 0, sizeof(found), stream));
+    *wrong = found.count;
+    return NH_OK;
+}
+
 static nh_status compare(nh_case *c, const nh_kernel_args *args, cudaStream_t stream,
                          nh_mismatches *found)
 {
     NH_CUDA(c, cudaMemsetAsync(c->mismatches, 0, sizeof(*found), stream));
     NH_CUDA(c, nh_launch_verify(args, stream));
-    return download(c, found, c->mismatches, sizeof(*found), stream);
+    NH_TRY(download(c, found, c->mismatches, sizeof(*found), stream));
+    c->found_wrong = found->count;
+    return NH_OK;
 }
 
 nh_status nh_count_wrong(nh_case *c, nh_array array, nh_pattern pattern, cudaStream_t stream,
@@ -203,6 +222,7 @@ nh_status nh_data_self_test(nh_case *c)
     NH_TRY(nh_count_wrong(c, c->alignment, nh_poison(), nh_stream(c), &wrong));
     NH_ASSERT(c, wrong == c->alignment.count, "self-test: verify found %zu of %zu wrong elements",
               wrong, c->alignment.count);
+    c->found_wrong = false;
     return NH_OK;
 }
 

@@ -101,7 +101,7 @@ nh_status nh_resources_open(nh_case *c)
     cudaStream_t stream;
     NH_TRY(nh_stream_create(c, &stream));
     const cudaEvent_t *events;
-    NH_TRY(nh_events_create(c, 2, &events));
+    NH_TRY(nh_events_create(c, 3, &events));
     void *scratch;
     NH_CUDA(c, cudaMalloc(&scratch, (size_t)2 * SCRATCH_STRIDE));
     c->mismatches = scratch;
@@ -127,6 +127,9 @@ static cudaError_t release_cuda(nh_case *c, const char **function)
     c->mismatches = NULL;
     for (; c->event_count; c->event_count--)
         RELEASE(cudaEventDestroy(c->events[c->event_count - 1]));
+    if (c->spare_stream)
+        RELEASE(cudaStreamDestroy(c->spare_stream));
+    c->spare_stream = NULL;
     for (; c->stream_count; c->stream_count--)
         RELEASE(cudaStreamDestroy(c->streams[c->stream_count - 1]));
 #undef RELEASE
@@ -208,6 +211,7 @@ void nh_resources_abandon(nh_case *c)
 {
     if (c->blocked)
         return; /* NCCL 2.22 crashes on an Abort beside a blocked call */
+    nh_journal_announce(NULL, NULL);
     drop_open_group();
     nh_graph_abandon(c);
     const char *function;

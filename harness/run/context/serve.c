@@ -32,7 +32,9 @@ static void send_verdict(nh_case *c, nh_message_type type, nh_status status, boo
                                           [NH_CANCELLED] = NH_OUTCOME_CANCELLED};
     const char *detail = status == NH_CANCELLED ? "" : nh_detail(c);
     nh_verdict verdict = {.outcome = outcomes[status],
-                          .blameless = c->blameless,
+                          .symptom = c->symptom,
+                          .source = c->source,
+                          .traffic = c->traffic,
                           .spent = spent,
                           .idle = type == NH_MSG_STOPPED && status == NH_SKIPPED &&
                                   nh_resources_are_idle(c),
@@ -53,9 +55,11 @@ static nh_status settle(nh_case *c, nh_status returned)
 static nh_status run_and_close(nh_case *c)
 {
     nh_status status = nh_resources_open(c);
-    status = settle(c, status == NH_OK ? c->item->def.run(c) : status);
+    bool is_trial = c->assignment.is_trial;
+    status = settle(c, status == NH_OK ? (is_trial ? nh_trial_run : c->item->def.run)(c) : status);
     nh_guard(c, false);
-    if (c->item->def.record && (status == NH_OK || status == NH_FAILED)) {
+    c->found_wrong = false;
+    if (!is_trial && c->item->def.record && (status == NH_OK || status == NH_FAILED)) {
         c->item->def.record(c, status == NH_OK);
         status = settle(c, status);
     }
@@ -114,7 +118,9 @@ static void run_case(nh_case *c, const char *journal_path)
 {
     nh_error error;
     pthread_t thread;
-    c->ring = nh_ring_open(journal_path, &error);
+    /* Trials must not push the failure out of the journal. */
+    c->ring =
+        c->assignment.is_trial ? nh_ring_in_memory(&error) : nh_ring_open(journal_path, &error);
     c->first_call = c->ring ? c->ring->head : 0;
     nh_journal_attach(c->ring);
     if (c->ring && nh_thread_create(&thread, case_thread, c) == 0) {
@@ -150,6 +156,8 @@ static void take_order(nh_case *c, const nh_message *order)
     c->log_path = journal_path + strlen(journal_path) + 1;
     c->carried = c->log_path + strlen(c->log_path) + 1;
     c->carried_size = size - (size_t)(c->carried - journal_path);
+    if (c->assignment.is_trial)
+        setenv("NCCL_COMM_BLOCKING", "1", 1);
     if (*c->log_path)
         direct_log(c->log_path);
     run_case(c, journal_path);

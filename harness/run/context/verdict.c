@@ -8,34 +8,63 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((format(printf, 3, 0))) static nh_status conclude(nh_case *c, nh_status verdict,
-                                                                const char *format, va_list args)
+/* Wrong data that no other rank had a part in is this rank's own. */
+static void keep_traffic(nh_case *c)
+{
+    NH_AUTO(nh_text) calls = {0};
+    if (c->ring)
+        nh_ring_copy(c->ring, c->first_call, NH_CALLS_COMPARED, &calls);
+    c->traffic = nh_traffic_of((const nh_call *)calls.data, calls.length / sizeof(nh_call));
+    c->source = !c->traffic.count || nh_rank_count(c) == 1 ? nh_rank(c) : -1;
+}
+
+NH_PRINTF(4, 0)
+static nh_status conclude(nh_case *c, nh_status verdict, nh_symptom symptom, const char *format,
+                          va_list args)
 {
     if (c->verdict == NH_FAILED || c->verdict == verdict)
         return c->verdict;
     c->verdict = verdict;
+    c->symptom = symptom;
     nh_text_clear(&c->cause);
     nh_text_vprintf(&c->cause, format, args);
-    if (verdict == NH_FAILED)
+    if (verdict == NH_FAILED) {
+        keep_traffic(c);
         nh_text_add_release_caveat(&c->cause, c->assignment.nccl_version);
+    }
     return verdict;
+}
+
+NH_PRINTF(3, 4) static nh_status fail_with(nh_case *c, nh_symptom symptom, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    nh_status status = conclude(c, NH_FAILED, symptom, format, args);
+    va_end(args);
+    return status;
+}
+
+void nh_name_sender(nh_case *c, int rank)
+{
+    if (c->symptom == NH_SYMPTOM_WRONG_DATA && rank >= 0 && rank < nh_rank_count(c))
+        c->source = rank;
 }
 
 nh_status nh_fail(nh_case *c, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    nh_status status = conclude(c, NH_FAILED, format, args);
+    nh_status status = conclude(
+        c, NH_FAILED, c->found_wrong ? NH_SYMPTOM_WRONG_DATA : NH_SYMPTOM_NONE, format, args);
     va_end(args);
     return status;
 }
 
 nh_status nh_fail_blameless(nh_case *c, const char *format, ...)
 {
-    c->blameless |= c->verdict != NH_FAILED;
     va_list args;
     va_start(args, format);
-    nh_status status = conclude(c, NH_FAILED, format, args);
+    nh_status status = conclude(c, NH_FAILED, NH_SYMPTOM_BYSTANDER, format, args);
     va_end(args);
     return status;
 }
@@ -44,7 +73,7 @@ nh_status nh_skip(nh_case *c, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    nh_status status = conclude(c, NH_SKIPPED, format, args);
+    nh_status status = conclude(c, NH_SKIPPED, NH_SYMPTOM_NONE, format, args);
     va_end(args);
     return status;
 }
@@ -131,9 +160,14 @@ nh_status nh_check_nccl(nh_case *c, const char *what, ncclResult_t actual, ncclR
     if (is_error)
         add_warning(&warning, actual);
     /* ncclRemoteError tells of a peer that is gone, or of the network. */
-    return (actual == ncclRemoteError ? nh_fail_blameless : nh_fail)(
-        c, "%.*s gave %s (%d), expected %s%s", name_length(what), what, nh_result_name(actual),
-        (int)actual, nh_result_name(expected), nh_text_str(&warning));
+    nh_symptom symptom = actual == ncclRemoteError ? NH_SYMPTOM_REMOTE_ERROR
+                         : actual == ncclInvalidArgument || actual == ncclInvalidUsage
+                             ? NH_SYMPTOM_REFUSAL
+                         : is_error ? NH_SYMPTOM_ERROR
+                                    : NH_SYMPTOM_NONE;
+    return fail_with(c, symptom, "%.*s gave %s (%d), expected %s%s", name_length(what), what,
+                     nh_result_name(actual), (int)actual, nh_result_name(expected),
+                     nh_text_str(&warning));
 }
 
 nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual)
@@ -141,8 +175,12 @@ nh_status nh_check_cuda(nh_case *c, const char *what, cudaError_t actual)
     if (actual == cudaSuccess)
         return NH_OK;
     cudaGetLastError(); /* or NCCL may take it for its own */
-    return nh_fail(c, "%.*s gave %s (%d): %s", name_length(what), what, cudaGetErrorName(actual),
-                   (int)actual, cudaGetErrorString(actual));
+    bool refused = actual == cudaErrorMemoryAllocation || actual == cudaErrorDevicesUnavailable ||
+                   actual == cudaErrorInvalidValue || actual == cudaErrorNoKernelImageForDevice ||
+                   actual == cudaErrorUnsupportedPtxVersion;
+    return fail_with(c, refused ? NH_SYMPTOM_REFUSAL : NH_SYMPTOM_ERROR, "%.*s gave %s (%d): %s",
+                     name_length(what), what, cudaGetErrorName(actual), (int)actual,
+                     cudaGetErrorString(actual));
 }
 
 nh_status nh_check_int(nh_case *c, const char *what, int64_t actual, int64_t expected)

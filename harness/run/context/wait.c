@@ -27,6 +27,7 @@ static nh_status poll_stream(nh_case *c, cudaStream_t stream, bool spin)
                                  false));
         if (error != cudaErrorNotReady)
             return nh_check_cuda(c, "cudaStreamQuery", error);
+        nh_progress_tell(c);
         if (!spin)
             NH_TRY(nh_context_pause(c, since_s));
         else if (polls % SPINS_PER_CANCEL_CHECK == 0 && nh_context_is_cancelled(c))
@@ -41,6 +42,8 @@ static nh_status wait_for(nh_case *c, cudaStream_t stream, bool spin)
     c->ring->waits++;
     nh_status status = poll_stream(c, stream, spin);
     c->ring->waits++;
+    if (status == NH_OK && !spin && stream == nh_stream(c)) /* what follows a spin is timed */
+        nh_progress_watch(c);
     return status;
 }
 

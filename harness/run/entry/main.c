@@ -52,7 +52,8 @@ static bool check_workers(uint64_t this_job, const nh_job *job, nh_error *error)
             : NULL;
     const char *needy = job->options.isolate ? "--isolate" : NULL;
     for (size_t i = 0; !needy && i < job->case_count; i++)
-        if (job->cases[i].process || job->cases[i].def.flags & NH_CASE_ISOLATED)
+        if (job->cases[i].process ||
+            job->cases[i].def.flags & (NH_CASE_ISOLATED | NH_CASE_SEARCHES_HOSTS))
             needy = job->cases[i].name;
     return !needy || !nh_why_no_workers ||
            nh_error_set(error, "for %s, %s", needy, nh_why_no_workers);

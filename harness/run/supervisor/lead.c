@@ -126,6 +126,7 @@ static void run_cases(nh_lead *lead, const size_t *order)
         if (lead->case_name)
             nh_progress_clear();
         lead->case_name = NULL;
+        nh_lead_follow_up(lead, index);
         nh_run_writer_checkpoint(&lead->run_writer, item->name);
         if (interrupted)
             break;
@@ -220,6 +221,7 @@ void nh_lead_run(nh_member *member)
                     .can_go_on = true};
     lead.run_writer.data.tables = &lead.job->tables;
     NH_AUTO(nh_roster) roster = collect_probes(&lead);
+    lead.roster = &roster;
     const nh_probe *own = &roster.probes[0];
     if (*own->nccl_path && (!lead.job->options.sim || lead.job->options.nccl))
         printf("NCCL is %s, from %s\n", own->nccl_path, own->nccl_source);

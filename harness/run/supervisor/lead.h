@@ -4,10 +4,21 @@
 #define NH_RUN_SUPERVISOR_LEAD_H
 
 #include "run/supervisor/member.h"
+#include "run/supervisor/preflight.h"
 #include "run/supervisor/run_writer.h"
+
+/* What a follow-up needs to know of the current case's failure. */
+typedef struct {
+    nh_trial_result symptom; /* NH_TRIAL_OK if there is nothing to trace */
+    bool explained;          /* by a failure of some rank's own */
+    int seen_by;
+    int sender; /* or -1 */
+    nh_traffic traffic;
+} nh_open_failure;
 
 typedef struct {
     nh_member *member;
+    const nh_roster *roster;
     const nh_job *job;
     int rank_count;
     nh_run_writer run_writer;
@@ -15,6 +26,9 @@ typedef struct {
     nh_rank_set lost; /* ranks whose member has stopped answering */
     int signal_number;
     bool can_go_on;
+    bool has_crashed_rank;
+    bool followed_up;
+    nh_open_failure failure;
 
     size_t position;       /* of the current case in the running order */
     const char *case_name; /* NULL unless a progress bar is due */
@@ -25,7 +39,7 @@ typedef struct {
 /* Runs the job, and ends by sending EXIT to every member. */
 void nh_lead_run(nh_member *member);
 
-/* Between lead.c, lead_orders.c, lead_work.c and lead_case.c. */
+/* Between lead.c and the files named after it. */
 
 void nh_lead_tell_all(const nh_lead *lead, nh_message_type type, const void *head, size_t head_size,
                       const void *tail, size_t tail_size);
@@ -43,5 +57,25 @@ void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_
 void nh_lead_work(nh_lead *lead, void (*work)(void *), void *argument);
 /* Returns false if a signal ended the case. */
 bool nh_lead_conduct_case(nh_lead *lead, size_t index);
+
+/* A search, and what its trials are made of. */
+typedef struct {
+    nh_search search;
+    int *part_of; /* each rank */
+    nh_trial_order order;
+    double silence_s;       /* after which a trial is hung */
+    nh_trial_result sought; /* unless it is NH_TRIAL_OK, trials that break otherwise are void */
+    nh_text void_cause;     /* of the first void trial */
+} nh_live_search;
+
+/* Runs the search's newest `count` trials at once. Returns false if the run must end. */
+bool nh_lead_run_trials(nh_lead *lead, nh_live_search *live, size_t count);
+/* Has the members end their workers if they are stuck, or if `last`. */
+void nh_lead_end_trials(nh_lead *lead, bool last);
+/* The whole of a case with NH_CASE_SEARCHES_HOSTS. */
+nh_outcome nh_lead_search_hosts(nh_lead *lead, size_t index, nh_rank_set *culprits,
+                                nh_text *detail);
+/* After a case: looks for the source of lead->failure, if it is the run's first that needs it. */
+void nh_lead_follow_up(nh_lead *lead, size_t index);
 
 #endif

@@ -21,6 +21,7 @@
 
 typedef struct {
     nh_rendezvous rendezvous;
+    nh_open_failure *failure;
     const char *case_name;
     double timeout_s;
     double deadline_s;
@@ -36,6 +37,21 @@ static bool all_done(const nh_rendezvous *rendezvous)
     return rendezvous->counts[NH_PARTICIPANT_DONE] == rendezvous->rank_count;
 }
 
+static void note_failure(nh_open_failure *failure, const nh_verdict *verdict, int rank)
+{
+    bool wrong = verdict->symptom == NH_SYMPTOM_WRONG_DATA;
+    bool remote = verdict->symptom == NH_SYMPTOM_REMOTE_ERROR;
+    if (verdict->outcome == NH_OUTCOME_SKIP || verdict->symptom == NH_SYMPTOM_BYSTANDER)
+        return;
+    failure->explained |= !remote && !(wrong && verdict->traffic.count);
+    if (failure->symptom == NH_TRIAL_OK || (wrong && failure->symptom != NH_TRIAL_WRONG))
+        *failure = (nh_open_failure){.symptom = wrong ? NH_TRIAL_WRONG : NH_TRIAL_ERROR,
+                                     .explained = failure->explained,
+                                     .seen_by = rank,
+                                     .sender = wrong ? verdict->source : -1,
+                                     .traffic = verdict->traffic};
+}
+
 static void hear(round_state *r, const nh_message *message)
 {
     if (message->type != NH_MSG_EXCHANGE && message->type != NH_MSG_STOPPED &&
@@ -49,7 +65,8 @@ static void hear(round_state *r, const nh_message *message)
     r->failed |= verdict.outcome != NH_OUTCOME_SKIP;
     r->idle_count += verdict.idle;
     if (r->stopping && !isfinite(r->cancel_s))
-        return;
+        return; /* after the cancellation, a failure may be the echo of a peer's Abort */
+    note_failure(r->failure, &verdict, message->source);
     r->stopping = true;
     r->cancel_s = fmin(r->cancel_s, nh_now_s() + (verdict.idle ? SKIP_DELAY_S : CANCEL_DELAY_S));
     r->deadline_s = r->cancel_s + ABORT_WAIT_S;
@@ -163,7 +180,22 @@ static void explain_hang(nh_lead *lead, round_state *r, nh_rank_set *culprits, n
     if (q.progressed && !lead->lost.count && !all_done(&r->rendezvous))
         inspect(lead, &q);
     q.rank_states[0].progressed |= all_done(&r->rendezvous);
-    nh_hang_explain(q.rank_states, q.histories, lead->rank_count, culprits, detail);
+    static const nh_symptom symptoms[] = {[NH_HANG_STUCK] = NH_SYMPTOM_STUCK,
+                                          [NH_HANG_STUCK_GPU] = NH_SYMPTOM_STUCK_GPU,
+                                          [NH_HANG_SILENT] = NH_SYMPTOM_SILENT,
+                                          [NH_HANG_MISMATCH] = NH_SYMPTOM_MISMATCH,
+                                          [NH_HANG_SLOW] = NH_SYMPTOM_SLOW};
+    nh_hang_kind kind =
+        nh_hang_explain(q.rank_states, q.histories, lead->rank_count, culprits, detail);
+    nh_rank_writer_add_symptom(&lead->member->log, symptoms[kind], -1);
+    int waiting = 0;
+    while (waiting + 1 < lead->rank_count && q.rank_states[waiting].place == NH_PLACE_PARKED)
+        waiting++;
+    lead->failure = (nh_open_failure){
+        .symptom = kind == NH_HANG_STUCK ? NH_TRIAL_HUNG : NH_TRIAL_OK,
+        .seen_by = waiting,
+        .sender = -1,
+        .traffic = nh_traffic_of(q.histories[waiting].calls, q.histories[waiting].count)};
     for (size_t rank = 0; rank < count; rank++)
         nh_text_free(&q.calls[rank]);
     free(q.calls);
@@ -175,6 +207,7 @@ static nh_outcome run_round(nh_lead *lead, size_t index, nh_rank_set *culprits, 
 {
     double timeout_s = nh_job_timeout_s(lead->job, &lead->job->cases[index]);
     round_state r = {.rendezvous = {.rank_count = lead->rank_count, .reply = nh_link_send},
+                     .failure = &lead->failure,
                      .case_name = lead->job->cases[index].name,
                      .timeout_s = timeout_s,
                      .deadline_s = nh_now_s() + timeout_s,
@@ -200,11 +233,13 @@ bool nh_lead_conduct_case(nh_lead *lead, size_t index)
     NH_AUTO(nh_rank_set) culprits = {0};
     NH_AUTO(nh_text) detail = {0};
     int min_ranks = lead->job->cases[index].def.min_ranks;
+    bool searches = lead->job->cases[index].def.flags & NH_CASE_SEARCHES_HOSTS;
+    lead->failure = (nh_open_failure){0};
     nh_outcome outcome = NH_OUTCOME_SKIP;
     if (lead->rank_count < min_ranks)
         nh_text_printf(&detail, "needs at least %d ranks", min_ranks);
     else if (!lead->signal_number)
-        outcome = run_round(lead, index, &culprits, &detail);
+        outcome = (searches ? nh_lead_search_hosts : run_round)(lead, index, &culprits, &detail);
 
     bool interrupted = lead->signal_number;
     if (!interrupted) {

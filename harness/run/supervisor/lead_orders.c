@@ -71,6 +71,7 @@ static void take_ack(nh_lead *lead, void *problems)
     nh_ack ack;
     const char *problem = nh_message_split(&lead->message, &ack, sizeof(ack), NULL);
     lead->can_go_on &= ack.can_go_on != 0;
+    lead->has_crashed_rank |= ack.crashed != 0;
     if (*problem)
         nh_strings_printf(problems, "rank %d: %s", lead->message.source, problem);
 }
@@ -106,6 +107,8 @@ void nh_lead_end_case(nh_lead *lead, size_t index, nh_outcome outcome, const nh_
     NH_AUTO(nh_text) ranges = {0};
     if (culprits)
         nh_text_add_ranges(&ranges, culprits);
+    if (!ranges.length && (outcome == NH_OUTCOME_FAIL || outcome == NH_OUTCOME_CRASH))
+        nh_text_add(&ranges, NH_NO_CULPRIT);
     announce_end(lead, (nh_ending){.case_index = index, .outcome = outcome}, nh_text_str(&ranges),
                  detail);
 

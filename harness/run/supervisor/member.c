@@ -25,7 +25,9 @@ void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
                      .worker.is_worker = true,
                      .active_s = nh_now_s(),
                      .lead_heard_s = nh_now_s(),
-                     .log = {.rank = link->rank, .backend = nh_run_backend(&job->options)}};
+                     .log = {.rank = link->rank,
+                             .backend = nh_run_backend(&job->options),
+                             .meaningful = !job->options.sim && !job->options.share_gpu}};
     m->executor = job->options.isolate ? &m->worker : &m->thread;
     nh_error error;
     int exit_code = nh_placement_settle(link, &job->options, &m->placement, &error);
@@ -41,13 +43,15 @@ void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
 static void acknowledge(nh_member *m)
 {
     const char *problem = m->log.write_error.message;
-    nh_ack ack = {.can_go_on = !m->thread.busy && !*problem};
+    bool written;
+    nh_ack ack = {.can_go_on = !m->thread.busy && !*problem, .crashed = nh_crashed(&written) >= 0};
     nh_link_send(0, NH_MSG_ACK, &ack, sizeof(ack), problem, strlen(problem));
 }
 
 static void pass_down(nh_member *m, const nh_message *order)
 {
-    bool wanted = m->current.running && m->executor->busy && !m->current.cancelled;
+    bool wanted =
+        m->executor->busy && (m->in_trial || (m->current.running && !m->current.cancelled));
     m->current.exchanging = false;
     if (order->type == NH_MSG_CANCEL)
         nh_member_cancel(m, order);
@@ -78,6 +82,13 @@ static void obey(nh_member *m, const nh_message *order)
         break;
     case NH_MSG_END:
         nh_member_end_case(m, order);
+        acknowledge(m);
+        break;
+    case NH_MSG_TRIAL:
+        nh_member_start_trial(m, order);
+        break;
+    case NH_MSG_END_TRIALS:
+        nh_member_end_trials(m, order);
         acknowledge(m);
         break;
     case NH_MSG_WAIT:
@@ -124,10 +135,10 @@ bool nh_member_step(nh_member *m, nh_message *for_lead)
 {
     bool idle = true;
     while (m->executor->started && nh_channel_receive(&m->executor->channel, &m->inbox)) {
-        nh_member_hear_executor(m, &m->inbox);
+        (m->in_trial ? nh_member_hear_trial : nh_member_hear_executor)(m, &m->inbox);
         idle = false;
     }
-    nh_member_check_for_crash(m);
+    (m->in_trial ? nh_member_check_trial : nh_member_check_for_crash)(m);
     nh_member_check_cancellation(m);
     check_for_signal(m);
     if (m->current.inspection_ends_s > 0 && nh_now_s() >= m->current.inspection_ends_s)
@@ -142,8 +153,8 @@ bool nh_member_step(nh_member *m, nh_message *for_lead)
         return received && !is_order;
     }
     check_on_lead(m);
-    bool case_at_work = m->current.running && m->executor->busy && !m->current.exchanging &&
-                        !m->told_of_signal && !nh_link_is_busy();
+    bool case_at_work = (m->current.running || m->in_trial) && m->executor->busy &&
+                        !m->current.exchanging && !m->told_of_signal && !nh_link_is_busy();
     if (m->current.exchanging && nh_now_s() - m->active_s < REPLY_SPIN_S)
         sched_yield();
     else if (m->executor->started)

@@ -37,6 +37,7 @@ typedef struct {
     nh_placement placement;
     int device;
     bool probing;
+    bool in_trial;                 /* its worker runs one, and the case waits or is over */
     const nh_job_case *probed_for; /* the case whose variant is being probed, or NULL */
     int *nccl_versions;            /* of each of the run's variants */
     nh_executor thread;
@@ -61,9 +62,16 @@ bool nh_member_step(nh_member *m, nh_message *for_lead);
 /* Returns false if a thread is stuck in a case, so that the process must end without returning. */
 bool nh_member_close(nh_member *m);
 
-/* Between member.c, member_probe.c and member_case.c. */
+/* Between member.c, member_probe.c, member_case.c and member_trial.c. */
 void nh_member_probe(nh_member *m, const nh_job_case *item);
 void nh_member_start_case(nh_member *m, size_t index);
+/* Gives the executor a case or a trial. Set the ranks in `assignment`. */
+bool nh_member_assign(nh_member *m, nh_assignment assignment, const void *carried,
+                      size_t carried_size, nh_error *error);
+void nh_member_start_trial(nh_member *m, const nh_message *order);
+void nh_member_hear_trial(nh_member *m, const nh_message *message);
+void nh_member_check_trial(nh_member *m);
+void nh_member_end_trials(nh_member *m, const nh_message *order);
 void nh_member_hear_executor(nh_member *m, const nh_message *message);
 void nh_member_check_for_crash(nh_member *m);
 void nh_member_cancel(nh_member *m, const nh_message *order);

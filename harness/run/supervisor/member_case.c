@@ -53,28 +53,37 @@ static void give_up(void)
     tell_lead(NH_MSG_DONE);
 }
 
-static void assign(nh_member *m, const char *carried, size_t carried_size)
+bool nh_member_assign(nh_member *m, nh_assignment assignment, const void *carried,
+                      size_t carried_size, nh_error *error)
 {
-    const nh_member_case *current = &m->current;
-    nh_error error;
-    if (!nh_executor_start(m->executor, m->job, current->item, &error)) {
-        finish_with_blame(m, NH_OUTCOME_FAIL, error.message);
-        give_up();
-        return;
-    }
-    nh_assignment assignment = {.case_index = (size_t)(current->item - m->job->cases),
-                                .rank = m->log.rank,
-                                .rank_count = m->placement.link.rank_count,
-                                .device = m->device,
-                                .nccl_version = nccl_version(m)};
+    const nh_job_case *item = &m->job->cases[assignment.case_index];
+    if (!nh_executor_start(m->executor, m->job, item, error))
+        return false;
+    assignment.device = m->device;
+    assignment.nccl_version = m->nccl_versions[item->run_variant];
     memcpy(assignment.host, m->placement.host, sizeof(assignment.host));
+    const char *log_path = assignment.is_trial ? "" : nh_text_str(&m->current.log_path);
     NH_AUTO(nh_text) tail = {0};
     nh_text_append(&tail, m->log.journal_path.data, m->log.journal_path.length + 1);
-    nh_text_append(&tail, nh_text_str(&current->log_path), current->log_path.length + 1);
+    nh_text_append(&tail, log_path, strlen(log_path) + 1);
     nh_text_append(&tail, carried, carried_size);
     m->executor->busy = true;
     nh_channel_send(&m->executor->channel, NH_MSG_RUN, &assignment, sizeof(assignment), tail.data,
                     tail.length);
+    return true;
+}
+
+static void assign(nh_member *m, const char *carried, size_t carried_size)
+{
+    nh_error error;
+    nh_assignment assignment = {.case_index = (size_t)(m->current.item - m->job->cases),
+                                .rank = m->log.rank,
+                                .rank_count = m->placement.link.rank_count};
+    if (nh_member_assign(m, assignment, carried, carried_size, &error))
+        return;
+    nh_rank_writer_add_symptom(&m->log, NH_SYMPTOM_REFUSAL, -1);
+    finish_with_blame(m, NH_OUTCOME_FAIL, error.message);
+    give_up();
 }
 
 void nh_member_start_case(nh_member *m, size_t index)
@@ -88,7 +97,7 @@ void nh_member_start_case(nh_member *m, size_t index)
     if (current->item->def.flags & NH_CASE_LOGGED &&
         !nh_rank_writer_place_nccl_log(&m->log, &current->log_path))
         give_up();
-    else
+    else if (!(current->item->def.flags & NH_CASE_SEARCHES_HOSTS))
         assign(m, NULL, 0);
 }
 
@@ -119,11 +128,15 @@ static void hear_verdict(nh_member *m, const nh_message *message)
     } else if (!current->cancelled &&
                (m->log.outcome == NH_OUTCOME_STARTED || m->log.outcome == NH_OUTCOME_SKIP)) {
         /* After a cancellation, a failure may be the echo of a peer's Abort, and earns no blame. */
-        if (verdict.outcome == NH_OUTCOME_FAIL && !verdict.blameless)
+        bool blameless =
+            verdict.symptom == NH_SYMPTOM_BYSTANDER || verdict.symptom == NH_SYMPTOM_REMOTE_ERROR;
+        nh_rank_writer_add_symptom(&m->log, verdict.symptom,
+                                   verdict.symptom == NH_SYMPTOM_WRONG_DATA ? verdict.source : -1);
+        if (verdict.outcome == NH_OUTCOME_FAIL && !blameless)
             finish_with_blame(m, verdict.outcome, detail);
         else
-            nh_rank_writer_finish(&m->log, verdict.outcome,
-                                  verdict.blameless ? NH_NO_CULPRIT : NULL, detail);
+            nh_rank_writer_finish(&m->log, verdict.outcome, blameless ? NH_NO_CULPRIT : NULL,
+                                  detail);
     }
     nh_link_send(0, message->type, &verdict, sizeof(verdict), NULL, 0);
 }
@@ -204,6 +217,8 @@ void nh_member_check_for_crash(nh_member *m)
         give_up();
     } else {
         nh_text_add(&cause, crash_note(m));
+        nh_rank_writer_add_symptom(&m->log,
+                                   *crash_note(m) ? NH_SYMPTOM_KNOWN_CRASH : NH_SYMPTOM_NONE, -1);
         if (crash_cause < 0)
             finish_with_blame(m, NH_OUTCOME_CRASH, cause.data);
         else
@@ -222,6 +237,8 @@ static nh_progress_sample sample_progress(const nh_member *m)
 
 void nh_member_inspect(nh_member *m)
 {
+    m->log.ring->gpu_state = NH_GPU_UNKNOWN;
+    m->log.ring->gpu_asked = true;
     m->current.first_progress_sample = sample_progress(m);
     m->current.inspection_ends_s = nh_now_s() + NH_INSPECTION_S;
 }
@@ -264,12 +281,15 @@ void nh_member_report_rank_state(nh_member *m)
     NH_AUTO(nh_text) calls = {0};
     nh_rank_state_report report = {
         .rank_state = {.place = place_of(m),
+                       .gpu = place_of(m) == NH_PLACE_DEVICE ? (nh_gpu_state)m->log.ring->gpu_state
+                                                             : NH_GPU_UNKNOWN,
                        .progressed = now.steps != before.steps,
                        .frozen = now.activity && now.activity == before.activity},
         .wrapped = nh_ring_copy(m->log.ring, m->log.first_call, NH_CALLS_COMPARED, &calls),
     };
     nh_link_send(0, NH_MSG_RANK_STATE, &report, sizeof(report), calls.data, calls.length);
     m->current.inspection_ends_s = 0;
+    m->log.ring->gpu_asked = false;
 }
 
 void nh_member_end_case(nh_member *m, const nh_message *order)

@@ -124,14 +124,32 @@ void nh_rank_writer_add(nh_rank_writer *log, const nh_row *row)
     write_row(log, row);
 }
 
-static nh_row case_row(const nh_rank_writer *log, nh_outcome outcome, const char *detail)
+nh_row nh_rank_writer_row(const nh_rank_writer *log, const char *table)
 {
-    nh_row row = {.table = nh_built_in("cases")};
+    nh_row row = {.table = nh_built_in(table)};
     nh_row_set_int(&row, "rank", log->rank);
     nh_row_set_text(&row, "case", log->case_name);
+    nh_row_set_int(&row, "meaningful", log->meaningful);
+    nh_row_set_text(&row, "backend", log->backend);
+    return row;
+}
+
+void nh_rank_writer_add_symptom(nh_rank_writer *log, nh_symptom symptom, int source)
+{
+    if (symptom == NH_SYMPTOM_NONE)
+        return;
+    nh_row row = nh_rank_writer_row(log, "symptoms");
+    nh_row_set_text(&row, "symptom", nh_symptom_name(symptom));
+    if (source >= 0)
+        nh_row_set_int(&row, "source", source);
+    nh_rank_writer_add(log, &row);
+}
+
+static nh_row case_row(const nh_rank_writer *log, nh_outcome outcome, const char *detail)
+{
+    nh_row row = nh_rank_writer_row(log, "cases");
     nh_row_set_text(&row, "status", nh_outcome_name(outcome));
     nh_row_set_text(&row, "detail", detail);
-    nh_row_set_text(&row, "backend", log->backend);
     return row;
 }
 

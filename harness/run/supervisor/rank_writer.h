@@ -9,6 +9,7 @@
 typedef struct {
     int rank;
     const char *backend;
+    bool meaningful;
     nh_text who; /* "rank 2 (node0, GPU 2)" */
     char *directory;
     nh_text journal_path;
@@ -39,6 +40,10 @@ bool nh_rank_writer_place_nccl_log(nh_rank_writer *log, nh_text *path);
 /* The same if the log may have been cut short, for what the case concluded from it is then void. */
 void nh_rank_writer_check_nccl_log(nh_rank_writer *log, const char *path);
 void nh_rank_writer_add(nh_rank_writer *log, const nh_row *row);
+/* A row of one of the harness's tables, with the columns that every table has. */
+nh_row nh_rank_writer_row(const nh_rank_writer *log, const char *table);
+/* Nothing for NH_SYMPTOM_NONE. `source` is -1 for none. */
+void nh_rank_writer_add_symptom(nh_rank_writer *log, nh_symptom symptom, int source);
 void nh_rank_writer_finish(nh_rank_writer *log, nh_outcome outcome, const char *culprits,
                            const char *detail);
 /* The same row as the crash handler's, which is only sent on if that was `written`. */

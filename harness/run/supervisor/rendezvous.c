@@ -57,10 +57,17 @@ void nh_rendezvous_hear(nh_rendezvous *rendezvous, const nh_message *message)
     }
 }
 
+static void send_reply(const nh_rendezvous *rendezvous, int rank, const void *head,
+                       size_t head_size, const void *tail, size_t tail_size)
+{
+    rendezvous->reply(rendezvous->job_ranks ? rendezvous->job_ranks[rank] : rank, NH_MSG_REPLY,
+                      head, head_size, tail, tail_size);
+}
+
 void nh_rendezvous_resume(nh_rendezvous *rendezvous)
 {
     for (int rank = 0; rank < rendezvous->rank_count; rank++) {
-        rendezvous->reply(rank, NH_MSG_REPLY, NULL, 0, NULL, 0);
+        send_reply(rendezvous, rank, NULL, 0, NULL, 0);
         move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
 }
@@ -92,7 +99,7 @@ static void answer_with_finding(nh_rendezvous *rendezvous, nh_participant_state 
         reply.side = found.rank_group_count - 1;
         while (reply.side >= 0 && !nh_rank_set_has(&found.rank_groups[reply.side], rank))
             reply.side--;
-        rendezvous->reply(rank, NH_MSG_REPLY, &reply, sizeof(reply), text->data, text->length);
+        send_reply(rendezvous, rank, &reply, sizeof(reply), text->data, text->length);
         text = &abridged;
         move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
@@ -152,11 +159,10 @@ bool nh_rendezvous_answer(nh_rendezvous *rendezvous)
     for (int rank = 0; rank < rendezvous->rank_count; rank++) {
         size_t part = rendezvous->participants[rank].exchange.size;
         if (kind == NH_EXCHANGE_SCATTER)
-            rendezvous->reply(rank, NH_MSG_REPLY, NULL, 0, nh_text_str(&all) + part * (size_t)rank,
-                              part);
+            send_reply(rendezvous, rank, NULL, 0, nh_text_str(&all) + part * (size_t)rank, part);
         else
-            rendezvous->reply(rank, NH_MSG_REPLY, NULL, 0, all.data,
-                              kind == NH_EXCHANGE_GATHER && rank ? 0 : all.length);
+            send_reply(rendezvous, rank, NULL, 0, all.data,
+                       kind == NH_EXCHANGE_GATHER && rank ? 0 : all.length);
         move(rendezvous, rank, NH_PARTICIPANT_RUNNING);
     }
     return true;

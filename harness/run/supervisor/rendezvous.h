@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     int rank_count;
+    const int *job_ranks; /* of the participants, to whom replies go; NULL if they are all ranks */
     nh_participant *participants;
     int counts[NH_PARTICIPANT_STATE_COUNT];
     bool checkpoint; /* set when one is answered */

@@ -192,10 +192,12 @@ void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name)
                          &error); /* the last write tells of a failure */
     if (!case_name)
         nh_print_warnings(&summary);
-    for (size_t i = 0; case_name && i < summary.case_count; i++)
-        if (strcmp(summary.cases[i].name, case_name) == 0)
+    for (size_t i = 0; case_name && i < summary.case_count; i++) {
+        if (strcmp(summary.cases[i].name, case_name) == 0) {
             nh_print_case(&summary, &summary.cases[i], run_writer->sweep_lines_printed);
-    run_writer->sweep_lines_printed = 0;
+            run_writer->sweep_lines_printed = 0;
+        }
+    }
     nh_summary_free(&summary);
 }
 

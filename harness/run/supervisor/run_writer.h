@@ -33,7 +33,8 @@ void nh_run_writer_add_problem(nh_run_writer *run_writer, const char *problem);
 void nh_run_writer_add_warning(nh_run_writer *run_writer, const char *warning);
 /* Prints the new lines of a sweep. */
 void nh_run_writer_show_progress(nh_run_writer *run_writer, const char *case_name);
-/* Rewrites summary.json as incomplete, and prints the case's line, or the warnings for NULL. */
+/* Rewrites summary.json as incomplete, and prints the case's line; the warnings for NULL, and
+ * nothing for "". */
 void nh_run_writer_checkpoint(nh_run_writer *run_writer, const char *case_name);
 /* Writes the reports, prints the ending, and returns the exit code. */
 int nh_run_writer_finish(nh_run_writer *run_writer);

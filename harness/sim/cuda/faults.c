@@ -70,8 +70,11 @@ const nh_injection *nh_sim_fault(nh_injection_kind kind, const char *function)
     const nh_injection *striking = NULL;
     for (size_t i = 0; i < fault_count; i++) {
         const nh_injection *spec = &faults[i].spec;
-        if (spec->kind == kind && nh_injection_covers(spec, function) &&
-            (++faults[i].matches == spec->nth || !spec->nth))
+        if (spec->kind != kind || !nh_injection_covers(spec, function))
+            continue;
+        int64_t number = ++faults[i].matches;
+        if (spec->every ? number >= spec->nth && (number - spec->nth) % spec->every == 0
+                        : number == spec->nth || !spec->nth)
             striking = spec;
     }
     return striking;

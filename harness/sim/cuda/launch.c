@@ -92,6 +92,13 @@ static void run(void *argument)
     nh_sim_kernel_ran(l->name, start_s);
 }
 
+static void never_end(void *argument)
+{
+    (void)argument;
+    for (;;)
+        pause();
+}
+
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                              size_t sharedMem, cudaStream_t stream)
 {
@@ -111,6 +118,8 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
                   .args = *(nh_kernel_args *)args[0],
                   .blocks = gridDim.x,
                   .threads = blockDim.x};
+    if (nh_sim_fault(NH_INJECT_STALL_STREAM, __func__))
+        nh_sim_enqueue(stream, never_end, NULL);
     nh_sim_enqueue(stream, run, l);
     return cudaSuccess;
 }

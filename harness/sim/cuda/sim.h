@@ -76,6 +76,8 @@ nh_sim_mark nh_sim_enqueue(cudaStream_t stream, void (*work)(void *), void *argu
 nh_sim_mark nh_sim_stream_end(cudaStream_t stream);
 /* Later work in the stream waits for the mark. */
 void nh_sim_stream_follow(cudaStream_t stream, nh_sim_mark mark);
+/* No stream of this process runs anything from now on. */
+void nh_sim_freeze(void);
 bool nh_sim_reached(nh_sim_mark mark);
 void nh_sim_wait(nh_sim_mark mark);
 void nh_sim_wait_for_device(int device);

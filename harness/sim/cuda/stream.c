@@ -31,6 +31,15 @@ static pthread_cond_t progressed = PTHREAD_COND_INITIALIZER;
 static cudaStream_t streams;
 static cudaStream_t default_streams[NH_SIM_MAX_GPUS];
 
+static bool frozen;
+
+void nh_sim_freeze(void)
+{
+    pthread_mutex_lock(&lock);
+    frozen = true;
+    pthread_mutex_unlock(&lock);
+}
+
 static bool reached(nh_sim_mark mark)
 {
     return !mark.stream || mark.stream->completed >= mark.ticket;
@@ -47,7 +56,7 @@ static void *drain(void *argument)
     cudaStream_t stream = argument;
     pthread_mutex_lock(&lock);
     for (;;) {
-        while (!stream->first)
+        while (!stream->first || frozen)
             pthread_cond_wait(&stream->has_work, &lock);
         job *j = stream->first;
         stream->first = j->next;

@@ -32,6 +32,14 @@ static ncclResult_t check(nh_task *task)
     return ncclSuccess;
 }
 
+static bool strikes(const nh_injection *fault, ncclComm_t comm)
+{
+    for (int rank = 0; fault && fault->peer >= 0 && rank < comm->size; rank++)
+        if (comm->segment.participants[rank].host == nh_sim_hash_of_host(fault->peer))
+            return true;
+    return fault && fault->peer < 0;
+}
+
 /* A call is one task, or is made of the sends and receives that `expand` adds. */
 static ncclResult_t enqueue(const char *function, nh_task task, void (*expand)(const nh_task *))
 {
@@ -42,7 +50,9 @@ static ncclResult_t enqueue(const char *function, nh_task task, void (*expand)(c
     nh_group_open();
     if (result == ncclSuccess && (task.shape.count || nh_task_is_transfer(&task))) {
         for (nh_injection_kind kind = NH_INJECT_CORRUPT; kind <= NH_INJECT_STALL; kind++)
-            task.faults |= nh_sim_fault(kind, function) ? 1U << kind : 0;
+            task.faults |= strikes(nh_sim_fault(kind, function), task.comm) ? 1U << kind : 0;
+        if (nh_sim_fault(NH_INJECT_FREEZE, function))
+            nh_sim_freeze();
         if (expand)
             expand(&task);
         else if (task.comm->size == 1 && !nh_task_is_transfer(&task))

@@ -1,4 +1,5 @@
 #include "collective.h"
+#include <stdio.h>
 
 #define NCCL_ROOM_BYTES ((int64_t)1 << 30)
 
@@ -162,6 +163,51 @@ nh_pattern call_output(const call *k, nh_array *array)
     nh_pattern whole = kind->reduces ? nh_reduction_of(k->round, k->op, k->ranks)
                                      : nh_input_for(k->round, NH_OP_NONE, source);
     return nh_pattern_from(whole, kind->splits ? (size_t)k->rank * k->recv.count : 0);
+}
+
+/* The rank whose share holds all `wrong` elements, or -1. */
+static nh_status find_sender(nh_case *c, const call *k, nh_array output, nh_pattern expected,
+                             size_t wrong, int *sender)
+{
+    *sender = k->kind->gathers ? -1 : k->kind->rooted ? k->root : previous(k);
+    for (int rank = 0; k->kind->gathers && rank < k->ranks; rank++) {
+        size_t first = (size_t)rank * k->count;
+        size_t in_share;
+        NH_TRY(nh_count_wrong(c, nh_slice(output, first, k->count),
+                              nh_pattern_from(expected, first), k->stream, &in_share));
+        if (in_share) {
+            *sender = in_share == wrong ? rank : -1;
+            break;
+        }
+    }
+    return NH_OK;
+}
+
+/* A flipped bit, or output that was never written, may as well be the receiver's doing. A share
+ * that arrives as nothing but zeros was lost before it. */
+nh_status call_verify(nh_case *c, const call *k, const char *what, nh_array output,
+                      nh_pattern expected)
+{
+    size_t wrong;
+    int sender = -1;
+    NH_TRY(nh_count_wrong(c, output, expected, k->stream, &wrong));
+    if (!wrong)
+        return NH_OK;
+    if (!k->kind->reduces && (!k->kind->to_root || k->rank == k->root) &&
+        output.count == k->recv.count)
+        NH_TRY(find_sender(c, k, output, expected, wrong, &sender));
+    if (sender < 0)
+        return nh_verify(c, what, output, expected, k->stream);
+    nh_array share = nh_slice(output, k->kind->gathers ? (size_t)sender * k->count : 0, k->count);
+    nh_array bytes = {.data = share.data, .count = nh_array_bytes(share), .type = ncclUint8};
+    size_t not_zero;
+    NH_TRY(nh_count_wrong(c, bytes, nh_reduction_of(0, ncclSum, 0), k->stream, &not_zero));
+    char name[320];
+    snprintf(name, sizeof(name), "%s, sent by rank %d", what, sender);
+    nh_status status = nh_verify(c, name, output, expected, k->stream);
+    if (!not_zero && bytes.count >= 8)
+        nh_name_sender(c, sender);
+    return status;
 }
 
 /* NCCL gives a lone rank a kernel only to scale its data, and otherwise a copy. */

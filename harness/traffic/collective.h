@@ -1,6 +1,6 @@
 /* The nine collectives: their buffers, their calls, and what they must produce. */
-#ifndef NH_CASES_COLLECTIVE_H
-#define NH_CASES_COLLECTIVE_H
+#ifndef NH_TRAFFIC_COLLECTIVE_H
+#define NH_TRAFFIC_COLLECTIVE_H
 
 #include <nccl_harness/collectives.h>
 #include <nccl_harness/nccl_harness.h>
@@ -56,6 +56,9 @@ nh_status call_fill(nh_case *c, call *k);
 nh_pattern call_input(const call *k);
 /* On a rank without an output: poison, or in place the input. */
 nh_pattern call_output(const call *k, nh_array *array);
+/* Fails unless the output is right, and names the rank that any wrong moved data came from. */
+nh_status call_verify(nh_case *c, const call *k, const char *what, nh_array output,
+                      nh_pattern expected);
 /* After a call, shortens the output by a tail that a known defect of NCCL has left unwritten. */
 nh_status call_excuse_tail(nh_case *c, call *k, nh_array *output, nh_pattern expected);
 

@@ -1,0 +1,15 @@
+/* Faults, the same in every report. */
+#ifndef NH_REPORT_FAULTS_H
+#define NH_REPORT_FAULTS_H
+
+#include "report/document.h"
+#include "report/json_writer.h"
+#include "results/fault.h"
+
+/* One line, with the evidence and the action. */
+void nh_text_add_fault(nh_text *text, const nh_fault *fault);
+void nh_sections_faults(const nh_faults *faults, nh_document *document);
+/* The key `faults`. */
+void nh_faults_to_json(const nh_faults *faults, nh_json json);
+
+#endif
