@@ -229,6 +229,34 @@ static nh_status large_count(nh_case *c)
     return try_call(c, &b, misalignments[0]);
 }
 
+/* NCCL changes protocol, algorithm and channel count with the size. */
+static nh_status every_size(nh_case *c)
+{
+    bench b = {0};
+    call *k = &b.call;
+    size_t most_bytes = nh_quick(c) ? MIB : 64 * MIB;
+    NH_TRY(call_open(c, collectives, k));
+    for (int i = 0; i < 2; i++)
+        NH_TRY(nh_alloc(c, ncclUint8,
+                        most_bytes + (size_t)k->ranks * sizeof(float) + 2 * GUARD_BYTES,
+                        &b.arenas[i]));
+    NH_TRY(nh_barrier(c));
+    for (k->kind = collectives; k->kind < collectives + COLLECTIVE_COUNT; k->kind++) {
+        NH_TRY(call_choose(c, k, k->kind->reduces ? ncclFloat32 : ncclUint8, ncclSum));
+        size_t share_bytes =
+            k->element_size * (k->kind->splits || k->kind->gathers ? (size_t)k->ranks : 1);
+        for (size_t size_bytes = 8; size_bytes <= most_bytes; size_bytes *= 2) {
+            uint64_t turn = b.calls + nh_seed(c);
+            k->count = (size_bytes + share_bytes - 1) / share_bytes;
+            k->root = k->kind->rooted ? (int)(turn / 2 % (uint64_t)k->ranks) : 0;
+            k->in_place = k->kind->in_place && turn % 2;
+            NH_TRY(try_call(c, &b, misalignments[0]));
+        }
+    }
+    nh_note(c, "%lu calls", b.calls);
+    return NH_OK;
+}
+
 #define COLLECTIVE(name_, id, checks_)                                                             \
     {                                                                                              \
         .name = (name_), .run = one_collective, .param = &collectives[id],                         \
@@ -246,6 +274,9 @@ static const nh_case_def cases[] = {
     COLLECTIVE("scatter", SCATTER, "Scatter from each root (64 at most)"),
     COLLECTIVE("send-recv", SEND_RECV, "a ring of sends and receives"),
     {.name = "fp8", .run = fp8, .flags = NH_CASE_SOAKS, .checks = "all nine in both FP8 types"},
+    {.name = "sizes",
+     .run = every_size,
+     .checks = "all nine at every power of two from 8 bytes to 64 MiB; with --quick to 1 MiB"},
     {.name = "large-count",
      .run = large_count,
      .flags = NH_CASE_NOT_QUICK,

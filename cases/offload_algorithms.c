@@ -151,7 +151,8 @@ nh_status offload_speed(nh_case *c)
     return traffic_measure(c, &t);
 }
 
-static nh_status record_choices(nh_case *c, traffic *t, collective_id id, size_t most_bytes)
+static nh_status record_choices(nh_case *c, traffic *t, collective_id id, size_t most_bytes,
+                                int *calls)
 {
     t->call.kind = &collectives[id];
     for (size_t size = SMALLEST_BYTES; size <= most_bytes; size *= 2) {
@@ -160,10 +161,12 @@ static nh_status record_choices(nh_case *c, traffic *t, collective_id id, size_t
         NH_TRY(traffic_issue(c, t, size, false, &code));
         if (code == ncclInvalidUsage) { /* as for ReduceScatter under NCCL_ALGO=Tree */
             nh_note(c, "NCCL refuses %s under these settings", collectives[id].function);
+            nh_warn(c, "NCCL refuses %s under this run's settings", collectives[id].function);
             return NH_OK;
         }
         NH_TRY(nh_check_nccl(c, collectives[id].function, code, ncclSuccess, false));
         NH_TRY(traffic_verify(c, t));
+        ++*calls;
         if (nh_rank(c) != 0)
             continue;
         NH_TRY(nh_path_read(c, &path));
@@ -191,20 +194,27 @@ nh_status offload_path(nh_case *c)
     traffic t;
     int64_t spare;
     bool expects;
+    int calls = 0;
     const nh_path *path;
     NH_TRY(spare_bytes(c, &spare));
     size_t most_bytes = largest_timed_bytes(c, spare);
     NH_TRY(traffic_open(c, most_bytes, &t));
-    NH_TRY(record_choices(c, &t, ALL_REDUCE, most_bytes));
+    NH_TRY(record_choices(c, &t, ALL_REDUCE, most_bytes, &calls));
     NH_TRY(nh_path_check_expectations(c, &expects));
     if (nh_rank_count(c) == 1 && !expects)
         return nh_skip(c, "with one rank NCCL takes no path");
     for (collective_id id = REDUCE_SCATTER; id <= REDUCE; id++)
-        NH_TRY(record_choices(c, &t, id, most_bytes));
+        NH_TRY(record_choices(c, &t, id, most_bytes, &calls));
+    if (!calls)
+        return nh_fail_blameless(
+            c, "NCCL refused every collective, so it took no path. Check NCCL_ALGO and NCCL_PROTO");
 
     NH_TRY(nh_path_read(c, &path));
     int64_t no_sockets = !strstr(path->channel_network, "Socket");
     NH_TRY(nh_minimum(c, &no_sockets));
+    if (!no_sockets && !nh_shares_gpu(c))
+        nh_warn(c, "the ranks talk over TCP sockets (NCCL's network is Socket), and not over RDMA. "
+                   "--expect-net makes that a failure");
     nh_note(c, "network %s%s", path->network, no_sockets ? "" : ": THE RANKS TALK OVER SOCKETS");
     return NH_OK;
 }

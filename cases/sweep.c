@@ -8,18 +8,22 @@
 #include <stdlib.h>
 
 #define UNCHECKED (-1)
+#define BURST_CALLS 4
+#define ROOMY_BYTES (64 * MIB)
 
 typedef struct {
     const nh_sweep_options *options;
     call call;
     char *buffers[2];
-    size_t max_bytes;          /* what the buffers hold */
+    size_t max_bytes;          /* what timed calls walk through */
+    size_t room_bytes;         /* what the buffers hold */
     const cudaEvent_t *events; /* NULL without -I */
     double *issued_us;         /* of the first iteration; with -I, of each */
     const char *op_name;
     int64_t line;
     int64_t cycle;
     bool wrong;
+    int64_t empty_lines; /* whose size rounds down to no element */
 
     /* Successive calls walk through the buffers, so that small sizes do not run from the cache. */
     size_t span_bytes;
@@ -151,29 +155,63 @@ static nh_status issue_for_check(nh_case *c, sweep *s)
 }
 
 /* Wrong data fails the case, but the sweep goes on, so that the table shows at which sizes. */
+static nh_status check_output(nh_case *c, sweep *s, call *k, const char *how, int64_t *wrong)
+{
+    nh_array output;
+    nh_pattern expected = call_output(k, &output);
+    size_t count;
+    NH_TRY(call_excuse_tail(c, k, &output, expected));
+    NH_TRY(nh_count_wrong(c, output, expected, k->stream, &count));
+    *wrong = *wrong > 0 ? *wrong : (int64_t)count;
+    if (!count || s->wrong)
+        return NH_OK;
+    char what[160];
+    snprintf(what, sizeof(what), "%s %s of %zu bytes, %s%s", k->kind->function, s->op_name,
+             s->span_bytes, k->in_place ? "in place" : "out of place", how);
+    s->wrong = true;
+    return call_verify(c, k, what, output, expected) == NH_CANCELLED ? NH_CANCELLED : NH_OK;
+}
+
+/* Calls with nothing between them, as in the timed loop, each with data and buffers of its own.
+ * Where there is room for one alone, it is made twice, unless that would change its input. */
+static nh_status check_burst(nh_case *c, sweep *s, int64_t *wrong)
+{
+    size_t count =
+        s->room_bytes / s->span_bytes < BURST_CALLS ? s->room_bytes / s->span_bytes : BURST_CALLS;
+    size_t late = (size_t)s->options->unalign * s->call.element_size;
+    call burst[BURST_CALLS];
+    for (size_t i = 0; i < count; i++) {
+        burst[i] = s->call;
+        call_place(&burst[i], s->buffers[0] + late + i * s->span_bytes,
+                   s->buffers[1] + late + i * s->span_bytes);
+        NH_TRY(call_fill(c, &burst[i]));
+        s->call.round = burst[i].round;
+    }
+    for (size_t i = 0; i < (count == 1 && !s->call.in_place ? 2 : count); i++) {
+        const call *k = &burst[i % count];
+        NH_TRY(nh_check_nccl(c, k->kind->function, k->issue(k, k->send.data, k->recv.data),
+                             ncclSuccess, false));
+    }
+    for (size_t i = 0; i < count; i++) {
+        burst[i].tail_noted = s->call.tail_noted;
+        NH_TRY(check_output(c, s, &burst[i], ", in a back-to-back burst", wrong));
+        s->call.tail_noted = burst[i].tail_noted;
+    }
+    return NH_OK;
+}
+
 static nh_status check(nh_case *c, sweep *s, int64_t *wrong)
 {
     call *k = &s->call;
     *wrong = UNCHECKED;
-    for (int64_t i = 0; i < s->options->checks && (k->kind->in_place || !k->in_place); i++) {
+    if (!s->options->checks || (k->in_place && !k->kind->in_place))
+        return NH_OK;
+    for (int64_t i = 0; i < s->options->checks; i++) {
         NH_TRY(call_fill(c, k));
         NH_TRY(issue_for_check(c, s));
-        nh_array output;
-        nh_pattern expected = call_output(k, &output);
-        size_t count;
-        NH_TRY(call_excuse_tail(c, k, &output, expected));
-        NH_TRY(nh_count_wrong(c, output, expected, k->stream, &count));
-        *wrong = *wrong > 0 ? *wrong : (int64_t)count;
-        if (!count || s->wrong)
-            continue;
-        char what[128];
-        snprintf(what, sizeof(what), "%s %s of %zu bytes, %s", k->kind->function, s->op_name,
-                 s->span_bytes, k->in_place ? "in place" : "out of place");
-        s->wrong = true;
-        if (call_verify(c, k, what, output, expected) == NH_CANCELLED)
-            return NH_CANCELLED;
+        NH_TRY(check_output(c, s, k, "", wrong));
     }
-    return NH_OK;
+    return s->span_bytes ? check_burst(c, s, wrong) : NH_OK;
 }
 
 static const char *placement_of(const sweep *s)
@@ -253,6 +291,7 @@ static nh_status measure_line(nh_case *c, sweep *s, size_t size_bytes)
         NH_TRY(record(c, s, total_us / (double)(o->iterations * o->aggregated), wrong));
     }
     s->line++;
+    s->empty_lines += !s->span_bytes;
     return nh_checkpoint(c);
 }
 
@@ -306,6 +345,11 @@ static nh_status sweep_types(nh_case *c, sweep *s, int type_count)
     free(s->issued_us);
     if (status == NH_OK && !s->line && s->call.refusal_noted)
         return nh_skip(c, "nothing could be timed");
+    if (status == NH_OK && s->empty_lines == s->line)
+        return nh_skip(c,
+                       "the sweep moved 0 bytes: every size rounds down to no element. Raise -e");
+    if (status == NH_OK && s->empty_lines)
+        nh_note(c, "%" PRId64 " of %" PRId64 " lines moved 0 bytes", s->empty_lines, s->line);
     return status == NH_OK && s->wrong ? NH_FAILED : status;
 }
 
@@ -332,9 +376,11 @@ static nh_status plan_sizes(nh_case *c, sweep *s)
         used += listed < 16 ? snprintf(list + used, sizeof(list) - (size_t)used, " %zu", size)
                             : snprintf(list + used, sizeof(list) - (size_t)used,
                                        " and so on to %" PRId64, o->max_bytes);
-    if (used)
-        nh_note(c, "sizes skipped for lack of device memory:%s", list);
-    return NH_OK;
+    size_t most_for_bursts =
+        s->max_bytes < ROOMY_BYTES / BURST_CALLS ? BURST_CALLS * s->max_bytes : 2 * s->max_bytes;
+    s->room_bytes =
+        o->checks && (int64_t)most_for_bursts <= fitting ? most_for_bursts : s->max_bytes;
+    return used ? nh_skip_part(c, "sizes skipped for lack of device memory:%s", list) : NH_OK;
 }
 
 static nh_status run_sweep(nh_case *c)
@@ -348,12 +394,16 @@ static nh_status run_sweep(nh_case *c)
     if (no_fp8 && o->type != NH_SWEEP_ALL)
         return nh_skip(c, "%s", no_fp8);
     if (no_fp8)
-        nh_note(c, "types skipped: %s", no_fp8);
+        NH_TRY(nh_skip_part(c, "types skipped: %s", no_fp8));
+    if (!o->checks) {
+        nh_note(c, "no data was checked (-c 0)");
+        nh_warn(c, "with -c 0 a sweep checks no data, so a pass says only that the calls ended");
+    }
 
     NH_TRY(plan_sizes(c, &s));
     for (int i = 0; i < 2; i++)
         NH_TRY(nh_alloc_for(c, s.call.comm,
-                            s.max_bytes + (size_t)o->unalign * sizeof(double) + !s.max_bytes,
+                            s.room_bytes + (size_t)o->unalign * sizeof(double) + !s.max_bytes,
                             (nh_registration)o->registration, (void **)&s.buffers[i]));
     if (o->per_iteration)
         NH_TRY(nh_events_create(c, (size_t)(o->blocking ? 2 * o->iterations : o->iterations + 1),

@@ -151,6 +151,9 @@ NH_API void nh_name_sender(nh_case *c, int rank);
 NH_API nh_status nh_fail_blameless(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Skips the case for this reason. Returns NH_SKIPPED, or NH_FAILED after a failure. */
 NH_API nh_status nh_skip(nh_case *c, const char *format, ...) NH_FORMAT;
+/* Tells, in the detail and the run's warnings, of a part of the case that cannot be run. Returns
+ * NH_OK, or under --no-skip fails the case. */
+NH_API nh_status nh_skip_part(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Adds an observation to the case's detail. */
 NH_API void nh_note(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Adds a line to the run's warnings, once however many ranks give it. The verdict stays. */
