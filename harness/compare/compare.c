@@ -155,13 +155,18 @@ static void decide(nh_comparison *comparison)
     const size_t *counts = comparison->verdict_counts;
     bool regressed = counts[NH_CELL_REGRESSED] || counts[NH_CELL_MISSING];
     bool failing = false;
-    bool in_doubt = counts[NH_CELL_NEW] && counts[NH_CELL_NEW] == comparison->cell_count;
+    bool in_doubt = counts[NH_CELL_NEW] == comparison->cell_count; /* which may be 0 */
     for (size_t i = 0; i < comparison->case_count; i++) {
         regressed |= comparison->cases[i].regressed;
         failing |= strcmp(comparison->cases[i].finding, "failing") == 0;
     }
     for (size_t i = 0; i < comparison->cell_count; i++)
         in_doubt |= comparison->cells[i].in_doubt;
+    for (size_t i = 0; i < comparison->change_count; i++)
+        regressed |= comparison->changes[i].regressed;
+    if (!comparison->cell_count)
+        nh_strings_add(&comparison->warnings,
+                       "no time or memory figure was compared, only the cases' verdicts");
     if (regressed) {
         comparison->verdict = "regressed";
         comparison->exit_code = NH_EXIT_REGRESSION;

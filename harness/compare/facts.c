@@ -110,13 +110,17 @@ static void add_if_changed(nh_comparison *comparison, const char *key)
     found_values found[NH_RUN_SETS] = {0};
     nh_change change = {0};
     bool known = true;
+    bool sockets[NH_RUN_SETS] = {0};
     for (int set = 0; set < NH_RUN_SETS; set++) {
         known &= collect(comparison, set, key, &found[set]);
+        for (size_t i = 0; i < found[set].values.count; i++)
+            sockets[set] |= strstr(found[set].values.items[i], "Socket") != NULL;
         describe(&found[set].values, &change.values[set]);
         nh_strings_free(&found[set].values);
     }
     if (known && strcmp(change.values[NH_BASELINE].data, change.values[NH_NEW].data) != 0) {
         change.key = nh_strdup(key);
+        change.regressed = strcmp(key, "network") == 0 && sockets[NH_NEW] && !sockets[NH_BASELINE];
         *NH_APPEND(comparison->changes, comparison->change_count) = change;
         return;
     }
@@ -137,4 +141,12 @@ void nh_facts_list_changes(nh_comparison *comparison)
     for (size_t i = 0; i < keys.values.count; i++)
         add_if_changed(comparison, keys.values.items[i]);
     nh_strings_free(&keys.values);
+    found_values left_out = {0};
+    collect(comparison, NH_NEW, "not_compared", &left_out);
+    for (size_t i = 0; i < left_out.values.count; i++)
+        nh_strings_printf(
+            &comparison->warnings,
+            "the measurement %s is not compared, since its unit is not ns, us, ms or s",
+            left_out.values.items[i]);
+    nh_strings_free(&left_out.values);
 }

@@ -93,6 +93,11 @@ static void add_comparison(nh_summary *summary, const nh_run_set *baseline,
     }
     *NH_APPEND(summary->comparisons, summary->comparison_count) = comparison;
     add_rows(summary, &comparison);
+    if (comparison.verdict_counts[NH_CELL_NEW] == comparison.cell_count)
+        nh_strings_printf(
+            &summary->warnings,
+            "%s and %s have no time or memory figure in common, so speed was not compared",
+            latest->name, baseline->name);
     if (comparison.exit_code == NH_EXIT_REGRESSION && can_be_overruled(summary)) {
         summary->verdict = "fail";
         summary->exit_code = NH_EXIT_REGRESSION;

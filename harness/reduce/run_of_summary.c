@@ -286,6 +286,51 @@ static void add_declared(reader *s, const nh_case_rows *rows)
     }
 }
 
+/* 0 for a unit that is no time. */
+static double microseconds_in(const char *unit)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    for (size_t i = 0; i < NH_COUNT(units); i++)
+        if (strcmp(unit, units[i]) == 0)
+            return pow(1e3, (double)i - 1);
+    return 0;
+}
+
+static void add_sample_to(reader *s, size_t first, const char *form, int64_t size_bytes,
+                          double time_us)
+{
+    nh_series *series = s->run->series + first;
+    while (series < s->run->series + s->run->series_count &&
+           (series->key.size_bytes != size_bytes || strcmp(series->key.form, form) != 0))
+        series++;
+    if (series == s->run->series + s->run->series_count)
+        series = add_series(s, NH_METRIC_TIME_US, form, size_bytes, "");
+    nh_series_add_sample(series, time_us);
+}
+
+/* Times that only comparisons read: a search's trials, and the measurements of a user's case. */
+static void add_loose_times(reader *s, const nh_case_rows *rows)
+{
+    size_t first = s->run->series_count;
+    for (size_t i = 0; i < rows->merged_count; i++) {
+        const nh_row *row = &rows->merged_rows[i]->row;
+        bool is_trial = row->table == nh_built_in("trials");
+        if (!is_trial && row->table != nh_built_in("measurements"))
+            continue;
+        double scale = is_trial ? 1 : microseconds_in(nh_row_text(row, "unit"));
+        double time_us = scale * nh_row_real(row, is_trial ? "median_us" : "value");
+        const char *form = !is_trial                   ? nh_row_text(row, "name")
+                           : *nh_row_text(row, "peer") ? "two hosts"
+                                                       : "one host";
+        if (scale == 0)
+            nh_run_add_fact(s->run, "not_compared", form);
+        if (time_us > 0 && first == s->run->series_count)
+            add_launch(s, rows->name);
+        if (time_us > 0)
+            add_sample_to(s, first, form, nh_row_int(row, "size_bytes"), time_us);
+    }
+}
+
 void nh_run_of_summary(const nh_summary *summary, const char *variant, nh_run *run)
 {
     reader s = {.summary = summary, .variant = variant, .run = run};
@@ -319,6 +364,7 @@ void nh_run_of_summary(const nh_summary *summary, const char *variant, nh_run *r
         if (nh_sweep_open(summary->plan, summary->row_index, summary->cases[i].name, &view))
             add_sweep(&s, &view);
         add_declared(&s, &summary->case_rows.cases[i]);
+        add_loose_times(&s, &summary->case_rows.cases[i]);
     }
     end_reader(&s);
 }

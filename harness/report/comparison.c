@@ -31,6 +31,11 @@ void nh_text_add_comparison(nh_text *text, const nh_comparison *comparison)
         lost += comparison->cases[i].regressed;
     if (lost)
         nh_text_printf(text, "; %zu case%s newly failing or missing", lost, lost == 1 ? "" : "s");
+    for (const nh_change *c = comparison->changes;
+         c < comparison->changes + comparison->change_count; c++)
+        if (c->regressed)
+            nh_text_printf(text, "; the %s went from %s to %s", c->key, c->values[NH_BASELINE].data,
+                           c->values[NH_NEW].data);
     nh_text_printf(text, "; margin %g%%%s", comparison->rules.margin_percent,
                    comparison->simulated    ? "; SIMULATED"
                    : comparison->meaningful ? ""

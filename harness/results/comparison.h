@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     char *key;
     nh_text values[NH_RUN_SETS];
+    bool regressed;
 } nh_change;
 
 /* A case that does not pass in the new run, or does so for the first time. */
