@@ -4,6 +4,7 @@
 #include "nccl/collectives.h"
 #include "nccl/release.h"
 
+#include <math.h>
 #include <nccl_harness/sweep.h>
 #include <string.h>
 
@@ -99,5 +100,19 @@ void nh_tests_finish_table(nh_run *run, nh_tests_mode mode)
         table->simulated |= strcmp(table->devices[i].gpu, "Simulated GPU") == 0;
     if (!table->series_count)
         nh_tests_explain(&table->cut, "the table has no rows");
+    bool moved = false;
+    for (size_t i = 0; i < table->series_count; i += NH_PLACEMENTS) {
+        const nh_series *line = &run->series[table->first_series + i];
+        bool timed = false;
+        for (int placement = 0; placement < NH_PLACEMENTS; placement++)
+            timed |=
+                isfinite(line[placement].figures.time_us) && line[placement].figures.time_us > 0;
+        moved |= line->key.size_bytes > 0;
+        if (line->key.size_bytes > 0 && !timed)
+            nh_tests_explain(&table->cut, "the row of %lld bytes has no time",
+                             (long long)line->key.size_bytes);
+    }
+    if (!moved)
+        nh_tests_explain(&table->cut, "no row moved any bytes");
     number_cycles(run->series + table->first_series, table->series_count);
 }

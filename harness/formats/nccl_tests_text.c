@@ -29,6 +29,8 @@ typedef struct {
     nh_tests_layout layout;
     int printing_rank; /* by the launcher's label on the header */
     nh_tests_noise noise;
+    nh_text early_failure; /* from before the first table */
+    bool headerless;       /* the table has rows that no header explains */
     int64_t line;
     nh_text row; /* the pieces so far */
     int64_t row_line;
@@ -73,6 +75,9 @@ static void reach(reader *r, stage next)
         end_table(r);
         r->table = nh_run_add_launch(r->run);
         r->mode = (nh_tests_mode){0};
+        r->headerless = false;
+        r->table->failure = r->early_failure;
+        r->early_failure = (nh_text){0};
     }
     r->stage = next;
 }
@@ -132,9 +137,22 @@ static void take_remark(reader *r, const char *text)
     t->shared_gpu |= after(text, "Shared GPU:") != NULL;
 }
 
+/* Rows or a footer outside any table belong to one whose header is lost or unknown. */
+static void take_stray(reader *r, const char *what)
+{
+    if (r->stage != ROWS)
+        reach(r, ROWS);
+    r->headerless = true;
+    nh_tests_explain(&r->table->cut,
+                     "line %" PRId64 ": %s has no header with size, count, type, time and busbw",
+                     r->line, what);
+}
+
 static void take_comment(reader *r, const char *text)
 {
     const char *rest;
+    if (after(text, "Out of bounds values") && (!r->table || r->stage == FOOTER))
+        take_stray(r, "the footer's table");
     if ((rest = after(text, "nccl-tests version")) ||
         (rest = after(text, "nccl-harness version"))) {
         reach(r, VERSION);
@@ -154,17 +172,44 @@ static void take_comment(reader *r, const char *text)
     }
 }
 
-/* What NCCL and the program say outside the table, on any rank. */
+/* As Open MPI, MPICH, Slurm, UCX and a shell tell of a rank's bad end. */
+static bool tells_of_bad_end(const char *text)
+{
+    static const char *const phrases[] = {"exited on signal",
+                                          "Process received signal",
+                                          "exited with non-zero status",
+                                          "a non-zero exit code",
+                                          "MPI_ABORT was invoked",
+                                          "BAD TERMINATION",
+                                          "Caught signal",
+                                          "Segmentation fault",
+                                          "core dumped",
+                                          "CANCELLED AT",
+                                          "oom-kill",
+                                          "oom_kill"};
+    for (size_t i = 0; i < NH_COUNT(phrases); i++)
+        if (strstr(text, phrases[i]))
+            return true;
+    const char *slurm = strstr(text, "srun: error: ");
+    return slurm && strstr(slurm, ": task");
+}
+
+/* What NCCL, the program and its launcher say outside the table, on any rank. */
 static void take_message(reader *r, const char *text)
 {
     const char *version = strstr(text, "CCL version");
-    if (version && r->stage != FOOTER && !*r->table->nccl_version) {
+    if (version && r->table && r->stage != FOOTER && !*r->table->nccl_version) {
         version = after(version, "CCL version");
         NH_TESTS_COPY(r->table->nccl_version, version, strspn(version, "0123456789."));
     }
     const char *failure = strstr(text, ": Test ");
-    if (failure && (strstr(failure, " failure ") || strstr(failure, " timeout ")))
-        nh_tests_explain(&r->table->failure, "line %" PRId64 ": %.200s", r->line, failure + 2);
+    failure = failure && (strstr(failure, " failure ") || strstr(failure, " timeout "))
+                  ? failure + 2
+              : tells_of_bad_end(text) ? text + strspn(text, " \t")
+                                       : NULL;
+    if (failure)
+        nh_tests_explain(r->table ? &r->table->failure : &r->early_failure,
+                         "line %" PRId64 ": %.200s", r->line, failure);
 }
 
 static void add_row(reader *r, const nh_tests_row *row)
@@ -220,8 +265,7 @@ static void take_row_piece(reader *r, const char *text, bool torn, bool terminat
 
 static void take_piece(reader *r, char *text, int rank, bool torn, bool terminated)
 {
-    if (r->table)
-        take_message(r, text);
+    take_message(r, text);
     torn |= nh_tests_cut_noise(&r->noise, r->table, text);
     char *start = text + strspn(text, " \t\"");
     if (nh_tests_parse_header(start, r->in_place_only, &r->layout)) {
@@ -229,10 +273,17 @@ static void take_piece(reader *r, char *text, int rank, bool torn, bool terminat
         r->mode.cpu_time = r->layout.cpu_time;
         r->printing_rank = rank;
         r->in_place_only = false;
-    } else if (*start == '#') {
+    } else if (*start == '#' || after(start, "Out of bounds values") ||
+               after(start, "Avg bus bandwidth")) {
         take_comment(r, nh_trim(start + strspn(start, "#; \t")));
-    } else if (r->stage == ROWS && (rank < 0 || rank == r->printing_rank)) {
+    } else if (r->stage == ROWS && !r->headerless && (rank < 0 || rank == r->printing_rank)) {
         take_row_piece(r, text, torn, terminated);
+    } else if (nh_tests_begins_row(text) && r->stage == ROWS && !r->headerless) {
+        nh_tests_explain(&r->table->cut,
+                         "line %" PRId64 ": a row from rank %d has run into the table of another",
+                         r->line, rank);
+    } else if (nh_tests_begins_row(text)) {
+        take_stray(r, "the row");
     }
 }
 
@@ -276,6 +327,7 @@ bool nh_tests_read_text(nh_input *input, const nh_series_watcher *watcher, nh_ru
         take_line(&r, &line);
     end_table(&r);
     nh_text_free(&r.row);
+    nh_text_free(&r.early_failure);
     if (r.too_many_ranks)
         return nh_error_set(error, "%s:%" PRId64 ": the table goes beyond the limit of %d ranks",
                             nh_input_name(input), r.line, NH_MAX_RANKS);
