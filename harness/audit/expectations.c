@@ -29,17 +29,20 @@ static bool parse_algo(const char *text, wanted_choice *wanted)
 
 bool nh_expectations_any(const nh_expectations *expected)
 {
-    return expected->net || expected->algo || expected->nvls || expected->collnet;
+    return expected->nets.count || expected->algos.count || expected->nvls || expected->collnet;
 }
 
 bool nh_expectations_check(const nh_expectations *expected, nh_error *error)
 {
     wanted_choice wanted;
-    return !expected->algo || parse_algo(expected->algo, &wanted) ||
-           nh_error_set(error,
-                        "--expect-algo takes Ring, Tree, CollNetDirect, CollNetChain, NVLS, "
-                        "NVLSTree or PAT, alone or as in AllReduce:Tree, not '%s'",
-                        expected->algo);
+    for (size_t i = 0; i < expected->algos.count; i++)
+        if (!parse_algo(expected->algos.items[i], &wanted))
+            return nh_error_set(
+                error,
+                "--expect-algo takes Ring, Tree, CollNetDirect, CollNetChain, NVLS, "
+                "NVLSTree or PAT, alone or as in AllReduce:Tree, not '%s'",
+                expected->algos.items[i]);
+    return true;
 }
 
 NH_PRINTF(4, 5)
@@ -208,7 +211,7 @@ static void judge_collnet(nh_judgement *j, const nh_nccl_log *log)
 
 static nh_judgement *add(nh_judgements *judgements, const char *option, const char *value)
 {
-    nh_judgement *j = &judgements->items[judgements->count++];
+    nh_judgement *j = NH_APPEND(judgements->items, judgements->count);
     snprintf(j->option, sizeof(j->option), "--expect-%s%s%s", option, value ? " " : "",
              value ? value : "");
     return j;
@@ -218,10 +221,11 @@ bool nh_expectations_judge(const nh_expectations *expected, const nh_nccl_log *l
                            nh_judgements *judgements)
 {
     *judgements = (nh_judgements){0};
-    if (expected->net)
-        judge_net(add(judgements, "net", expected->net), log, expected->net);
-    if (expected->algo)
-        judge_algo(add(judgements, "algo", expected->algo), log, expected->algo);
+    for (size_t i = 0; i < expected->nets.count; i++)
+        judge_net(add(judgements, "net", expected->nets.items[i]), log, expected->nets.items[i]);
+    for (size_t i = 0; i < expected->algos.count; i++)
+        judge_algo(add(judgements, "algo", expected->algos.items[i]), log,
+                   expected->algos.items[i]);
     if (expected->nvls)
         judge_nvls(add(judgements, "nvls", NULL), log);
     if (expected->collnet)
@@ -243,7 +247,8 @@ void nh_judgements_free(nh_judgements *judgements)
 {
     for (size_t i = 0; i < judgements->count; i++)
         nh_text_free(&judgements->items[i].reason);
-    judgements->count = 0;
+    free(judgements->items);
+    *judgements = (nh_judgements){0};
 }
 
 const char *nh_expectation_outcome_name(nh_expectation_outcome outcome)

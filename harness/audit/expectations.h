@@ -5,8 +5,8 @@
 #include "formats/nccl_log.h"
 
 typedef struct {
-    const char *net;  /* or NULL */
-    const char *algo; /* "NVLS" or "AllReduce:NVLS", or NULL */
+    nh_strings nets;
+    nh_strings algos; /* "NVLS" or "AllReduce:NVLS" */
     bool nvls;
     bool collnet;
 } nh_expectations;
@@ -26,9 +26,15 @@ typedef struct {
 } nh_judgement;
 
 typedef struct {
-    nh_judgement items[4];
+    nh_judgement *items;
     size_t count;
 } nh_judgements;
+
+static inline void nh_expectations_free(nh_expectations *expected)
+{
+    nh_strings_free(&expected->nets);
+    nh_strings_free(&expected->algos);
+}
 
 bool nh_expectations_any(const nh_expectations *expected);
 /* Refuses an unknown algorithm or function. */

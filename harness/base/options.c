@@ -38,10 +38,14 @@ static bool store(const nh_option *option, const char *value, void *field, nh_er
     case NH_OPTION_LIST:
         nh_strings_add(field, value);
         return true;
-    case NH_OPTION_INT:
-        if (nh_parse_int(value, field) && in_range(option, (double)*(int64_t *)field))
-            return true;
-        break;
+    case NH_OPTION_INT: {
+        int64_t before = *(int64_t *)field;
+        if (!nh_parse_int(value, field) || !in_range(option, (double)*(int64_t *)field))
+            break;
+        return !option->once || !before || before == *(int64_t *)field ||
+               nh_error_set(error, "--%s is given as both %lld and %s", option->name,
+                            (long long)before, value);
+    }
     case NH_OPTION_SIZE:
         if (nh_parse_size(value, field) && in_range(option, (double)*(int64_t *)field))
             return true;

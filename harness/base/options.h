@@ -19,6 +19,7 @@ typedef struct {
     const char *help;
     nh_option_kind kind;
     char letter;   /* of the short form, or 0 */
+    bool once;     /* an integer that starts at 0, and may not be given two values */
     size_t offset; /* of the field in the caller's struct */
     double min;
     double max;

@@ -9,9 +9,9 @@ typedef struct {
 #define NH_OPTIONS audit_options
 static const nh_option table[] = {
     NH_OPTION("json", FLAG, json, NULL, "print JSON"),
-    NH_OPTION("expect-net", TEXT, expected.net, "NAME",
+    NH_OPTION("expect-net", LIST, expected.nets, "NAME",
               "fail unless channels go via this network, and via no other"),
-    NH_OPTION("expect-algo", TEXT, expected.algo, "NAME",
+    NH_OPTION("expect-algo", LIST, expected.algos, "NAME",
               "fail unless every collective used it; AllReduce:NAME asks of one function"),
     NH_OPTION("expect-nvls", FLAG, expected.nvls, NULL, "fail unless a collective used NVLS"),
     NH_OPTION("expect-collnet", FLAG, expected.collnet, NULL,
@@ -60,6 +60,7 @@ static int run(int argc, char **argv, nh_error *error)
               nh_expectations_check(&options.expected, error) &&
               read_logs(&paths, &options.expected, &audit.log, error) &&
               report(&audit, &options, error);
+    nh_expectations_free(&options.expected);
     nh_judgements_free(&audit.judgements);
     nh_log_findings_free(&audit.findings);
     nh_nccl_log_free(&audit.log);

@@ -99,9 +99,10 @@ static bool check_options_apply(const nh_job *job, nh_error *error)
     if (nh_expectations_any(&options->expect) && !nh_job_count(job, NH_CASE_PROVES_PATH))
         return nh_error_set(error, "this program has no case that checks --expect-net, "
                                    "--expect-algo, --expect-nvls or --expect-collnet");
-    if (options->expect.algo && strchr(options->expect.algo, ':'))
-        return nh_error_set(error,
-                            "in a run, --expect-algo is about AllReduce, and takes no function");
+    for (size_t i = 0; i < options->expect.algos.count; i++)
+        if (strchr(options->expect.algos.items[i], ':'))
+            return nh_error_set(
+                error, "in a run, --expect-algo is about AllReduce, and takes no function");
     if (options->size_count > NH_TRIAL_SIZES && nh_job_count(job, NH_CASE_SEARCHES_HOSTS))
         return nh_error_set(error, "the pairs suite takes up to %d --sizes", NH_TRIAL_SIZES);
     if (options->margin_percent >= 0 && !options->baselines.count &&

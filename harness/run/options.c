@@ -59,14 +59,14 @@ static const nh_option table[] = {
               "the slowdown to tolerate, for --baseline, --variant and pairs", .min = 0,
               .max = NH_MAX_MARGIN_PERCENT),
     NH_OPTION("expect-ranks", INT, expect_ranks, "N", "refuse to run with another number of ranks",
-              .min = 1, .max = NH_MAX_RANKS),
+              .min = 1, .max = NH_MAX_RANKS, .once = true),
     NH_OPTION("expect-nodes", INT, expect_nodes, "N", "refuse to run on another number of hosts",
-              .min = 1, .max = NH_MAX_RANKS),
+              .min = 1, .max = NH_MAX_RANKS, .once = true),
     NH_OPTION("allow-differences", FLAG, allow_differences, NULL,
               "only warn if ranks differ in NCCL's build, driver or settings"),
-    NH_OPTION("expect-net", TEXT, expect.net, "NAME",
+    NH_OPTION("expect-net", LIST, expect.nets, "NAME",
               "fail unless NCCL's log shows this network in use"),
-    NH_OPTION("expect-algo", TEXT, expect.algo, "NAME", "the same for AllReduce's algorithm"),
+    NH_OPTION("expect-algo", LIST, expect.algos, "NAME", "the same for AllReduce's algorithm"),
     NH_OPTION("expect-nvls", FLAG, expect.nvls, NULL, "the same for NVLS"),
     NH_OPTION("expect-collnet", FLAG, expect.collnet, NULL, "the same for CollNet"),
     NH_OPTION("sim", FLAG, sim, NULL, "use the simulator in place of CUDA and NCCL"),
@@ -265,6 +265,7 @@ void nh_run_options_free(nh_run_options *options)
     nh_strings_free(&options->sim_faults);
     nh_strings_free(&options->variant_specs);
     nh_strings_free(&options->baselines);
+    nh_expectations_free(&options->expect);
     nh_variants_free(&options->variants);
     free(options->sizes);
     *options = (nh_run_options){0};

@@ -82,19 +82,17 @@ nh_status nh_path_check_expectations(nh_case *c, bool *any)
     *any = nh_expectations_any(expected);
     const nh_path *path;
     NH_TRY(nh_path_read(c, &path));
-    const nh_expectations each[] = {{.net = expected->net},
-                                    {.algo = expected->algo},
+    const nh_expectations each[] = {{.nets = expected->nets},
+                                    {.algos = expected->algos},
                                     {.nvls = expected->nvls},
                                     {.collnet = expected->collnet}};
-    nh_status status = NH_OK;
-    for (size_t i = 0; status == NH_OK && i < NH_COUNT(each); i++) {
+    for (size_t i = 0; i < NH_COUNT(each); i++) {
         NH_AUTO(nh_judgements) judgements = {0};
-        if (!nh_expectations_any(&each[i]))
-            continue;
         if (each[i].nvls || each[i].collnet)
             NH_TRY(exercise_offload(c, each[i].nvls));
         nh_expectations_judge(&each[i], &c->path->log, &judgements);
-        status = settle(c, &judgements.items[0], each[i].net != NULL);
+        for (size_t j = 0; j < judgements.count; j++)
+            NH_TRY(settle(c, &judgements.items[j], each[i].nets.count > 0));
     }
-    return status;
+    return NH_OK;
 }
