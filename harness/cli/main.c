@@ -52,7 +52,7 @@ static void print_usage(FILE *out)
           out);
 }
 
-int main(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < NH_COUNT(commands); i++) {
@@ -75,4 +75,13 @@ int main(int argc, char **argv)
         nh_complain("unknown command '%s'", name);
     print_usage(stderr);
     return NH_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    int exit_code = dispatch(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return exit_code;
+    nh_complain("cannot write to standard output");
+    return exit_code == NH_EXIT_PASS || exit_code == NH_EXIT_SKIPPED ? NH_EXIT_USAGE : exit_code;
 }

@@ -21,6 +21,8 @@ typedef struct {
     nh_run_data *run;
     const char *name; /* relative to the run directory */
     bool top_level;
+    const char *run_id;  /* "" if the manifest gives none */
+    nh_rank_set foreign; /* ranks with rows of another run */
     size_t fault_count;
     size_t rank_file_count;
     nh_text content;
@@ -46,6 +48,10 @@ static void take_row(void *context, const nh_row *row)
         nh_rank_set_add(&l->run->row_index.ranks, nh_row_rank(row));
         return;
     }
+    if (row->table->index == 0 /* cases */ && l->run->plan.native &&
+        strcmp(nh_row_text(row, "status"), nh_outcome_name(NH_OUTCOME_STARTED)) == 0 &&
+        strcmp(nh_row_text(row, "detail"), l->run_id) != 0)
+        nh_rank_set_add(&l->foreign, nh_row_rank(row));
     if (!row->table->per_rank && row->table == nh_built_in("baseline"))
         nh_rows_add(&l->baseline, row);
     else
@@ -122,7 +128,8 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
     FTS *tree = fts_open((char *[]){(char *)directory, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!tree)
         return nh_error_set(error, "cannot read %s: %s", directory, strerror(errno));
-    loader l = {.run = run};
+    const char *run_id = nh_manifest_get(&run->manifest, NH_RUN_ID_KEY);
+    loader l = {.run = run, .run_id = run_id ? run_id : ""};
     for (const FTSENT *file; (file = fts_read(tree));) {
         l.name = file->fts_path + strlen(directory);
         l.name += *l.name == '/';
@@ -135,6 +142,12 @@ static bool load_files(const char *directory, nh_run_data *run, nh_error *error)
         }
     }
     fts_close(tree);
+    nh_text_clear(&l.content);
+    nh_text_add_ranks(&l.content, &l.foreign);
+    if (l.foreign.count)
+        nh_strings_printf(&run->row_index.file_problems,
+                          "%s: rows from another run than the manifest's", l.content.data);
+    nh_rank_set_free(&l.foreign);
     nh_text_free(&l.content);
     if (!nh_baseline_from_rows(l.baseline.items, l.baseline.count, &run->baseline,
                                &run->baseline_error))

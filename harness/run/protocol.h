@@ -14,7 +14,7 @@ typedef enum {
     NH_MSG_RUN, /* to the executor: nh_assignment; the paths of the journal and of NCCL's log, each
                    with a NUL; what a restart carries */
     NH_MSG_PROBE_VARIANT, /* size_t, the index of one of its cases; answered by PROBED */
-    NH_MSG_OPEN,          /* the run directory; answered by ACK */
+    NH_MSG_OPEN,          /* the run's id, a NUL, its directory; answered by ACK */
     NH_MSG_START,         /* size_t, the case's index */
     NH_MSG_REPLY,         /* the result of an exchange */
     NH_MSG_CANCEL,        /* bool: a rank has failed, and not only skipped */

@@ -13,7 +13,8 @@ static const nh_column_def cases_columns[] = {
     COLUMN("duration_s", REAL, NH_COLUMN_BLANK, "wall time, teardown included"),
     COLUMN("rows", INT, NH_COLUMN_BLANK, "rows that the rank made in other tables for this case"),
     COLUMN("culprit_ranks", TEXT, NH_COLUMN_BLANK, "ranks at fault, as ranges"),
-    COLUMN("detail", TEXT, NH_COLUMN_BLANK, "return codes seen, and the cause of a failure"),
+    COLUMN("detail", TEXT, NH_COLUMN_BLANK,
+           "return codes seen, and the cause of a failure; when it starts, the run's id"),
     COLUMN("seed", INT, NH_COLUMN_OPTIONAL, "of the pass that failed, under `--soak`"),
 };
 TABLE(cases, cases_columns, "A row when a case starts on a rank, and one when it ends.");

@@ -6,6 +6,9 @@
 
 #include <stdint.h>
 
+/* The manifest's key, whose value is also the detail of each rank's `started` rows. */
+#define NH_RUN_ID_KEY "run_id"
+
 /* Numbers are 0 where the manifest does not give them. */
 typedef struct {
     const nh_manifest *manifest;

@@ -1,14 +1,17 @@
 #include "run/supervisor/describe.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "nccl/release.h"
 #include "run/settings.h"
+#include "table/run_plan.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void describe_settings(const char *prefix, bool (*wanted)(const char *),
                               const nh_strings *settings, nh_manifest *manifest)
@@ -166,6 +169,8 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
     nh_manifest_add(manifest, "format", "%d", NH_RUN_FORMAT);
     nh_manifest_add(manifest, "harness_version", "%s", NH_VERSION);
     nh_manifest_add_time(manifest, "timestamp_utc");
+    uint64_t id = (uint64_t)(nh_now_s() * 1e9) ^ (uint64_t)getpid() << 42;
+    nh_manifest_add(manifest, NH_RUN_ID_KEY, "run-%016" PRIx64, id);
     nh_manifest_add(manifest, "backend", "%s", nh_run_backend(&job->options));
     nh_manifest_add(manifest, "world_size", "%d", roster->rank_count);
     describe_plan(job, order, manifest);

@@ -80,7 +80,8 @@ static void explain_silence(const nh_lead *lead, nh_strings *errors)
 static void open_rank_writers(nh_lead *lead, nh_preflight *verdict)
 {
     const nh_text *directory = &lead->run_writer.directory;
-    nh_lead_tell_all(lead, NH_MSG_OPEN, NULL, 0, directory->data, directory->length);
+    const char *id = nh_manifest_get(&lead->run_writer.data.manifest, NH_RUN_ID_KEY);
+    nh_lead_tell_all(lead, NH_MSG_OPEN, id, strlen(id) + 1, directory->data, directory->length);
     NH_AUTO(nh_strings) problems = {0};
     nh_lead_collect_acks(lead, &problems);
     nh_strings_sort(&problems);

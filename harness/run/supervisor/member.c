@@ -66,7 +66,7 @@ static void obey(nh_member *m, const nh_message *order)
     m->lead_heard_s = nh_now_s();
     switch (order->type) {
     case NH_MSG_OPEN:
-        nh_rank_writer_open(&m->log, order->body.data);
+        nh_rank_writer_open(&m->log, order->body.data, strchr(order->body.data, 0) + 1);
         acknowledge(m);
         break;
     case NH_MSG_PROBE_VARIANT:

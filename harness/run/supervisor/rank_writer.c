@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -40,8 +41,9 @@ static bool make_subdirectory(const char *directory, const char *name, nh_error 
     return nh_make_directories(path, error);
 }
 
-void nh_rank_writer_open(nh_rank_writer *log, const char *directory)
+void nh_rank_writer_open(nh_rank_writer *log, const char *run_id, const char *directory)
 {
+    NH_COPY_TEXT(log->run_id, run_id);
     log->directory = nh_strdup(directory);
     nh_text_printf(&log->journal_path, "%s/" JOURNAL_DIRECTORY "/rank%d.journal", directory,
                    log->rank);
@@ -176,7 +178,7 @@ void nh_rank_writer_start(nh_rank_writer *log, const char *crash_note)
 {
     log->started_s = nh_now_s();
     log->ring->waits = 0;
-    nh_row row = case_row(log, NH_OUTCOME_STARTED, NULL);
+    nh_row row = case_row(log, NH_OUTCOME_STARTED, log->run_id);
     write_row(log, &row);
     if (!crash_note)
         return;

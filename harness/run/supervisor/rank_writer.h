@@ -11,6 +11,7 @@ typedef struct {
     const char *backend;
     bool meaningful;
     nh_text who; /* "rank 2 (node0, GPU 2)" */
+    char run_id[32];
     char *directory;
     nh_text journal_path;
     nh_ring *ring;
@@ -27,7 +28,7 @@ typedef struct {
 } nh_rank_writer;
 
 /* A failure here or later is kept in write_error. */
-void nh_rank_writer_open(nh_rank_writer *log, const char *directory);
+void nh_rank_writer_open(nh_rank_writer *log, const char *run_id, const char *directory);
 void nh_rank_writer_close(nh_rank_writer *log);
 
 /* Turns to a case, which may be skipped without being started. */
