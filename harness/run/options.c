@@ -123,11 +123,11 @@ static bool settle_launches(nh_run_options *options, nh_error *error)
     return true;
 }
 
-static void add_value(nh_text *text, const char *name, const char *value)
+static void add_value(nh_text *text, const char *name, const char *value, const nh_strings *specs)
 {
     nh_text_separate(text, " ");
     nh_text_printf(text, "--%s%c", name, strncmp(value, "--", 2) == 0 ? '=' : ' ');
-    nh_text_add_shell_word(text, value);
+    nh_text_add_shown_word(text, value, specs);
 }
 
 /* A Slurm step of one task, such as an interactive shell, has started no MPI job. */
@@ -204,7 +204,8 @@ bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, 
 }
 
 /* Nothing if the value is the `usual` one. */
-static void add_option(nh_text *text, const nh_option *option, const void *value, const void *usual)
+static void add_option(nh_text *text, const nh_option *option, const void *value, const void *usual,
+                       const nh_strings *specs)
 {
     NH_AUTO(nh_text) word = {0};
     bool is_int = option->kind == NH_OPTION_INT || option->kind == NH_OPTION_SIZE;
@@ -221,10 +222,10 @@ static void add_option(nh_text *text, const nh_option *option, const void *value
     } else if (option->kind == NH_OPTION_LIST) {
         const nh_strings *list = value;
         for (size_t i = 0; i < list->count; i++)
-            add_value(text, option->name, list->items[i]);
+            add_value(text, option->name, list->items[i], specs);
     }
     if (word.length)
-        add_value(text, option->name, word.data);
+        add_value(text, option->name, word.data, specs);
 }
 
 /* Which NH_WITH_ flag the option that is stored at `value` needs, or 0. */
@@ -254,7 +255,8 @@ void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsig
             if (value == &options->gpus_text || value == &options->threads)
                 continue; /* they belong to the launch */
             if (!(needs(options, syntax, value) & ~with))
-                add_option(text, option, value, (const char *)&usual + option->offset);
+                add_option(text, option, value, (const char *)&usual + option->offset,
+                           &options->variant_specs);
         }
     }
 }

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define NH_NOT_SHOWN "(not shown)"
+
 /* Adds NAME=VALUE, sorted, for each NCCL_* variable and each other that may be shown. As in NCCL,
  * the environment beats the user's configuration file, which beats /etc/nccl.conf. */
 void nh_settings_read(nh_strings *settings);

@@ -40,6 +40,41 @@ static void split(const char *settings, nh_strings *list)
     }
 }
 
+/* A value may be a secret, unless the setting is a known one, or a small number for NCCL or CUDA.
+ */
+static bool may_be_shown(const char *setting, const char *value)
+{
+    bool small_number = strlen(value) < 6 && !value[strspn(value, DIGITS)];
+    return !*value || names_library(setting) || nh_setting_may_be_shown(setting) ||
+           (small_number &&
+            (strncmp(setting, "NCCL_", 5) == 0 || strncmp(setting, "CUDA_", 5) == 0));
+}
+
+void nh_text_add_shown_settings(nh_text *text, const char *settings)
+{
+    NH_AUTO(nh_strings) list = {0};
+    split(settings, &list);
+    nh_text_add(text, "");
+    for (size_t i = 0; i < list.count; i++) {
+        const char *setting = list.items[i];
+        const char *value = strchrnul(setting, '=');
+        value += *value != '\0';
+        nh_text_printf(text, "%s%.*s%s", i ? "," : "", (int)(value - setting), setting,
+                       may_be_shown(setting, value) ? value : NH_NOT_SHOWN);
+    }
+}
+
+void nh_text_add_shown_word(nh_text *text, const char *word, const nh_strings *specs)
+{
+    const char *spec =
+        strncmp(word, "--variant=", strlen("--variant=")) == 0 ? strchr(word, '=') + 1 : word;
+    const char *colon = nh_strings_has(specs, spec) ? strchr(spec, ':') : NULL;
+    NH_AUTO(nh_text) shown = {0};
+    nh_text_append(&shown, word, colon ? (size_t)(colon + 1 - word) : strlen(word));
+    nh_text_add_shown_settings(&shown, colon ? colon + 1 : "");
+    nh_text_add_shell_word(text, shown.data);
+}
+
 static void add_variant(nh_variants *variants, const char *name, const char *settings)
 {
     for (size_t i = 0; i < variants->names.count; i++) {
@@ -64,6 +99,8 @@ static bool parse_spec(const char *spec, nh_variants *variants, nh_error *error)
     const char *settings = colon ? colon + 1 : "";
     if (colon)
         *colon = '\0';
+    if (strstr(name, ".nccl_")) /* as in the manifest's variant.NAME.nccl_version */
+        return nh_error_set(error, "a variant's name cannot hold '.nccl_', as '%s' does", name);
     bool ok = nh_variant_is_name(name) && (!*settings || starts_setting(settings));
     if (ok)
         add_variant(variants, name, settings);

@@ -19,4 +19,10 @@ bool nh_variant_check(const char *settings, nh_error *error);
 /* Changes this process's environment, for the program that it becomes next. */
 bool nh_variant_apply(const char *settings, nh_error *error);
 
+/* Settings as reports may show them, without values that may be secrets. */
+void nh_text_add_shown_settings(nh_text *text, const char *settings);
+/* A word of the command line as a shell word, and likewise if it gives one of the variants'
+ * `specs`. */
+void nh_text_add_shown_word(nh_text *text, const char *word, const nh_strings *specs);
+
 #endif

@@ -36,10 +36,15 @@ void nh_manifest_add_time(nh_manifest *manifest, const char *key)
 
 const char *nh_manifest_get(const nh_manifest *manifest, const char *key)
 {
-    for (size_t i = 0; i < manifest->keys.count; i++)
-        if (strcasecmp(manifest->keys.items[i], key) == 0)
+    const char *other_case = NULL;
+    for (size_t i = 0; i < manifest->keys.count; i++) {
+        if (strcasecmp(manifest->keys.items[i], key) != 0)
+            continue;
+        if (strcmp(manifest->keys.items[i], key) == 0) /* variants may differ only in case */
             return manifest->values.items[i];
-    return NULL;
+        other_case = other_case ? other_case : manifest->values.items[i];
+    }
+    return other_case;
 }
 
 static char *next_line(char **rest)

@@ -111,9 +111,9 @@ int nh_main(int argc, char **argv, const nh_suite_def *const *suites, size_t sui
     enter(argc, argv, suites, suite_count, &e);
     /* A refusal goes through the supervisor, so that it is told once and ends every rank. */
     if (e.refusal || !nh_run_local_ranks(&e.job.options, &exit_code))
-        exit_code = nh_supervise(&e.job, e.refusal ? e.error.message : NULL);
+        exit_code = nh_supervise(&e.job, e.refusal, e.error.message);
     nh_job_free(&e.job);
-    return e.refusal && exit_code == NH_EXIT_USAGE ? e.refusal : exit_code;
+    return exit_code;
 }
 
 int nh_api_version(void)

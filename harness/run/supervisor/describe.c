@@ -24,8 +24,7 @@ static void describe_settings(const char *prefix, bool (*wanted)(const char *),
         nh_text_printf(&key, "%s.%.*s", prefix, (int)length, setting);
         if (wanted(setting))
             nh_manifest_add(manifest, key.data, "%s",
-                            nh_setting_may_be_shown(setting) ? setting + length + 1
-                                                             : "(not shown)");
+                            nh_setting_may_be_shown(setting) ? setting + length + 1 : NH_NOT_SHOWN);
     }
 }
 
@@ -55,7 +54,9 @@ static void describe_comparison(const nh_run_options *options, const nh_probe *v
     for (size_t v = 0; v < names->count; v++) {
         nh_text_clear(&text);
         nh_text_add_release(&text, variant_probes[v].nccl_version);
-        describe_variant(names->items[v], "", options->variants.settings.items[v], manifest);
+        NH_AUTO(nh_text) settings = {0};
+        nh_text_add_shown_settings(&settings, options->variants.settings.items[v]);
+        describe_variant(names->items[v], "", settings.data, manifest);
         describe_variant(names->items[v], ".nccl_version", text.data, manifest);
         describe_variant(names->items[v], ".nccl_path", variant_probes[v].nccl_path, manifest);
     }
@@ -124,7 +125,7 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
     nh_text_add(&text, nh_own_program ? "" : nh_run_command());
     for (char **word = job->argv + !nh_own_program; *word; word++) {
         nh_text_separate(&text, " ");
-        nh_text_add_shell_word(&text, *word);
+        nh_text_add_shown_word(&text, *word, &options->variant_specs);
     }
     nh_manifest_add(manifest, "command", "%s", text.data);
     if (nh_own_program)

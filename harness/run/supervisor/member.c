@@ -18,8 +18,8 @@
 /* An exchange is mostly answered sooner than a sleeping core would wake. */
 #define REPLY_SPIN_S 300e-6
 
-void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
-                    const char *usage_error)
+void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link, int refusal,
+                    const char *reason)
 {
     *m = (nh_member){.job = job,
                      .worker.is_worker = true,
@@ -32,8 +32,8 @@ void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
     nh_error error;
     int exit_code = nh_placement_settle(link, &job->options, &m->placement, &error);
     m->nccl_versions = nh_calloc(NH_MAX(job->options.variants.names.count, 1), sizeof(int));
-    if (usage_error)
-        nh_member_refuse_probe(m, NH_EXIT_USAGE, "%s", usage_error);
+    if (refusal)
+        nh_member_refuse_probe(m, refusal, "%s", reason);
     else if (exit_code)
         nh_member_refuse_probe(m, exit_code, "%s", error.message);
     else

@@ -53,9 +53,9 @@ typedef struct {
     nh_exit_message exit_message;
 } nh_member;
 
-/* Starts the probe, or reports `usage_error` in its place. */
-void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link,
-                    const char *usage_error);
+/* Starts the probe, or reports a `refusal`, which is an exit code, in its place. */
+void nh_member_open(nh_member *m, const nh_job *job, const nh_link_info *link, int refusal,
+                    const char *reason);
 /* Does what there is to do, or sleeps 20 ms at most. Returns true with a message that
  * is for the lead. */
 bool nh_member_step(nh_member *m, nh_message *for_lead);

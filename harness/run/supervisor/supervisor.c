@@ -38,7 +38,7 @@ static bool srun_gave_no_pmi(void)
     return tasks && strcmp(tasks, "1") != 0 && !nh_launcher_serves_mpi();
 }
 
-int nh_supervise(const nh_job *job, const char *usage_error)
+int nh_supervise(const nh_job *job, int refusal, const char *reason)
 {
     nh_link_info link;
     nh_error error;
@@ -62,7 +62,7 @@ int nh_supervise(const nh_job *job, const char *usage_error)
     nh_signals_install(); /* after MPI, which installs handlers of its own */
 
     nh_member member;
-    nh_member_open(&member, job, &link, usage_error);
+    nh_member_open(&member, job, &link, refusal, reason);
     if (link.rank == 0)
         nh_lead_run(&member);
     nh_message ignored = {0};

@@ -4,7 +4,7 @@
 #include "run/job.h"
 
 /* Takes this rank through the job, and returns the exit code that all ranks share.
- * With a `usage_error` it only has rank 0 print that, once. */
-int nh_supervise(const nh_job *job, const char *usage_error);
+ * With a `refusal`, an exit code, it only has rank 0 print the reason, once. */
+int nh_supervise(const nh_job *job, int refusal, const char *reason);
 
 #endif
