@@ -62,6 +62,8 @@ static bool read_directory(const char *path, nh_analysis *analysis, nh_error *er
         analysis->complete = !summary.problems.count && summary.exit_code != NH_EXIT_HANG &&
                              !nh_summary_count(&summary, NH_OUTCOME_NOT_RUN);
         report_faults(analysis);
+        analysis->faults = summary.faults;
+        summary.faults = (nh_faults){0};
     }
     for (size_t l = 0, i = 0; l < run->launch_count; l++) {
         for (; i < run->launches[l].first_series + run->launches[l].series_count; i++) {
@@ -126,6 +128,7 @@ void nh_analysis_free(nh_analysis *analysis)
         free_table(&analysis->tables[i]);
     free(analysis->tables);
     free(analysis->options.sizes);
+    nh_faults_free(&analysis->faults);
     nh_run_free(&analysis->source);
     nh_strings_free(&analysis->findings);
     *analysis = (nh_analysis){0};

@@ -4,6 +4,7 @@
 #define NH_ANALYZE_ANALYSIS_H
 
 #include "base/rank_set.h"
+#include "results/fault.h"
 #include "results/run.h"
 
 /* Beyond these, a row's iterations or its first one are flagged. */
@@ -94,6 +95,7 @@ typedef struct {
     nh_run source;
     nh_table_analysis *tables; /* one for each of the source's launches that has times */
     size_t table_count;
+    nh_faults faults;
     nh_strings findings; /* what fails the input comes first */
     bool complete;
     bool consistent;

@@ -48,8 +48,10 @@ bool nh_find_faults(nh_analysis *analysis)
     for (size_t i = 0; i < analysis->table_count; i++) {
         nh_sentence w = nh_sentence_about(analysis, i);
         size_t before = analysis->findings.count;
-        for (int placement = 0; placement < NH_PLACEMENTS; placement++) {
+        for (int placement = 0; placement < NH_PLACEMENTS; placement++)
             report_wrong_data(&w, placement);
+        size_t wrong_end = analysis->findings.count;
+        for (int placement = 0; placement < NH_PLACEMENTS; placement++) {
             if (w.source->inconsistent[placement])
                 nh_sentence_end(&w,
                                 "Inconsistent: in %zu of %zu %s rows, times_us is not the maximum "
@@ -63,6 +65,15 @@ bool nh_find_faults(nh_analysis *analysis)
             nh_sentence_end(&w, "Cut short, with %zu complete rows: %s.", w.table->row_count,
                             w.source->cut.data);
         found |= analysis->findings.count > before;
+        /* A table does not tell where wrong data came from, nor who failed first. */
+        for (size_t line = before; !analysis->run_directory && line < analysis->findings.count;
+             line++) {
+            const char *finding = analysis->findings.items[line];
+            const char *cause = line < wrong_end           ? "wrong-data"
+                                : w.source->failure.length ? "error"
+                                                           : "incomplete";
+            nh_text_add(&nh_faults_add(&analysis->faults, "unknown", cause)->evidence, finding);
+        }
         if (w.source->note.length)
             nh_sentence_end(&w, "NCCL's last message: %s", w.source->note.data);
     }

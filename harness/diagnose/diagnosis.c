@@ -131,6 +131,40 @@ static void conclude(nh_diagnosis *d, const nh_journal_findings *findings)
         nh_strings_add(&d->notes, "the job is still there. If a rank may just be slow, ask again");
 }
 
+static void add_ranks_of(const nh_finding_report *finding, const nh_rank_group *group,
+                         nh_rank_set *ranks, nh_strings *hosts)
+{
+    nh_rank_set_add_all(ranks, group->job_ranks.count ? &group->job_ranks : &group->ranks);
+    NH_EACH_RANK (rank, &group->ranks) {
+        const nh_comm_rank *known = hosts ? nh_comm_rank_at(finding->comm, rank) : NULL;
+        if (known && !nh_strings_has(hosts, known->file->writer.host))
+            nh_strings_add(hosts, known->file->writer.host);
+    }
+}
+
+/* Where the calls differ, no side is guilty for being the smaller. */
+static void add_fault(nh_faults *faults, const nh_finding_report *finding)
+{
+    bool absence = false;
+    bool died = false;
+    for (const nh_rank_group *g = finding->rank_groups;
+         g < finding->rank_groups + finding->rank_group_count; g++) {
+        absence |= g->role == NH_ROLE_ABSENT;
+        died |= g->role == NH_ROLE_ABSENT && g->state == NH_STATE_EXITED;
+    }
+    nh_fault *fault = nh_faults_add(faults, absence ? "unknown" : "job",
+                                    died      ? "process-died"
+                                    : absence ? "never-arrived"
+                                              : "mismatch");
+    nh_text_add(&fault->evidence, nh_text_str(&finding->text));
+    for (const nh_rank_group *g = finding->rank_groups;
+         absence && g < finding->rank_groups + finding->rank_group_count; g++) {
+        bool absent = g->role == NH_ROLE_ABSENT;
+        add_ranks_of(finding, g, absent ? &fault->ranks : &fault->victim_ranks,
+                     absent ? &fault->hosts : NULL);
+    }
+}
+
 bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *d, nh_error *error)
 {
     *d = (nh_diagnosis){0};
@@ -142,6 +176,9 @@ bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *d, nh
     for (size_t i = 0; i < NH_MIN(findings.count, NH_MAX_FINDINGS); i++)
         nh_report_finding(&d->journals, &findings.items[i],
                           NH_APPEND(d->findings, d->finding_count));
+    for (size_t i = 0; i < d->finding_count; i++)
+        if (!d->findings[i].secondary)
+            add_fault(&d->faults, &d->findings[i]);
     d->omitted_count = findings.count - d->finding_count;
     conclude(d, &findings);
     note_gaps(d);
@@ -156,6 +193,7 @@ void nh_diagnosis_free(nh_diagnosis *d)
     for (size_t i = 0; i < d->finding_count; i++)
         nh_finding_report_free(&d->findings[i]);
     free(d->findings);
+    nh_faults_free(&d->faults);
     nh_finding_report_free(&d->positions);
     nh_strings_free(&d->notes);
     nh_journal_set_free(&d->journals);

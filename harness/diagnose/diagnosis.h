@@ -3,6 +3,7 @@
 #define NH_DIAGNOSE_DIAGNOSIS_H
 
 #include "diagnose/finding_report.h"
+#include "results/fault.h"
 
 #define NH_MAX_FINDINGS 20
 
@@ -17,7 +18,8 @@ typedef struct {
     nh_journal_set journals;
     nh_diagnosis_verdict verdict;
     bool simulated;
-    double silent_s; /* since the newest call */
+    double silent_s;  /* since the newest call */
+    nh_faults faults; /* from the findings that are no effects of others */
     nh_finding_report *findings;
     size_t finding_count;
     size_t omitted_count;

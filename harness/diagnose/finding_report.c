@@ -102,18 +102,31 @@ static void tell_unmatched(nh_finding_report *report, const nh_journal_finding *
                        finding->comm_rank->waiting_routes);
 }
 
-static void tell_never_joined(nh_finding_report *report, const nh_journal_finding *finding)
+static void name_missing(nh_finding_report *report, const nh_communicator *comm)
 {
-    const nh_communicator *comm = finding->comm;
     for (const nh_comm_rank *p = comm->comm_ranks; p < comm->comm_ranks + comm->comm_rank_count;
          p++)
-        nh_rank_groups_place(report, NH_ROLE_CALLED, NH_STATE_NONE, p, &p->facts->made);
+        nh_rank_groups_place(report, NH_ROLE_CALLED, NH_STATE_NONE, p,
+                             comm->ready && p->latest ? p->latest : &p->facts->made);
     NH_AUTO(nh_rank_set) joined = {0};
     nh_rank_groups_gather(report, NH_ROLE_CALLED, &joined);
     nh_rank_group *missing = NH_APPEND(report->rank_groups, report->rank_group_count);
     *missing = (nh_rank_group){.role = NH_ROLE_ABSENT, .comm = comm->identity};
     nh_rank_set_add_missing(&missing->ranks, &joined, comm->size);
     name_ranks(report, NH_ROLE_ABSENT);
+}
+
+static void tell_no_journal(nh_finding_report *report, const nh_journal_finding *finding)
+{
+    name_missing(report, finding->comm);
+    nh_text_add(&report->text, " left no journal, and the other ranks agree: suspect it, once "
+                               "every host's journals are gathered");
+}
+
+static void tell_never_joined(nh_finding_report *report, const nh_journal_finding *finding)
+{
+    const nh_communicator *comm = finding->comm;
+    name_missing(report, comm);
     nh_text_add(&report->text, " never joined: no journal has an init with this id and rank");
     const nh_comm_rank *first = comm->comm_ranks;
     if (first->facts->made.state == NH_CALL_ENTERED && comm->comm_rank_count == 1)
@@ -187,6 +200,7 @@ void nh_report_finding(const nh_journal_set *journals, const nh_journal_finding 
         [NH_FINDING_NEVER_JOINED] = {"never-joined", tell_never_joined},
         [NH_FINDING_ABSENT] = {"never-arrived", tell_absence},
         [NH_FINDING_UNMATCHED] = {"unmatched", tell_unmatched},
+        [NH_FINDING_NO_JOURNAL] = {"no-journal", tell_no_journal},
         [NH_FINDING_TEARDOWN] = {"never-arrived", tell_teardown},
     };
     *report = (nh_finding_report){.kind = kinds[finding->kind].kind,

@@ -202,6 +202,11 @@ static void check_communicator(search *s)
     }
     if (s->stopped)
         check_open_groups(s);
+    /* If most are missing, they are more likely on hosts whose journals were not gathered. */
+    size_t missing = (size_t)comm->size - comm->comm_rank_count;
+    if (s->stopped && s->findings->count == before && !comm->finished && missing &&
+        missing <= comm->comm_rank_count)
+        add(s, NH_FINDING_NO_JOURNAL, NULL);
     if (s->stopped && s->findings->count == before)
         check_teardown(s);
 }

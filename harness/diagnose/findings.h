@@ -15,6 +15,7 @@ typedef enum {
     NH_FINDING_NEVER_JOINED,
     NH_FINDING_ABSENT,
     NH_FINDING_UNMATCHED,
+    NH_FINDING_NO_JOURNAL,
     NH_FINDING_TEARDOWN,
 } nh_finding_kind;
 

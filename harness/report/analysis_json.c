@@ -2,6 +2,7 @@
 
 #include "analyze/figures.h"
 #include "analyze/nodes.h"
+#include "report/faults.h"
 #include "report/json_writer.h"
 
 #include <math.h>
@@ -166,6 +167,7 @@ void nh_analysis_to_json(const nh_analysis *analysis, nh_text *out)
     nh_json_bool(json, "complete", analysis->complete);
     nh_json_bool(json, "consistent", analysis->consistent);
     nh_json_text(json, "placement", analysis->options.placement ? "in-place" : "out-of-place");
+    nh_faults_to_json(&analysis->faults, json);
     nh_json_strings(json, "findings", &analysis->findings);
     nh_json_open_array(json, "tables", false);
     for (size_t t = 0; t < analysis->table_count; t++)

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "diagnose/site.h"
 #include "report/diagnosis.h"
+#include "report/faults.h"
 #include "report/json_writer.h"
 
 #include <stdio.h>
@@ -123,6 +124,7 @@ void nh_diagnosis_to_json(const nh_diagnosis *d, nh_text *out)
     nh_json_int(json, "journals", (int64_t)d->journals.file_count);
     nh_json_int(json, "communicators", (int64_t)d->journals.comm_count);
     nh_json_real(json, "silent_s", d->silent_s);
+    nh_faults_to_json(&d->faults, json);
     nh_json_open_array(json, "findings", false);
     for (size_t i = 0; i < d->finding_count; i++)
         add_finding(json, &sites, &d->findings[i]);
