@@ -155,11 +155,13 @@ NH_BODY bool nh_sweep(const nh_formula *f, void *tile, nh_work w, uint32_t size,
 NH_BODY bool nh_sweep_any(const nh_formula *f, void *tile, nh_work w, unsigned begin, unsigned end)
 {
 #define NH_SPECIALISE(size_, scheme_)                                                              \
-    if (f->size == (size_) && f->scheme == (scheme_))                                              \
+    if (f->size == (size_) && nh_plain_sum_scheme(f) == (scheme_))                                 \
     return nh_sweep(f, tile, w, size_, scheme_, begin, end)
     if (f->scale < 0 && !f->divisor) {
         NH_SPECIALISE(4, NH_SCHEME_DENSE);
         NH_SPECIALISE(8, NH_SCHEME_DENSE);
+        NH_SPECIALISE(2, NH_SCHEME_SUM_OF_ALL);
+        NH_SPECIALISE(2, NH_SCHEME_SUM_OF_ONE);
         NH_SPECIALISE(2, NH_SCHEME_SUM);
         NH_SPECIALISE(1, NH_SCHEME_SUM);
         NH_SPECIALISE(4, NH_SCHEME_RAW);

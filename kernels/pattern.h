@@ -37,6 +37,9 @@ typedef enum {
     NH_SCHEME_POISON,
     /* For a caller whose scheme is not a constant. */
     NH_SCHEME_ANY,
+    /* And for one that knows more of an NH_SCHEME_SUM: see nh_plain_sum_scheme. */
+    NH_SCHEME_SUM_OF_ALL,
+    NH_SCHEME_SUM_OF_ONE,
 } nh_scheme;
 
 #define NH_MOST_CONTRIBUTORS 3U
@@ -240,6 +243,44 @@ NH_INLINE int64_t nh_dense_sum(const nh_formula *f, uint32_t size, uint32_t x)
     return ((int64_t)(((uint64_t)f->rank_count << f->value_bits) + high - low) ^ sign) - sign;
 }
 
+/* The checks of training jobs' 2-byte floats must keep up with a GPU's memory. So one rank's input,
+ * and the sum over all ranks, have short ways to the same bits. */
+NH_INLINE nh_scheme nh_plain_sum_scheme(const nh_formula *f)
+{
+    if (f->scheme != NH_SCHEME_SUM || f->size != 2 || f->doubled || f->thinned)
+        return f->scheme;
+    return f->rank_count == f->job_ranks ? NH_SCHEME_SUM_OF_ALL
+           : f->rank_count == 1          ? NH_SCHEME_SUM_OF_ONE
+                                         : NH_SCHEME_SUM;
+}
+
+/* Every contributor counts, whichever rank it is. */
+NH_INLINE uint32_t nh_sum_of_all(const nh_formula *f, uint32_t x)
+{
+    uint32_t sum = f->contributors;
+    NH_UNROLL
+    for (uint32_t slot = 0; slot < NH_MOST_CONTRIBUTORS; slot++)
+        sum += nh_noise(x, slot < f->contributors ? nh_slot_key(slot) : 0, f->value_bits);
+    return sum;
+}
+
+/* The rank has one slot at most, which its distance from the first contributor gives. */
+NH_INLINE uint32_t nh_slot_of(const nh_formula *f, uint32_t turn)
+{
+    uint32_t distance = f->first_rank - (uint32_t)((uint64_t)(turn & ~0xffU) * f->job_ranks >> 32);
+    return distance + f->job_ranks < distance ? distance + f->job_ranks : distance;
+}
+
+/* Of a whole number from 1 up, in the exact range. Scaling by a power of two moves the exponent's
+ * bias. */
+NH_INLINE uint32_t nh_two_byte_bits(const nh_formula *f, uint32_t magnitude, uint32_t x)
+{
+    uint32_t scale_bits = nh_exponent_bias(2, f->mantissa_bits) << 23;
+    float scale;
+    memcpy(&scale, &scale_bits, sizeof(scale));
+    return nh_float_bits((float)(int32_t)magnitude * scale) >> (23 - f->mantissa_bits) | x << 15;
+}
+
 /* The element's bits, in the low `size` bytes. `size` and `scheme` are f's own, given apart so that
  * a caller can make them constants; with a constant scheme, f must be no average. */
 NH_INLINE uint64_t nh_bits_at(const nh_formula *f, uint32_t size, nh_scheme scheme, uint32_t folded)
@@ -257,6 +298,13 @@ NH_INLINE uint64_t nh_bits_at(const nh_formula *f, uint32_t size, nh_scheme sche
     case NH_SCHEME_SUM:
         value = nh_sparse_sum(f, turn, x);
         break;
+    case NH_SCHEME_SUM_OF_ALL:
+        return nh_two_byte_bits(f, nh_sum_of_all(f, x), x);
+    case NH_SCHEME_SUM_OF_ONE: {
+        uint32_t slot = nh_slot_of(f, turn);
+        uint32_t bits = nh_two_byte_bits(f, 1 + nh_noise(x, nh_slot_key(slot), f->value_bits), x);
+        return slot < f->contributors ? bits : 0;
+    }
     case NH_SCHEME_PRODUCT:
         value = nh_sparse_product(f, turn, x);
         break;

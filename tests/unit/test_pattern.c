@@ -210,7 +210,29 @@ TEST(an_average_has_nccls_rounded_scale_and_2_ulp)
     assert_false(passes(0, nh_formula_bits(&expected, 0) ^ 0x80000000));
 }
 
-RUN_TESTS(T(every_reduction_is_exact_in_any_order), T(a_dropped_or_doubled_rank_shows),
+TEST(the_short_ways_to_a_two_byte_sum_give_the_same_bits)
+{
+    const uint32_t rank_counts[] = {1, 2, 3, 4, 7, 64, 1000, 4097, 1 << 20};
+    for (size_t i = 0; i < 2 * sizeof(rank_counts) / sizeof(*rank_counts); i++) {
+        set = (nh_data_set){
+            .type = i % 2 ? ncclFloat16 : ncclBfloat16, .seed = i, .job_ranks = rank_counts[i / 2]};
+        nh_formula sum = nh_formula_result(&set, set.job_ranks);
+        REQUIRE(nh_plain_sum_scheme(&sum) == NH_SCHEME_SUM_OF_ALL);
+        for (uint32_t index = 0; index < 20000; index++) {
+            REQUIRE((uint16_t)nh_bits_at(&sum, 2, NH_SCHEME_SUM_OF_ALL, index) ==
+                    nh_formula_bits(&sum, index));
+            /* The contributors, and the ranks on both sides of them. */
+            uint32_t rank =
+                nh_contributor(&sum, nh_turn(&sum, index), 0) + set.job_ranks - 1 + index % 5;
+            nh_formula input = nh_formula_input(&set, rank % set.job_ranks);
+            REQUIRE((uint16_t)nh_bits_at(&input, 2, NH_SCHEME_SUM_OF_ONE, index) ==
+                    nh_formula_bits(&input, index));
+        }
+    }
+}
+
+RUN_TESTS(T(the_short_ways_to_a_two_byte_sum_give_the_same_bits),
+          T(every_reduction_is_exact_in_any_order), T(a_dropped_or_doubled_rank_shows),
           T(swapped_shards_shifts_and_stale_data_show),
           T(moved_data_tells_ranks_offsets_and_rounds_apart),
           T(every_rank_contributes_within_three_rounds),
