@@ -83,7 +83,9 @@ static void judge_figure(nh_search *s, nh_trial *first, size_t size, nh_trial_re
     for (nh_trial *t = first; t < end; t++)
         if (is_comparable(s, t, first) && figure_of(t, size, kind) > bar_us &&
             figure_of(t, size, kind) > bar_us + noise_for(s, first, t, size, noise_us, scratch))
-            t->result = NH_MAX(t->result, kind);
+            t->result = NH_MAX(t->result, t->times[size].mean_us > 2 * t->times[size].median_us
+                                              ? NH_TRIAL_UNSTEADY
+                                              : kind);
 }
 
 void nh_search_judge(nh_search *s)

@@ -47,13 +47,14 @@ typedef enum { NH_INJECTIONS(NH_INJECTION_ID) NH_INJECT_KIND_COUNT } nh_injectio
 
 typedef struct {
     nh_injection_kind kind;
-    const char *call; /* a function, or "init", "collective" or "teardown" */
-    int64_t rank;     /* -1 for every rank */
-    int64_t host;     /* of --sim-hosts; -1 for every host */
-    int64_t peer;     /* a host that the communicator must reach; -1 for any */
-    int64_t nth;      /* which matching call in each process, from 1; 0 for all */
-    int64_t every;    /* every Nth matching call; 0 for all */
-    int64_t value;    /* code=, ms= or mib= */
+    const char *call;    /* a function, or "init", "collective" or "teardown" */
+    int64_t rank;        /* -1 for every rank */
+    int64_t host;        /* of --sim-hosts; -1 for every host */
+    int64_t peer;        /* a host that the communicator must reach; -1 for any */
+    int64_t nth;         /* which matching call in each process, from 1; 0 for all */
+    int64_t every;       /* every Nth matching call; 0 for all */
+    int64_t least_ranks; /* of a communicator that it strikes */
+    int64_t value;       /* code=, ms= or mib= */
 } nh_injection;
 
 bool nh_injection_parse(const char *spec, nh_injection *fault, nh_error *error);

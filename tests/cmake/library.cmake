@@ -15,6 +15,8 @@ target_link_libraries(released_api PRIVATE nccl_harness)
 
 add_executable(own_table ${PROJECT_SOURCE_DIR}/examples/own_table.c)
 target_link_libraries(own_table PRIVATE nccl_harness)
+add_executable(own_mpi ${PROJECT_SOURCE_DIR}/examples/own_mpi.c)
+target_link_libraries(own_mpi PRIVATE nccl_harness MPI::MPI_C)
 
 # The tests build the examples against an installation. This gives them the warnings and the linter.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)

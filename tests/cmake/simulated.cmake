@@ -23,7 +23,8 @@ target_link_libraries(interposer PRIVATE nh_nccl_headers nh_common)
 
 nh_unit_test(lead nh_run nh_journal ${simulator})
 target_link_options(test_lead PRIVATE
-  LINKER:--wrap=nh_now_s,--wrap=nh_member_step,--wrap=nh_link_send,--wrap=nh_run_writer_show_progress)
+  LINKER:--wrap=nh_now_s,--wrap=nh_member_step,--wrap=nh_link_send,--wrap=nh_run_writer_show_progress
+  LINKER:--wrap=nh_rank_writer_add_symptom)
 nh_unit_test(clock nh_run nh_journal ${simulator})
 nh_unit_test(preflight nh_run nh_journal ${simulator})
 nh_unit_test(schedule nh_run nh_journal ${simulator})

@@ -15,19 +15,39 @@ test_healthy_hosts_are_not_accused() {
 }
 
 test_one_slow_host_is_found() {
-    sim 1 8 pairs --sim-hosts 8 --sim-fault slow-net:host=5,ms=100
+    sim 1 8 pairs --sim-hosts 8 --sim-fault slow-net:host=5,ms=30
     expect_case pairs/nodes fail '[5]' 'node: sim-host5 (slow)'
     expect_bad_hosts sim-host5
     expect_no_text sim-host5 out/good_hosts.txt
 }
 
 test_a_host_that_is_bad_alone_is_found() {
-    sim 1 8 pairs --sim-hosts 4 --sim-fault corrupt:rank=3
-    expect_case pairs/nodes fail '[2,3]' 'node: sim-host1 (wrong data alone)'
+    sim 1 8 pairs --sim-hosts 4 --sim-fault corrupt:rank=3,every=5
+    expect_case pairs/nodes fail '[3]' 'node: sim-host1 (wrong data alone)'
+    expect_text 'on rank 3 (sim-host1, GPU 1)'
+    expect_no_text 'GPU 0'
+}
+
+test_a_host_that_stalls_on_every_third_call_is_found() {
+    sim 1 4 pairs --sim-hosts 4 --sim-fault slow-net:host=1,every=3,ms=60
+    expect_case pairs/nodes fail '[1]' 'node: sim-host1 (unsteady)'
+    expect_no_text sim-host1 out/good_hosts.txt
+}
+
+test_a_crash_does_not_end_the_search() {
+    sim 4 5 pairs --sim-hosts 5 --sim-fault crash:rank=0
+    expect_case pairs/nodes crash '[0]' 'node: sim-host0 (crashed alone)'
+    expect_bad_hosts sim-host0
+    expect_text "$(echo sim-host{1..4} | tr ' ' ,)" out/good_hosts.txt
+}
+
+test_each_of_the_sizes_is_tried() {
+    sim 0 3 pairs --sim-hosts 3 --sizes 4K,64K
+    [[ $(cut -d , -f 5 out/pair_trials.csv | sort -u | paste -sd ' ') == '4096 65536 size_bytes' ]] || fail "$(<out/pair_trials.csv)"
 }
 
 test_a_link_is_found() {
-    sim 1 6 pairs --sim-hosts 6 --sim-fault slow-net:host=2,peer=3,ms=100
+    sim 1 6 pairs --sim-hosts 6 --sim-fault slow-net:host=2,peer=3,ms=30
     expect_case pairs/nodes fail '[2,3]' 'link: sim-host2 with sim-host3 (slow)'
     expect_bad_hosts sim-host2,sim-host3
 }

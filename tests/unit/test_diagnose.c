@@ -185,6 +185,14 @@ TEST(an_excused_communicator_is_not_reported)
     expect_verdict(NH_DIAGNOSIS_FINISHED);
 }
 
+TEST(a_rank_without_a_journal_is_the_suspect)
+{
+    unlink(paths[1]);
+    expect_ranks(expect_finding("no-journal"), NH_ROLE_ABSENT, "1");
+    assert_int_equal(diagnosis.faults.items->ranks.count, 1);
+    assert_true(nh_rank_set_has(&diagnosis.faults.items->ranks, 1));
+}
+
 TEST(a_cut_journal_is_refused_by_name)
 {
     nh_error error;
@@ -199,4 +207,5 @@ RUN_TESTS(R(equal_journals_agree), R(ranks_that_exited_with_success_have_finishe
           R(a_rank_that_waits_elsewhere_is_not_the_cause), R(a_send_waits_for_its_peer),
           R(crossed_orders_on_one_stream_are_a_cycle),
           R(crossed_orders_on_two_streams_are_only_noted),
-          R(an_excused_communicator_is_not_reported), R(a_cut_journal_is_refused_by_name))
+          R(an_excused_communicator_is_not_reported), R(a_rank_without_a_journal_is_the_suspect),
+          R(a_cut_journal_is_refused_by_name))

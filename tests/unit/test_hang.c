@@ -39,9 +39,25 @@ TEST(ranks_that_look_alike_are_not_blamed)
     const char *alike[] = {"dddd", "nnnn", "NNNN", "NNNn"};
     for (size_t i = 0; i < 4; i++) {
         assert_string_equal(blame(alike[i], false), "");
-        assert_contains(detail.data, "cannot localise");
+        assert_contains(detail.data, "the same calls");
     }
     assert_string_equal(blame("nnNn", false), "2");
+    assert_string_equal(blame("pddp", false), ""); /* one of them waits for the other */
+}
+
+TEST(a_harmless_order_across_streams_hides_no_culprit)
+{
+    agree(1);
+    for (int rank = 0; rank < RANKS; rank++) {
+        for (int turn = 0; turn < 2; turn++) {
+            uint64_t comm = 1 + (turn ^ (rank == 1));
+            add(rank, comm, comm == 1, NH_FN_ALL_REDUCE)->stream = comm;
+        }
+    }
+    assert_string_equal(blame("dddh", false), "3");
+    calls[1][1].stream = 1;
+    assert_string_equal(blame("dddh", false), "");
+    assert_contains(detail.data, "communicator differs");
 }
 
 TEST(of_the_absent_only_those_not_held_up_are_named)
@@ -67,6 +83,7 @@ TEST(a_slow_case_blames_nobody)
     assert_contains(detail.data, "slow, not hung");
 }
 
-RUN_TESTS(T(the_rank_that_waits_for_nobody_is_named), T(ranks_that_look_alike_are_not_blamed),
+RUN_TESTS(T(a_harmless_order_across_streams_hides_no_culprit),
+          T(the_rank_that_waits_for_nobody_is_named), T(ranks_that_look_alike_are_not_blamed),
           T(of_the_absent_only_those_not_held_up_are_named),
           T(a_mismatch_names_sides_and_no_culprit), T(a_slow_case_blames_nobody))

@@ -42,6 +42,8 @@ static letter *letters;
 static size_t letter_count;
 static double now_s;
 static nh_lead lead;
+static nh_member lead_member;
+static nh_symptom symptom;
 
 static void post(int rank, double delay_s, nh_message_type type, const void *head, size_t size)
 {
@@ -89,6 +91,12 @@ double __wrap_nh_now_s(void)
 void __wrap_nh_run_writer_show_progress(nh_run_writer *writer __attribute__((unused)),
                                         const char *name __attribute__((unused)))
 {
+}
+
+void __wrap_nh_rank_writer_add_symptom(nh_rank_writer *log __attribute__((unused)), nh_symptom told,
+                                       int source __attribute__((unused)))
+{
+    symptom = told;
 }
 
 bool __wrap_nh_member_step(nh_member *own __attribute__((unused)), nh_message *for_lead)
@@ -148,7 +156,7 @@ static double conduct(behaviour first, behaviour second, behaviour third)
     const behaviour all[RANKS] = {first, second, third};
     for (int rank = 0; rank < RANKS; rank++)
         members[rank] = (member){.does = all[rank]};
-    lead = (nh_lead){.job = &job, .rank_count = RANKS, .can_go_on = true};
+    lead = (nh_lead){.member = &lead_member, .job = &job, .rank_count = RANKS, .can_go_on = true};
     now_s = 1;
     assert_int_equal(nh_lead_conduct_case(&lead, 0), first != SIGNALLED);
     for (; letter_count; letter_count--)
@@ -217,6 +225,14 @@ TEST(a_hang_names_the_rank_that_waits_for_nobody)
     expect_ending(NH_OUTCOME_TIMEOUT, "1", "no end after 60 s");
 }
 
+TEST(ranks_that_all_wait_for_their_gpus_are_left_to_the_follow_up)
+{
+    conduct(MEETS, WAITS_FOR_GPU, WAITS_FOR_GPU);
+    expect_ending(NH_OUTCOME_TIMEOUT, "", "the same calls");
+    assert_int_equal(symptom, NH_SYMPTOM_STUCK);
+    assert_int_equal(lead.failure.symptom, NH_TRIAL_HUNG);
+}
+
 TEST(exchanges_that_cannot_meet_do_not_wait_for_the_timeout)
 {
     assert_true(conduct(MEETS, GATHERS, MEETS) < 2);
@@ -242,7 +258,8 @@ TEST(too_few_ranks_skip_without_a_start)
     expect_ending(NH_OUTCOME_SKIP, "", "needs at least 4 ranks");
 }
 
-RUN_TESTS(T(a_barrier_is_answered_once_and_at_once), T(a_checkpoint_starts_the_timeout_afresh),
+RUN_TESTS(T(ranks_that_all_wait_for_their_gpus_are_left_to_the_follow_up),
+          T(a_barrier_is_answered_once_and_at_once), T(a_checkpoint_starts_the_timeout_afresh),
           T(a_failure_cancels_parked_peers_at_once),
           T(running_peers_get_time_to_fail_for_reasons_of_their_own),
           T(a_peer_that_ignores_the_cancellation_is_not_blamed),

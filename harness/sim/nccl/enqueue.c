@@ -34,6 +34,8 @@ static ncclResult_t check(nh_task *task)
 
 static bool strikes(const nh_injection *fault, ncclComm_t comm)
 {
+    if (fault && comm->size < fault->least_ranks)
+        return false;
     for (int rank = 0; fault && fault->peer >= 0 && rank < comm->size; rank++)
         if (comm->segment.participants[rank].host == nh_sim_hash_of_host(fault->peer))
             return true;
