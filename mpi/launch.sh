@@ -144,8 +144,10 @@ judge() {
 # launch DIRECTORY ARGUMENT...: one run, which sets $verdict. Later arguments override earlier ones.
 launch() {
     local directory=$1
-    local command=("${launcher[@]}" -n "$ranks" "$harness" run --out "$directory"
-        --expect-ranks "$ranks" --expect-nodes "$nodes" "${@:2}")
+    local command=("${launcher[@]}" -n "$ranks" "$harness" run --out "$directory")
+    [[ " $*" == *' --expect-ranks'* ]] || command+=(--expect-ranks "$ranks")
+    [[ " $*" == *' --expect-nodes'* ]] || command+=(--expect-nodes "$nodes")
+    command+=("${@:2}")
     verdict=4
     ! $signalled || return 0
     say "starting$(printf ' %q' "${command[@]}")"

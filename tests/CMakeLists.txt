@@ -9,8 +9,8 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# A slot of ctest --parallel is half a core. A script mostly waits, and takes one unless it is labelled
-# `busy` or `offline`.
+# A slot of ctest --parallel is a third of a core. A script mostly waits, and takes one unless it is
+# labelled `busy` or `offline`.
 function(nh_unit_test name)
   add_executable(test_${name} unit/test_${name}.c)
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})

@@ -62,13 +62,18 @@ static void add_facts(const nh_launch_info *table, nh_run *run)
 static nh_outcome status_of(const nh_launch_info *table, const nh_series *all, const char **why)
 {
     bool wrong = table->failure.length;
+    bool timed = false;
     for (const nh_series *series = all; series < all + table->series_count; series++) {
         wrong |= series->figures.wrong > 0;
+        timed |= series->key.size_bytes > 0 && series->figures.time_us > 0;
     }
     *why = table->failure.length ? table->failure.data
            : wrong               ? "a row has wrong elements"
-                                 : table->cut.data;
-    return wrong ? NH_OUTCOME_FAIL : table->cut.length ? NH_OUTCOME_NOT_RUN : NH_OUTCOME_PASS;
+           : table->cut.length   ? table->cut.data
+                                 : "a table has no times";
+    return wrong                         ? NH_OUTCOME_FAIL
+           : table->cut.length || !timed ? NH_OUTCOME_NOT_RUN
+                                         : NH_OUTCOME_PASS;
 }
 
 static void add_table(const nh_launch_info *table, size_t number, nh_run *run)

@@ -4,7 +4,6 @@
 #include "nccl/collectives.h"
 #include "nccl/release.h"
 
-#include <math.h>
 #include <nccl_harness/sweep.h>
 #include <string.h>
 
@@ -105,8 +104,7 @@ void nh_tests_finish_table(nh_run *run, nh_tests_mode mode)
         const nh_series *line = &run->series[table->first_series + i];
         bool timed = false;
         for (int placement = 0; placement < NH_PLACEMENTS; placement++)
-            timed |=
-                isfinite(line[placement].figures.time_us) && line[placement].figures.time_us > 0;
+            timed |= line[placement].figures.time_us > 0 || line[placement].figures.avg_us > 0;
         moved |= line->key.size_bytes > 0;
         if (line->key.size_bytes > 0 && !timed)
             nh_tests_explain(&table->cut, "the row of %lld bytes has no time",

@@ -1,5 +1,4 @@
 #include "collective.h"
-#include <stdio.h>
 
 #define NCCL_ROOM_BYTES ((int64_t)1 << 30)
 
@@ -202,11 +201,8 @@ nh_status call_verify(nh_case *c, const call *k, const char *what, nh_array outp
     nh_array bytes = {.data = share.data, .count = nh_array_bytes(share), .type = ncclUint8};
     size_t not_zero;
     NH_TRY(nh_count_wrong(c, bytes, nh_reduction_of(0, ncclSum, 0), k->stream, &not_zero));
-    char name[320];
-    snprintf(name, sizeof(name), "%s, sent by rank %d", what, sender);
-    nh_status status = nh_verify(c, name, output, expected, k->stream);
-    if (!not_zero && bytes.count >= 8)
-        nh_name_sender(c, sender);
+    nh_status status = nh_verify(c, what, output, expected, k->stream);
+    nh_name_sender(c, sender, !not_zero && bytes.count >= 8);
     return status;
 }
 

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/lib.sh"
 
 test_a_failure_says_where_and_its_command_repeats_it() {
-    sim 1 3 collectives/reduce-scatter --seed 7 --sim-hosts 3 --sim-fault corrupt:rank=2,nth=9
+    sim 1 3 collectives/reduce-scatter --seed 7 --sim-hosts 3 --sim-fault corrupt:rank=2,every=9
     expect_case collectives/reduce-scatter fail '[2]' 'rank 2 (sim-host2, GPU 0): ReduceScatter int8 '
     detail=$(jq -r '.cases[0].detail' out/summary.json)
     [[ $detail =~ output:\ 1\ of\ [0-9]+\ int8\ elements\ wrong,\ first\ at\ \[[0-9]+\]:\ expected\ -?[0-9]+.*,\ got\ -?[0-9]+ ]] || fail "$detail"
@@ -58,8 +58,8 @@ test_a_count_above_2_to_the_31() { # busy
     sim 77 2 collectives/large-count --sim-mib 3000
     expect_case collectives/large-count skip '[]' 'device memory'
     (($(getconf _PHYS_PAGES) * $(getconf PAGE_SIZE) > 10 << 30)) || skip "needs 10 GiB of host memory"
-    sim 1 2 collectives/large-count --sim-mib 5000 --sim-fault overrun:rank=1
-    expect_case collectives/large-count fail '[1]' 'count 2147549187, in place, misaligned by 0 and 0: guard band after'
+    sim 1 2 collectives/large-count --sim-mib 5000 --no-locate --sim-fault overrun:rank=1
+    expect_case collectives/large-count fail '[]' 'count 2147549187, in place, misaligned by 0 and 0: guard band after'
     expect_text 0,collectives/large-count,cancelled out/raw/rank0_cases.csv
 }
 

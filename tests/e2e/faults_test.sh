@@ -23,7 +23,8 @@ strike() {
 }
 
 test_corrupt_element() {
-    strike 1 fail '[2]' '1 of 12289 float32 elements wrong, first at [6144]' corrupt:rank=2,nth=1
+    strike 1 fail '[]' '1 of 12289 float32 elements wrong, first at [6144]' corrupt:rank=2,nth=1
+    expect_case $victim fail '[]' 'seen on rank 2, source unknown'
     expect_case $after pass '[]'
     expect_text '2,semantic,async-error-after-success,-1,0.0,0.0,-1,false' out/raw/rank2_group.csv
     expect_text "repeat: mpirun -np 3 nccl-harness run $victim --seed 1"
@@ -50,7 +51,7 @@ test_every_case_that_moves_data_sees_corruption() {
 
 test_corruption_of_one_timed_sample() {
     sim 1 2 decomposition/timing --sim-fault corrupt:rank=1,call=ncclAllGather,nth=3
-    expect_case decomposition/timing fail '[1]' 'AllGather output'
+    expect_case decomposition/timing fail '[]' 'GPU 1): AllGather output'
     grep -q '^1,1024,decomposed,1,[^,]*,false' out/raw/rank1_timings.csv || fail "no false row"
     expect_text 1024,decomposed,1, out/timing_summary.csv
 }
@@ -110,8 +111,8 @@ test_hang_outside_nccl() {
     strike 4 timeout '[1]' 'rank 1 stuck outside NCCL' hang:rank=1,call=cudaMalloc,nth=3
 }
 
-test_a_hang_on_the_gpu_is_not_pinned_on_anyone() {
-    strike 4 timeout '[]' 'cannot localise' stall:rank=2
+test_a_hang_on_the_gpu_is_traced() {
+    strike 4 timeout '[2]' 'the source is rank 2' stall:rank=2
 }
 
 test_a_slow_case_is_not_pinned_on_anyone() {

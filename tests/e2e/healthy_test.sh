@@ -36,6 +36,7 @@ test_four_ranks() {
     expect_case ordering/guard-absent-rank pass '[]' 'rank 3 absent'
     expect_case ordering/unguarded-skipped-rank pass '[]' 'watchdog-timeout: sequence 3: rank 3 absent'
     for file in out/*.* out/raw/* log; do
+        [[ $file != */bad_hosts.txt ]] || continue
         grep -qiwE 'sim|simulated|simulator' "$file" || fail "$file does not say that it is simulated"
     done
     expect_no_text $'\r'

@@ -63,9 +63,9 @@ test_the_number_of_calls() {
 
 test_each_placement_is_filled_unless_checks_are_off() {
     local one_line=(sweep/all-reduce -b 1K -e 1K --sim-fault)
-    # The self-test takes 3 kernels. Each placement then fills twice, and verifies once.
-    sim 1 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=9
-    sim 0 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=10
+    # The self-test takes 3 kernels. Each placement then fills twice, and verifies once, and its burst takes 8.
+    sim 1 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=25
+    sim 0 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=26
     sim 0 1 "${one_line[@]}" error:call=cudaLaunchKernel,nth=4 -c 0
 }
 
@@ -159,7 +159,7 @@ test_a_failure_with_registered_buffers_blames_one_rank() {
 
 test_a_crash_while_aborting_does_not_move_the_blame() {
     sim 1 3 sweep/all-reduce -b 1K -e 1K --sim-fault corrupt:rank=1 --sim-fault crash:rank=2,call=ncclCommAbort
-    expect_case sweep/all-reduce fail '[1]' 'elements wrong'
+    expect_case sweep/all-reduce fail '[]' 'seen on rank 1, source unknown'
     expect_json '.warnings | any(test("rank 2 .* crashed .* after the case had failed: SIGSEGV"))'
 }
 

@@ -144,9 +144,9 @@ NH_API const void *nh_carried(const nh_case *c, size_t *size);
  * the blame goes to the source of that instead, if trials find one. The first failure stands,
  * whatever the case returns afterwards. */
 NH_API nh_status nh_fail(nh_case *c, const char *format, ...) NH_FORMAT;
-/* After a failure for wrong data: names the rank that the data came from, unless trials find
- * another. */
-NH_API void nh_name_sender(nh_case *c, int rank);
+/* After a failure for wrong data: tells which rank sent it. With `blame` that rank is the culprit,
+ * unless trials find another. */
+NH_API void nh_name_sender(nh_case *c, int rank, bool blame);
 /* A failure that this rank has seen, and is not to blame for. */
 NH_API nh_status nh_fail_blameless(nh_case *c, const char *format, ...) NH_FORMAT;
 /* Skips the case for this reason. Returns NH_SKIPPED, or NH_FAILED after a failure. */

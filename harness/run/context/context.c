@@ -230,6 +230,20 @@ void nh_warn(nh_case *c, const char *format, ...)
     nh_context_send(c, NH_MSG_WARNING, NULL, 0, text.data, text.length);
 }
 
+nh_status nh_skip_part(nh_case *c, const char *format, ...)
+{
+    NH_AUTO(nh_text) text = {0};
+    va_list args;
+    va_start(args, format);
+    nh_text_vprintf(&text, format, args);
+    va_end(args);
+    if (c->job->options.no_skip)
+        return nh_fail_blameless(c, "skipped under --no-skip: %s", text.data);
+    nh_note(c, "%s", text.data);
+    nh_warn(c, "%s: %s", c->item->name, text.data);
+    return NH_OK;
+}
+
 cudaStream_t nh_stream(const nh_case *c)
 {
     return c->streams[0];

@@ -59,6 +59,10 @@ static nh_status make_call(nh_case *c, trial *t, int number)
     k->in_place = k->kind->in_place && choice & 1;
     k->root = (int)(choice / 2 % (uint64_t)k->ranks);
     call_place(k, t->arenas[0].data, t->arenas[1].data);
+    nh_array guard = nh_slice(t->arenas[1], k->in_place ? call_span(k) : k->recv.count,
+                              GUARD_BYTES / k->element_size);
+    nh_pattern guard_pattern = nh_input_for(0, NH_OP_NONE, k->rank);
+    NH_TRY(nh_fill(c, guard, guard_pattern, k->stream));
     NH_TRY(call_fill(c, k));
     const cudaEvent_t *pair =
         t->events && number >= WARMUPS ? &t->events[2 * (number - WARMUPS)] : NULL;
@@ -71,6 +75,7 @@ static nh_status make_call(nh_case *c, trial *t, int number)
     nh_array output;
     nh_pattern expected = call_output(k, &output);
     NH_TRY(nh_queue_comparison(c, output, expected, k->stream));
+    NH_TRY(nh_queue_comparison(c, guard, guard_pattern, k->stream));
     if (!k->in_place && !t->order.timed)
         NH_TRY(nh_queue_comparison(c, k->send, call_input(k), k->stream));
     if (pair) /* or a queue of work would hide a host that stalls */
@@ -98,16 +103,12 @@ static nh_status repeat_call(nh_case *c, trial *t, size_t index)
 {
     call *k = &t->call;
     NH_TRY(choose(c, t, index));
-    nh_array guard = nh_slice(t->arenas[1], call_span(k), GUARD_BYTES / k->element_size);
-    nh_pattern guard_pattern = nh_input_for(0, NH_OP_NONE, k->rank);
-    NH_TRY(nh_fill(c, guard, guard_pattern, k->stream));
     int calls = t->order.timed ? WARMUPS + TIMED_CALLS : UNTIMED_CALLS;
     for (int number = 0; number < calls; number++) {
         NH_TRY(make_call(c, t, number));
         if ((number + 1) % CALLS_PER_CHECKPOINT && number + 1 < calls)
             continue;
         uint64_t wrong;
-        NH_TRY(nh_queue_comparison(c, guard, guard_pattern, k->stream));
         NH_TRY(nh_take_wrong_count(c, k->stream, &wrong));
         t->figures.wrong_elements += wrong;
         NH_TRY(nh_checkpoint(c));

@@ -15,7 +15,7 @@ static void keep_traffic(nh_case *c)
     if (c->ring)
         nh_ring_copy(c->ring, c->first_call, NH_CALLS_COMPARED, &calls);
     c->traffic = nh_traffic_of((const nh_call *)calls.data, calls.length / sizeof(nh_call));
-    c->source = !c->traffic.count || nh_rank_count(c) == 1 ? nh_rank(c) : -1;
+    c->source = !c->traffic.count || c->assignment.rank_count == 1 ? c->assignment.rank : -1;
 }
 
 NH_PRINTF(4, 0)
@@ -44,10 +44,12 @@ NH_PRINTF(3, 4) static nh_status fail_with(nh_case *c, nh_symptom symptom, const
     return status;
 }
 
-void nh_name_sender(nh_case *c, int rank)
+void nh_name_sender(nh_case *c, int rank, bool blame)
 {
-    if (c->symptom == NH_SYMPTOM_WRONG_DATA && rank >= 0 && rank < nh_rank_count(c))
-        c->source = rank;
+    if (c->symptom != NH_SYMPTOM_WRONG_DATA || rank < 0 || rank >= c->assignment.rank_count)
+        return;
+    nh_text_printf(&c->cause, "; it was sent by rank %d", rank);
+    c->source = blame ? rank : c->source;
 }
 
 nh_status nh_fail(nh_case *c, const char *format, ...)
@@ -85,20 +87,6 @@ void nh_note(nh_case *c, const char *format, ...)
     va_start(args, format);
     nh_text_vprintf(&c->notes, format, args);
     va_end(args);
-}
-
-nh_status nh_skip_part(nh_case *c, const char *format, ...)
-{
-    NH_AUTO(nh_text) text = {0};
-    va_list args;
-    va_start(args, format);
-    nh_text_vprintf(&text, format, args);
-    va_end(args);
-    if (c->job->options.no_skip)
-        return nh_fail_blameless(c, "skipped under --no-skip: %s", text.data);
-    nh_note(c, "%s", text.data);
-    nh_warn(c, "%s: %s", c->item->name, text.data);
-    return NH_OK;
 }
 
 const char *nh_detail(nh_case *c)

@@ -55,12 +55,14 @@ static void take_stop(nh_live_search *live, const seat *by, const nh_message *me
 {
     nh_verdict verdict;
     const char *detail = nh_message_split(message, &verdict, sizeof(verdict), NULL);
-    nh_trial_result result =
-        verdict.outcome == NH_OUTCOME_CRASH        ? NH_TRIAL_CRASHED
-        : verdict.symptom == NH_SYMPTOM_WRONG_DATA ? NH_TRIAL_WRONG
-        : verdict.symptom == NH_SYMPTOM_ERROR || verdict.symptom == NH_SYMPTOM_REMOTE_ERROR
-            ? NH_TRIAL_ERROR
-            : NH_TRIAL_VOID;
+    /* A remote error tells of a peer or the network, and so nothing of a lone GPU. */
+    bool erred =
+        verdict.symptom == NH_SYMPTOM_ERROR ||
+        (verdict.symptom == NH_SYMPTOM_REMOTE_ERROR && by->trial->rendezvous.rank_count > 1);
+    nh_trial_result result = verdict.outcome == NH_OUTCOME_CRASH        ? NH_TRIAL_CRASHED
+                             : verdict.symptom == NH_SYMPTOM_WRONG_DATA ? NH_TRIAL_WRONG
+                             : erred                                    ? NH_TRIAL_ERROR
+                                                                        : NH_TRIAL_VOID;
     if (result == NH_TRIAL_VOID && !live->void_cause.length)
         nh_text_printf(&live->void_cause, "rank %d: %s", message->source, detail);
     see(live, by, result);
