@@ -23,24 +23,24 @@ struct call {
     int rank;
     int ranks;
     bool native; /* NCCL has AlltoAll, Gather and Scatter */
+    /* Known defects that the detail tells of already. */
+    bool tail_noted;
+    bool refusal_noted;
     /* The caller's. */
+    bool in_place;
+    int root;
     const nh_collective *kind;
     size_t count; /* as NCCL takes it */
-    int root;
-    bool in_place;
     unsigned round;
     /* From call_choose. */
-    ncclResult_t (*issue)(const call *k, const char *send, char *recv);
     ncclDataType_t type;
     ncclRedOp_t op;
     ncclRedOp_t handle;
+    ncclResult_t (*issue)(const call *k, const char *send, char *recv);
     size_t element_size;
     /* From call_place. */
     nh_array send;
     nh_array recv;
-    /* Known defects that the detail tells of already. */
-    bool tail_noted;
-    bool refusal_noted;
 };
 
 nh_status call_open(nh_case *c, const nh_collective *kind, call *k);

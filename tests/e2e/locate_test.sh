@@ -121,7 +121,7 @@ test_planted_faults() { # busy
                 fi
                 [[ $kind != stall ]] || timeout=5
                 rm -rf out
-                "$mpiexec" -n $ranks "$harness" run --sim --quick --out out "collectives/$case" --seed $RANDOM --timeout $timeout \
+                "$mpiexec" -n $ranks "$harness" run --sim --quick --out out "collectives/$case" --seed "$RANDOM" --timeout $timeout \
                     --sim-hosts $(((ranks + per_host - 1) / per_host)) --sim-fault "$fault,every=$every" >log 2>&1 && continue
                 failed=$((failed + 1))
                 expect_json "[.cases[].culprit_ranks[], .faults[].ranks[]] - $expected == []"
