@@ -9,14 +9,28 @@
 void nh_text_add_fault(nh_text *text, const nh_fault *fault)
 {
     nh_text_printf(text, "%s, %s", fault->part, fault->cause);
-    if (fault->ranks.count) {
+    if (fault->ranks.count || fault->hosts.count) {
         nh_text_add(text, ", on ");
         nh_text_add_fault_place(text, fault);
     }
-    if (fault->ranks.count == 1 && fault->gpus && *fault->gpus->uuid)
+    if (fault->ranks.count == 1 && !fault->devices.count && fault->gpus && *fault->gpus->uuid)
         nh_text_printf(text, ", GPU-%s at %s", fault->gpus->uuid, fault->gpus->pci);
     nh_text_printf(text, "%s: %s. Action: %s.", fault->confirmed ? "" : ", not confirmed by trials",
                    nh_text_str(&fault->evidence), nh_fault_action(fault));
+}
+
+static void add_group_lines(const nh_fault *fault, nh_document *document)
+{
+    for (size_t i = 0; i < NH_MIN(fault->groups.count, FAULTS_LISTED); i++) {
+        NH_AUTO(nh_strings) hosts = {0};
+        NH_AUTO(nh_text) line = {0};
+        nh_strings_split(&hosts, fault->groups.items[i], ',');
+        for (size_t h = 0; h < NH_MIN(hosts.count, FAULTS_LISTED); h++)
+            nh_text_printf(&line, "%s%s", h ? ", " : "", hosts.items[h]);
+        if (hosts.count > FAULTS_LISTED)
+            nh_text_printf(&line, " and %zu more", hosts.count - FAULTS_LISTED);
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "Group %zu: %s", i + 1, nh_text_str(&line));
+    }
 }
 
 void nh_sections_faults(const nh_faults *faults, nh_document *document)
@@ -27,6 +41,7 @@ void nh_sections_faults(const nh_faults *faults, nh_document *document)
         NH_AUTO(nh_text) line = {0};
         nh_text_add_fault(&line, &faults->items[i]);
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", line.data);
+        add_group_lines(&faults->items[i], document);
     }
     if (faults->count > FAULTS_LISTED)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %zu more, which the JSON lists.",
@@ -53,7 +68,18 @@ static void add_gpus(nh_json json, const nh_fault *fault)
         nh_strings_add(&devices, gpu->pci);
     }
     nh_json_close_array(json);
-    nh_json_strings(json, "devices", &devices);
+    nh_json_strings(json, "devices", fault->devices.count ? &fault->devices : &devices);
+}
+
+static void add_groups(nh_json json, const nh_fault *fault)
+{
+    nh_json_open_array(json, "groups", !fault->groups.count);
+    for (size_t i = 0; i < fault->groups.count; i++) {
+        NH_AUTO(nh_strings) hosts = {0};
+        nh_strings_split(&hosts, fault->groups.items[i], ',');
+        nh_json_strings(json, NULL, &hosts);
+    }
+    nh_json_close_array(json);
 }
 
 void nh_faults_to_json(const nh_faults *faults, nh_json json)
@@ -68,7 +94,7 @@ void nh_faults_to_json(const nh_faults *faults, nh_json json)
         nh_json_strings(json, "hosts", &fault->hosts);
         nh_json_ranks(json, "ranks", &fault->ranks);
         add_gpus(json, fault);
-        nh_json_strings(json, "groups", &(nh_strings){0});
+        add_groups(json, fault);
         nh_json_ranks(json, "victim_ranks", &fault->victim_ranks);
         nh_json_strings(json, "cases", &fault->cases);
         nh_json_bool(json, "confirmed", fault->confirmed);

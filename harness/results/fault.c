@@ -16,19 +16,39 @@ nh_fault *nh_faults_add(nh_faults *faults, const char *part, const char *cause)
     return fault;
 }
 
+void nh_fault_free(nh_fault *fault)
+{
+    nh_rank_set_free(&fault->ranks);
+    nh_rank_set_free(&fault->victim_ranks);
+    nh_strings_free(&fault->hosts);
+    nh_strings_free(&fault->devices);
+    nh_strings_free(&fault->groups);
+    nh_strings_free(&fault->cases);
+    nh_text_free(&fault->evidence);
+    free(fault->gpus);
+    *fault = (nh_fault){0};
+}
+
 void nh_faults_free(nh_faults *faults)
 {
-    for (size_t i = 0; i < faults->count; i++) {
-        nh_fault *fault = &faults->items[i];
-        nh_rank_set_free(&fault->ranks);
-        nh_rank_set_free(&fault->victim_ranks);
-        nh_strings_free(&fault->hosts);
-        nh_strings_free(&fault->cases);
-        nh_text_free(&fault->evidence);
-        free(fault->gpus);
-    }
+    for (size_t i = 0; i < faults->count; i++)
+        nh_fault_free(&faults->items[i]);
     free(faults->items);
     *faults = (nh_faults){0};
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void nh_groups_add(nh_strings *groups, nh_strings *hosts)
+{
+    NH_AUTO(nh_text) list = {0};
+    nh_sort((void *)hosts->items, hosts->count, sizeof(char *), by_name);
+    for (size_t i = 0; i < hosts->count; i++)
+        nh_text_printf(&list, "%s%s", i ? "," : "", hosts->items[i]);
+    nh_strings_add(groups, nh_text_str(&list));
 }
 
 void nh_fault_place(nh_fault *fault, const nh_device *devices, int rank_count)
@@ -61,9 +81,20 @@ const char *nh_fault_action(const nh_fault *fault)
         {"nic", "drain the host, and check this GPU's network adapter and its cable"},
         {"node", "drain the host, and read its kernel log"},
         {"link", "check the cables and switch ports between these hosts"},
+        {"rail", "check this rail's switches, and what its adapters have in common"},
+        {"boundary", "check the uplinks and the routing between these groups; drain no host"},
         {"cluster", "suspect NCCL, the driver or a common setting; try another NCCL with --nccl"},
         {"job", "correct the program or its settings"},
     };
+    static const char *const remedies[][2] = {
+        {"sockets", "give NCCL its RDMA libraries and devices, and check NCCL_NET and NCCL_IB_*"},
+        {"no-gpudirect", "load nvidia-peermem or enable DMA-BUF, and check NCCL_NET_GDR_LEVEL"},
+    };
+    for (size_t i = 0; i < NH_COUNT(remedies); i++)
+        if (strcmp(fault->cause, remedies[i][0]) == 0)
+            return remedies[i][1];
+    if (nh_fault_is_of(fault, "cluster") && strcmp(fault->cause, "slow") == 0)
+        return "check what all hosts share: settings, firmware, PCIe ACS and the switches";
     for (size_t i = 0; i < NH_COUNT(actions); i++)
         if (nh_fault_is_of(fault, actions[i][0]))
             return actions[i][1];
@@ -72,14 +103,18 @@ const char *nh_fault_action(const nh_fault *fault)
 
 void nh_text_add_fault_place(nh_text *text, const nh_fault *fault)
 {
-    nh_text_add_ranks(text, &fault->ranks);
+    bool ranked = fault->ranks.count > 0;
+    if (ranked)
+        nh_text_add_ranks(text, &fault->ranks);
     if (!fault->hosts.count)
         return;
     for (size_t i = 0; i < NH_MIN(fault->hosts.count, HOSTS_LISTED); i++)
-        nh_text_printf(text, "%s%s", i ? ", " : " (", fault->hosts.items[i]);
+        nh_text_printf(text, "%s%s", i ? ", " : ranked ? " (" : "", fault->hosts.items[i]);
     if (fault->hosts.count > HOSTS_LISTED)
         nh_text_printf(text, " and %zu more", fault->hosts.count - HOSTS_LISTED);
     if (fault->ranks.count == 1 && fault->gpus && *fault->gpus->uuid)
         nh_text_printf(text, ", GPU %" PRId64, fault->gpus->device);
-    nh_text_add(text, ")");
+    for (size_t i = 0; i < fault->devices.count; i++)
+        nh_text_printf(text, ", %s", fault->devices.items[i]);
+    nh_text_add(text, ranked ? ")" : "");
 }

@@ -5,6 +5,8 @@
 #include "base/rank_set.h"
 #include "results/devices.h"
 
+#define NH_BELOW_FLOOR "the bus bandwidth peaks at %.4g GB/s, below the %g of --expect-busbw"
+
 typedef struct {
     char part[16];
     char cause[24];
@@ -12,7 +14,9 @@ typedef struct {
     nh_rank_set ranks;  /* where the cause is */
     nh_rank_set victim_ranks;
     nh_strings hosts;
-    nh_device *gpus; /* one for each of the ranks, or NULL */
+    nh_device *gpus;    /* one for each of the ranks, or NULL */
+    nh_strings devices; /* that are no GPUs */
+    nh_strings groups;  /* on the sides of a boundary: the hosts of each, between commas */
     nh_strings cases;
     bool confirmed; /* by trials */
     nh_text evidence;
@@ -25,8 +29,11 @@ typedef struct {
 
 /* The result lasts until the next is added. */
 nh_fault *nh_faults_add(nh_faults *faults, const char *part, const char *cause);
+void nh_fault_free(nh_fault *fault);
 void nh_faults_free(nh_faults *faults);
 
+/* Sorts the hosts as people number them, and adds them to a fault's groups as one. */
+void nh_groups_add(nh_strings *groups, nh_strings *hosts);
 /* Gives the fault the hosts and GPUs of its ranks. */
 void nh_fault_place(nh_fault *fault, const nh_device *devices, int rank_count);
 bool nh_fault_is_of(const nh_fault *fault, const char *part);
