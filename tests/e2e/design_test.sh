@@ -4,7 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # Each folder may include only from itself and those before it.
-layers=(base nccl kernels mpi table results formats journal sim mock reduce compare analyze audit diagnose locate report traffic run cli)
+layers=(base nccl kernels mpi table results formats journal sim mock reduce compare analyze audit diagnose locate hardware report traffic run cli)
 
 test_dependencies_run_one_way() { # offline
     local allowed=' ' layer folder used
