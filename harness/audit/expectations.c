@@ -29,7 +29,8 @@ static bool parse_algo(const char *text, wanted_choice *wanted)
 
 bool nh_expectations_any(const nh_expectations *expected)
 {
-    return expected->nets.count || expected->algos.count || expected->nvls || expected->collnet;
+    return expected->nets.count || expected->algos.count || expected->nvls || expected->collnet ||
+           expected->gpudirect;
 }
 
 bool nh_expectations_check(const nh_expectations *expected, nh_error *error)
@@ -209,6 +210,18 @@ static void judge_collnet(nh_judgement *j, const nh_nccl_log *log)
         judge_offload(j, log, "CollNet", state, proof);
 }
 
+static void judge_gpudirect(nh_judgement *j, const nh_nccl_log *log)
+{
+    const nh_log_fact *off = nh_nccl_log_find(log, NH_LOG_GPU_DIRECT, "off");
+    const nh_log_fact *on = nh_nccl_log_find(log, NH_LOG_GPU_DIRECT, "on");
+    if (off)
+        contradict(j, log, off, "network channels go without GPUDirect RDMA", "");
+    else if (on)
+        decide(j, NH_EXPECTATION_MET, &on->proof, "every network channel uses GPUDirect RDMA");
+    else
+        decide(j, NH_EXPECTATION_UNPROVEN, NULL, "no line shows a network channel");
+}
+
 static nh_judgement *add(nh_judgements *judgements, const char *option, const char *value)
 {
     nh_judgement *j = NH_APPEND(judgements->items, judgements->count);
@@ -230,6 +243,8 @@ bool nh_expectations_judge(const nh_expectations *expected, const nh_nccl_log *l
         judge_nvls(add(judgements, "nvls", NULL), log);
     if (expected->collnet)
         judge_collnet(add(judgements, "collnet", NULL), log);
+    if (expected->gpudirect)
+        judge_gpudirect(add(judgements, "gpudirect", NULL), log);
     bool met = true;
     for (nh_judgement *j = judgements->items; j < judgements->items + judgements->count; j++) {
         /* It may be the log of the very rank that fell back. */

@@ -1,4 +1,4 @@
-/* Judges --expect-net, --expect-algo, --expect-nvls and --expect-collnet against a log. */
+/* Judges --expect-net and the like against a log. */
 #ifndef NH_AUDIT_EXPECTATIONS_H
 #define NH_AUDIT_EXPECTATIONS_H
 
@@ -9,6 +9,7 @@ typedef struct {
     nh_strings algos; /* "NVLS" or "AllReduce:NVLS" */
     bool nvls;
     bool collnet;
+    bool gpudirect;
 } nh_expectations;
 
 /* Only the first passes. */

@@ -16,6 +16,8 @@ static const nh_option table[] = {
     NH_OPTION("expect-nvls", FLAG, expected.nvls, NULL, "fail unless a collective used NVLS"),
     NH_OPTION("expect-collnet", FLAG, expected.collnet, NULL,
               "fail unless a collective used CollNet"),
+    NH_OPTION("expect-gpudirect", FLAG, expected.gpudirect, NULL,
+              "fail unless every network channel uses GPUDirect RDMA"),
 };
 
 static const nh_syntax syntax = {

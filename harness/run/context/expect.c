@@ -85,14 +85,15 @@ nh_status nh_path_check_expectations(nh_case *c, bool *any)
     const nh_expectations each[] = {{.nets = expected->nets},
                                     {.algos = expected->algos},
                                     {.nvls = expected->nvls},
-                                    {.collnet = expected->collnet}};
+                                    {.collnet = expected->collnet},
+                                    {.gpudirect = expected->gpudirect}};
     for (size_t i = 0; i < NH_COUNT(each); i++) {
         NH_AUTO(nh_judgements) judgements = {0};
         if (each[i].nvls || each[i].collnet)
             NH_TRY(exercise_offload(c, each[i].nvls));
         nh_expectations_judge(&each[i], &c->path->log, &judgements);
         for (size_t j = 0; j < judgements.count; j++)
-            NH_TRY(settle(c, &judgements.items[j], each[i].nets.count > 0));
+            NH_TRY(settle(c, &judgements.items[j], each[i].nets.count || each[i].gpudirect));
     }
     return NH_OK;
 }
