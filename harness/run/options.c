@@ -69,6 +69,13 @@ static const nh_option table[] = {
     NH_OPTION("expect-algo", LIST, expect.algos, "NAME", "the same for AllReduce's algorithm"),
     NH_OPTION("expect-nvls", FLAG, expect.nvls, NULL, "the same for NVLS"),
     NH_OPTION("expect-collnet", FLAG, expect.collnet, NULL, "the same for CollNet"),
+    NH_OPTION("expect-gpudirect", FLAG, expect.gpudirect, NULL, "the same for GPUDirect RDMA"),
+    NH_OPTION("expect-busbw", REAL, expect_busbw_GBs, "GB/s",
+              "check and sweeps: fail below this bus bandwidth", .min = 1e-6, .max = 1e6),
+    NH_OPTION("budget", REAL, budget_s, "SECONDS",
+              "check: stop in this time, and say what was not covered", .min = 0.001, .max = 1e7),
+    NH_OPTION("all-pairs", FLAG, all_pairs, NULL,
+              "check: load every pair of hosts, in a round for each host"),
     NH_OPTION("sim", FLAG, sim, NULL, "use the simulator in place of CUDA and NCCL"),
     NH_OPTION("sim-fault", LIST, sim_faults, "SPEC",
               "inject a fault, such as hang:rank=2,call=init; repeatable"),
@@ -82,6 +89,11 @@ static const nh_option table[] = {
               .min = 1, .max = NH_SIM_MAX_GPUS),
     NH_OPTION("sim-fabric", TEXT, sim_fabric, "LIST",
               "hardware to pose as, such as nvls,ib (default: pcie)"),
+    NH_OPTION("sim-model", TEXT, sim_model, "NAME",
+              "nvswitch-ib: also pose as its hardware and its rates, at a thousandth"),
+    NH_OPTION("sim-leaves", INT, sim_leaves, "N",
+              "leaf switches that the model's hosts are under, in turn (default: 1)", .min = 1,
+              .max = NH_SIM_MAX_GPUS),
 };
 
 const nh_syntax nh_run_syntax = {
@@ -94,6 +106,9 @@ const nh_syntax nh_run_syntax = {
     .options = table,
     .option_count = NH_COUNT(table),
 };
+
+const nh_syntax nh_run_options_syntax = {
+    .usage = "Options:", .options = table, .option_count = NH_COUNT(table)};
 
 static bool parse_sizes(nh_run_options *options, nh_error *error)
 {
@@ -130,8 +145,7 @@ static void add_value(nh_text *text, const char *name, const char *value, const 
     nh_text_add_shown_word(text, value, specs);
 }
 
-/* A Slurm step of one task, such as an interactive shell, has started no MPI job. */
-static int64_t mpi_processes(void)
+int64_t nh_mpi_processes(void)
 {
     const char *variable;
     int64_t processes = nh_launched_processes(&variable);
@@ -146,7 +160,7 @@ static bool refuse_several_gpus(const nh_run_options *options, nh_error *error)
     else
         nh_text_printf(&command, "mpirun -np %.0f %s",
                        (double)(NH_MAX(options->local_ranks, 1) * options->threads) *
-                           (double)NH_MAX(mpi_processes(), 1),
+                           (double)NH_MAX(nh_mpi_processes(), 1),
                        nh_run_command());
     for (size_t i = 0; i < options->patterns.count; i++) {
         nh_text_add(&command, " ");
@@ -190,7 +204,7 @@ static bool settle_local_ranks(nh_run_options *options, nh_error *error)
                             MOST_LOCAL_RANKS, text);
     /* As in nccl-tests, -g 1 asks nothing of a launched rank, nor of a program with its own main.
      */
-    if (options->local_ranks == 1 && (mpi_processes() || nh_own_program))
+    if (options->local_ranks == 1 && (nh_mpi_processes() || nh_own_program))
         options->local_ranks = 0;
     return true;
 }
@@ -199,7 +213,7 @@ bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, 
 {
     if (!parse(argc, argv, options, error) || !settle_local_ranks(options, error))
         return false;
-    return (options->threads == 1 && (!options->local_ranks || !mpi_processes())) ||
+    return (options->threads == 1 && (!options->local_ranks || !nh_mpi_processes())) ||
            refuse_several_gpus(options, error);
 }
 
@@ -236,6 +250,10 @@ static unsigned needs(const nh_run_options *options, const nh_syntax *syntax, co
         return NH_WITH_OCCASION;
     if (value == &options->margin_percent && !options->variant_specs.count)
         return NH_WITH_MARGIN;
+    if (value == &options->budget_s || value == &options->all_pairs)
+        return NH_WITH_CHECK;
+    if (value == &options->expect_busbw_GBs)
+        return NH_WITH_FLOOR;
     if (value == &options->full)
         return NH_WITH_FULL;
     return syntax == &nh_sweep_syntax ? NH_WITH_SWEEP : 0;

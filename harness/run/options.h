@@ -26,12 +26,15 @@ typedef struct {
     const char *nccl;
     bool quick;
     bool full;
-    double soak_s;
     bool isolate;
     bool no_skip;
     bool no_locate;
     bool share_gpu;
     bool progress;
+    bool all_pairs;
+    bool allow_differences;
+    bool sim;
+    double soak_s;
     double timeout_s; /* 0 unless given */
     int64_t seed;
     int64_t warmups;
@@ -47,21 +50,28 @@ typedef struct {
     double margin_percent; /* negative unless given */
     int64_t expect_ranks;  /* these two are 0 unless given */
     int64_t expect_nodes;
-    bool allow_differences;
     nh_expectations expect;
-    bool sim;
+    double expect_busbw_GBs; /* these two are 0 unless given */
+    double budget_s;
     nh_strings sim_faults;
     const char *sim_nccl;
     int64_t sim_gpus; /* 0 unless given */
     int64_t sim_mib;
     int64_t sim_hosts;
     const char *sim_fabric;
+    const char *sim_model;
+    int64_t sim_leaves;
     int sim_fabric_parts;
     int sim_nccl_version;
     int64_t highest_fault_rank;
 } nh_run_options;
 
 extern const nh_syntax nh_run_syntax;
+/* Without nccl-tests' flags. */
+extern const nh_syntax nh_run_options_syntax;
+
+/* That a launcher has started. A Slurm step of one task, such as an interactive shell, has none. */
+int64_t nh_mpi_processes(void);
 
 /* Free the options after a failure too. */
 bool nh_run_options_parse(int argc, char *const *argv, nh_run_options *options, nh_error *error);
@@ -72,7 +82,9 @@ enum {
     NH_WITH_FULL = 1 << 1,
     NH_WITH_MARGIN = 1 << 2,
     NH_WITH_OCCASION = 1 << 3, /* the seed, the soak, the baseline, and where output goes */
-    NH_WITH_ALL = (1 << 4) - 1,
+    NH_WITH_CHECK = 1 << 4,
+    NH_WITH_FLOOR = 1 << 5,
+    NH_WITH_ALL = (1 << 6) - 1,
 };
 /* The options that make another run behave as this one, as shell words. */
 void nh_text_add_run_options(nh_text *text, const nh_run_options *options, unsigned with);

@@ -76,9 +76,17 @@ bool nh_sim_options_settle(nh_run_options *options, nh_error *error)
                         : options->sim_mib        ? "mib"
                         : options->sim_hosts      ? "hosts"
                         : options->sim_fabric     ? "fabric"
+                        : options->sim_model      ? "model"
+                        : options->sim_leaves     ? "leaves"
                                                   : NULL;
     if (stray && !options->sim)
         return nh_error_set(error, "--sim-%s needs --sim", stray);
+    if (options->sim_model && strcmp(options->sim_model, "nvswitch-ib") != 0)
+        return nh_error_set(error, "--sim-model takes nvswitch-ib, not '%s'", options->sim_model);
+    if (options->sim_model)
+        options->sim_fabric_parts = NH_SIM_FABRIC_MODEL | NH_SIM_FABRIC_NVSWITCH | NH_SIM_FABRIC_IB;
+    else if (options->sim_leaves)
+        return nh_error_set(error, "--sim-leaves needs --sim-model");
     for (size_t i = 0; i < options->sim_faults.count; i++) {
         nh_injection fault = {0};
         if (!nh_injection_parse(options->sim_faults.items[i], &fault, error))
@@ -87,6 +95,14 @@ bool nh_sim_options_settle(nh_run_options *options, nh_error *error)
         if (NH_MAX(fault.host, fault.peer) >= (options->sim_hosts > 1 ? options->sim_hosts : 0))
             return nh_error_set(error,
                                 "--sim-fault '%s' names a host that --sim-hosts does not make",
+                                options->sim_faults.items[i]);
+        if (fault.kind >= NH_INJECT_SLOW_NIC && !options->sim_model)
+            return nh_error_set(error, "--sim-fault '%s' needs --sim-model",
+                                options->sim_faults.items[i]);
+        if (fault.kind == NH_INJECT_SLOW_UPLINK &&
+            (options->sim_leaves < 2 || fault.place >= options->sim_leaves))
+            return nh_error_set(error,
+                                "--sim-fault '%s' needs --sim-leaves to make that leaf and another",
                                 options->sim_faults.items[i]);
         options->highest_fault_rank = NH_MAX(options->highest_fault_rank, fault.rank);
     }
@@ -125,8 +141,10 @@ void nh_sim_options_export(const nh_run_options *options, int rank, int rank_cou
     nh_setenv(NH_SIM_ENV_RANK, "%d", rank);
     nh_setenv(NH_SIM_ENV_NCCL, "%d", options->sim_nccl_version);
     nh_setenv(NH_SIM_ENV_GPUS, "%d",
-              options->sim_gpus ? (int)options->sim_gpus
-                                : NH_MAX(local_count, NH_SIM_DEFAULT_GPUS));
+              options->sim_gpus    ? (int)options->sim_gpus
+              : options->sim_model ? local_count
+                                   : NH_MAX(local_count, NH_SIM_DEFAULT_GPUS));
+    nh_setenv(NH_SIM_ENV_LEAVES, "%" PRId64, NH_MAX(options->sim_leaves, 1));
     nh_setenv(NH_SIM_ENV_MEMORY, "%" PRId64,
               options->sim_mib ? options->sim_mib : simulated_mib(rank_count));
     nh_setenv(NH_SIM_ENV_HOST, "%s", host);

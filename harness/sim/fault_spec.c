@@ -160,11 +160,16 @@ static bool parse_setting(char *setting, nh_injection *fault, nh_error *error)
     if (strcmp(key, "call") == 0)
         return parse_call(value, fault, error);
     bool in_kernel = fault->kind >= NH_INJECT_CORRUPT && fault->kind <= NH_INJECT_STALL;
-    bool has_peer = fault->kind == NH_INJECT_SLOW_NET || in_kernel;
+    bool has_peer =
+        fault->kind == NH_INJECT_SLOW_NET || fault->kind == NH_INJECT_SLOW_LINK || in_kernel;
+    const char *place_key = fault->kind == NH_INJECT_SLOW_RAIL     ? "rail"
+                            : fault->kind == NH_INJECT_SLOW_UPLINK ? "leaf"
+                                                                   : NULL;
     int64_t *field = strcmp(key, "rank") == 0                       ? &fault->rank
                      : strcmp(key, "host") == 0                     ? &fault->host
                      : has_peer && strcmp(key, "peer") == 0         ? &fault->peer
                      : in_kernel && strcmp(key, "least-ranks") == 0 ? &fault->least_ranks
+                     : place_key && strcmp(key, place_key) == 0     ? &fault->place
                      : strcmp(key, "nth") == 0                      ? &fault->nth
                      : strcmp(key, "every") == 0                    ? &fault->every
                      : value_key && strcmp(key, value_key) == 0     ? &fault->value
@@ -172,9 +177,11 @@ static bool parse_setting(char *setting, nh_injection *fault, nh_error *error)
     if (!field)
         return nh_error_set(error, "unknown key '%s'; %s takes rank, host, call, nth, every%s%s%s",
                             key, kinds[fault->kind].name,
-                            in_kernel  ? ", peer, least-ranks"
-                            : has_peer ? ", peer"
-                                       : "",
+                            in_kernel           ? ", peer, least-ranks"
+                            : has_peer          ? ", peer"
+                            : !place_key        ? ""
+                            : *place_key == 'r' ? ", rail"
+                                                : ", leaf",
                             value_key ? ", " : "", value_key ? value_key : "");
     int least = field == &fault->nth || field == &fault->every || field == &fault->value;
     if (!nh_parse_int(value, field) || *field < least || *field > INT32_MAX)

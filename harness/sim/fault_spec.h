@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* The name, the default call, where else it may strike, and the key and default of its value.
- * Those from CORRUPT to STALL strike a kernel. */
+ * Those from CORRUPT to STALL strike a kernel, and those from SLOW_NIC on need the model. */
 /* clang-format off */
 #define NH_INJECTIONS(X) \
     X(ERROR, "error", "collective", AT_ANY, "code", 3) \
@@ -40,7 +40,13 @@
     X(OFFLOAD_SETUP, "offload-setup", "init", AT_DEFAULT_ONLY, NULL, 0) \
     X(IDLE_OFFLOAD, "idle-offload", "collective", AT_DEFAULT_ONLY, NULL, 0) \
     X(STRAY_OFFLOAD, "stray-offload", "collective", AT_DEFAULT_ONLY, NULL, 0) \
-    X(SLOW_NET, "slow-net", "collective", AT_DEFAULT_ONLY, "ms", 100)
+    X(SLOW_NET, "slow-net", "collective", AT_DEFAULT_ONLY, "ms", 100) \
+    X(SLOW_NIC, "slow-nic", "collective", AT_DEFAULT_ONLY, "percent", 50) \
+    X(SLOW_NVLINK, "slow-nvlink", "collective", AT_DEFAULT_ONLY, "percent", 50) \
+    X(SLOW_LINK, "slow-link", "collective", AT_DEFAULT_ONLY, "percent", 50) \
+    X(SLOW_RAIL, "slow-rail", "collective", AT_DEFAULT_ONLY, "percent", 50) \
+    X(SLOW_UPLINK, "slow-uplink", "collective", AT_DEFAULT_ONLY, "percent", 50) \
+    X(FLAPPING_PORT, "flapping-port", "collective", AT_DEFAULT_ONLY, NULL, 0)
 /* clang-format on */
 #define NH_INJECTION_ID(id, ...) NH_INJECT_##id,
 typedef enum { NH_INJECTIONS(NH_INJECTION_ID) NH_INJECT_KIND_COUNT } nh_injection_kind;
@@ -54,7 +60,8 @@ typedef struct {
     int64_t nth;         /* which matching call in each process, from 1; 0 for all */
     int64_t every;       /* every Nth matching call; 0 for all */
     int64_t least_ranks; /* of a communicator that it strikes */
-    int64_t value;       /* code=, ms= or mib= */
+    int64_t place;       /* rail= or leaf= */
+    int64_t value;       /* code=, ms=, mib= or percent= */
 } nh_injection;
 
 bool nh_injection_parse(const char *spec, nh_injection *fault, nh_error *error);

@@ -12,6 +12,7 @@
 #define NH_SIM_ENV_HOST "NH_SIM_HOST"     /* the host to pose as */
 #define NH_SIM_ENV_JOB "NH_SIM_JOB"       /* processes with the same value share the GPUs */
 #define NH_SIM_ENV_FABRIC "NH_SIM_FABRIC" /* the sum of the values below */
+#define NH_SIM_ENV_LEAVES "NH_SIM_LEAVES" /* switches that the hosts are under, in turn */
 #define NH_SIM_ENV_SKIP_KERNELS "NH_SIM_SKIP_KERNELS" /* 1: unknown kernels do nothing */
 
 enum {
@@ -23,7 +24,13 @@ enum {
     NH_SIM_FABRIC_RAILS = 32, /* the NICs of one host cannot reach each other */
     NH_SIM_FABRIC_IBEXT = 64, /* these two have a plugin too */
     NH_SIM_FABRIC_FASTRAK = 128,
+    NH_SIM_FABRIC_MODEL = 256, /* its rates show in NVML, sysfs and the times of events */
 };
+
+/* Of the model: a thousandth of an H100 node with NDR InfiniBand. */
+#define NH_SIM_NVLINKS 18
+#define NH_SIM_NVLINK_MBS 27
+#define NH_SIM_NIC_GBITS 0.4
 
 #define NH_SIM_HOST_FORMAT "sim-host%d"
 

@@ -8,7 +8,7 @@ expect_bad_hosts() {
 }
 
 test_healthy_hosts_are_not_accused() {
-    sim 0 8 pairs --sim-hosts 8
+    sim 0 8 pairs --sim-hosts 8 --sim-model nvswitch-ib
     expect_case pairs/nodes pass '[]' '8 hosts'
     expect_bad_hosts ''
     expect_text "$(echo sim-host{0..7} | tr ' ' ,)" out/good_hosts.txt
@@ -42,7 +42,7 @@ test_a_crash_does_not_end_the_search() {
 }
 
 test_each_of_the_sizes_is_tried() {
-    sim 0 3 pairs --sim-hosts 3 --sizes 4K,64K
+    sim 0 3 pairs --sim-hosts 3 --sim-model nvswitch-ib --sizes 4K,64K
     [[ $(cut -d , -f 5 out/pair_trials.csv | sort -u | paste -sd ' ') == '4096 65536 size_bytes' ]] || fail "$(<out/pair_trials.csv)"
 }
 

@@ -1,7 +1,9 @@
 /* An event is a mark in a stream, and the time at which the stream's thread got there. */
 #include "base/clock.h"
 #include "base/memory.h"
+#include "sim/cuda/fabric.h"
 #include "sim/cuda/sim.h"
+#include "sim/settings.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -18,6 +20,15 @@ struct CUevent_st {
     bool timed;
 };
 
+#define EVENT_NS 1000
+
+static _Atomic int64_t modelled_ns;
+
+void nh_sim_spend(double duration_s)
+{
+    modelled_ns += (int64_t)(duration_s * 1e9);
+}
+
 static void release(stamp *s)
 {
     if (s && atomic_fetch_sub(&s->holders, 1) == 1)
@@ -27,7 +38,9 @@ static void release(stamp *s)
 static void take_time(void *argument)
 {
     stamp *s = argument;
-    s->time_s = nh_now_s();
+    s->time_s = nh_sim_has(NH_SIM_FABRIC_MODEL)
+                    ? (double)atomic_fetch_add(&modelled_ns, EVENT_NS) / 1e9
+                    : nh_now_s();
     release(s);
 }
 

@@ -15,6 +15,7 @@
 
 typedef struct {
     nh_injection spec;
+    bool own; /* it is for this rank and this host */
     _Atomic int64_t matches;
 } armed_fault;
 
@@ -39,6 +40,17 @@ uint64_t nh_sim_hash_of_host(int64_t number)
     return nh_hash(NH_HASH_START, name, (size_t)length);
 }
 
+int nh_sim_host_number(void)
+{
+    const char *host = getenv(NH_SIM_ENV_HOST);
+    int64_t number = 0;
+    size_t prefix = strcspn(NH_SIM_HOST_FORMAT, "%");
+    return host && strncmp(host, NH_SIM_HOST_FORMAT, prefix) == 0 &&
+                   nh_parse_int(host + prefix, &number)
+               ? (int)number
+               : 0;
+}
+
 uint64_t nh_sim_host_hash(void)
 {
     const char *host = getenv(NH_SIM_ENV_HOST);
@@ -57,20 +69,26 @@ static void read_faults(void)
             nh_complain("simulator: fault '%s': %s", specs.items[i], error.message);
             _exit(NH_EXIT_USAGE);
         }
-        if ((spec.rank < 0 || spec.rank == nh_sim_setting(NH_SIM_ENV_RANK, 0)) &&
-            (spec.host < 0 || nh_sim_hash_of_host(spec.host) == nh_sim_host_hash()))
-            NH_APPEND(faults, fault_count)->spec = spec;
+        *NH_APPEND(faults, fault_count) = (armed_fault){
+            .spec = spec,
+            .own = (spec.rank < 0 || spec.rank == nh_sim_setting(NH_SIM_ENV_RANK, 0)) &&
+                   (spec.host < 0 || nh_sim_hash_of_host(spec.host) == nh_sim_host_hash())};
     }
+}
+
+const nh_injection *nh_sim_fault_at(size_t index)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_faults);
+    return index < fault_count ? &faults[index].spec : NULL;
 }
 
 const nh_injection *nh_sim_fault(nh_injection_kind kind, const char *function)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_faults);
     const nh_injection *striking = NULL;
-    for (size_t i = 0; i < fault_count; i++) {
-        const nh_injection *spec = &faults[i].spec;
-        if (spec->kind != kind || !nh_injection_covers(spec, function))
+    const nh_injection *spec;
+    for (size_t i = 0; (spec = nh_sim_fault_at(i)); i++) {
+        if (!faults[i].own || spec->kind != kind || !nh_injection_covers(spec, function))
             continue;
         int64_t number = ++faults[i].matches;
         if (spec->every ? number >= spec->nth && (number - spec->nth) % spec->every == 0

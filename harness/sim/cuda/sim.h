@@ -14,7 +14,10 @@
 int64_t nh_sim_setting(const char *name, int64_t fallback);
 /* The fault of this kind that strikes this call, or NULL. Counts the call. */
 const nh_injection *nh_sim_fault(nh_injection_kind kind, const char *function);
+/* Any rank's faults, up to a NULL. */
+const nh_injection *nh_sim_fault_at(size_t index);
 uint64_t nh_sim_host_hash(void);
+int nh_sim_host_number(void);
 
 /* device.c */
 
@@ -81,6 +84,11 @@ void nh_sim_freeze(void);
 bool nh_sim_reached(nh_sim_mark mark);
 void nh_sim_wait(nh_sim_mark mark);
 void nh_sim_wait_for_device(int device);
+
+/* event.c */
+
+/* Under the model, events read a clock that only this moves. */
+void nh_sim_spend(double duration_s);
 
 /* graph.c */
 

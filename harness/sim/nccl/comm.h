@@ -162,6 +162,11 @@ bool nh_run_transfers(const nh_task *tasks, size_t count);
 /* Waits as a kernel does whose peers never answer. */
 bool nh_wait_for_abort(ncclComm_t comm);
 
+/* model.c */
+
+/* Moves the clock of events on by what the kernel of these tasks would take. */
+void nh_model_spend(const nh_task *tasks, size_t count);
+
 /* buffers.c */
 
 /* NULL if the communicator has no such operator. */

@@ -58,6 +58,8 @@ static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
     participant->host = host ? nh_hash(NH_HASH_START, host, strlen(host)) : nh_sim_host_hash();
     participant->pid = getpid();
     participant->gpu = gpu;
+    participant->job_rank = (int)nh_sim_setting(NH_SIM_ENV_RANK, 0);
+    participant->host_number = nh_sim_host_number();
     participant->version = nh_sim_version();
 
     nh_sim_rendezvous *rendezvous = comm->segment.rendezvous;

@@ -116,6 +116,8 @@ static void run(void *argument)
     for (size_t i = k->count; going && i-- > 0;)
         going = nh_task_is_transfer(&k->tasks[i]) || nh_run_collective(&k->tasks[i]);
     going = going && nh_run_transfers(k->tasks, k->count);
+    if (going && k->tasks[0].comm->size > 1)
+        nh_model_spend(k->tasks, k->count);
     for (size_t i = 0; going && i < k->count; i++)
         spoil(&k->tasks[i], i + 1 == k->count ? last_output : NULL);
     for (size_t i = 0; i < diverted; i++)

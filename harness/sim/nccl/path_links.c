@@ -2,6 +2,9 @@
 #include "sim/cuda/fabric.h"
 #include "sim/nccl/comm.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* NULL for ranks that only the network joins. NCCL counts those as on different nodes. */
 const char *nh_local_transport(ncclComm_t comm, int a, int b)
 {
@@ -12,14 +15,22 @@ const char *nh_local_transport(ncclComm_t comm, int a, int b)
     return nh_sim_setting("NCCL_SHM_DISABLE", 0) ? NULL : "SHM/direct/direct";
 }
 
+static bool uses_gpudirect(ncclComm_t comm)
+{
+    const char *level = getenv("NCCL_NET_GDR_LEVEL");
+    return nh_sim_has(NH_SIM_FABRIC_MODEL) && strcmp(comm->route.network, "Socket") != 0 &&
+           !(level && (strcmp(level, "0") == 0 || strcmp(level, "LOC") == 0));
+}
+
 static void log_link(ncclComm_t comm, int from, int to)
 {
     const nh_sim_participant *participants = comm->segment.participants;
     const char *local = nh_local_transport(comm, from, to);
     if (!local)
-        nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "Channel 00/0 : %d[%d] -> %d[%d] [%s] via NET/%s/0",
+        nh_sim_info(NH_LOG_INIT | NH_LOG_NET, "Channel 00/0 : %d[%d] -> %d[%d] [%s] via NET/%s/0%s",
                     from, participants[from].gpu, to, participants[to].gpu,
-                    from == comm->rank ? "send" : "receive", comm->route.network);
+                    from == comm->rank ? "send" : "receive", comm->route.network,
+                    uses_gpudirect(comm) ? "/GDRDMA" : "");
     else if (from == comm->rank)
         nh_sim_info(NH_LOG_INIT, "Channel 00%s : %d[%d] -> %d[%d] via %s",
                     *local == 'P' ? "/0" : "", from, participants[from].gpu, to,

@@ -30,6 +30,8 @@ typedef struct {
     int version;
     uint64_t host;
     int gpu;
+    int job_rank; /* these two are what faults refer to */
+    int host_number;
     int color; /* these three during a split */
     int key;
     ncclUniqueId child;
