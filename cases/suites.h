@@ -12,11 +12,13 @@ extern const nh_suite_def nh_collectives_suite;
 extern const nh_suite_def nh_sweep_suite;
 extern const nh_suite_def nh_offload_suite;
 extern const nh_suite_def nh_pairs_suite;
+extern const nh_suite_def nh_check_suite;
 
 #define NH_BUILT_IN_SUITES                                                                         \
     {                                                                                              \
         &nh_group_suite, &nh_ordering_suite, &nh_decomposition_suite, &nh_memory_suite,            \
-            &nh_collectives_suite, &nh_sweep_suite, &nh_offload_suite, &nh_pairs_suite             \
+            &nh_collectives_suite, &nh_sweep_suite, &nh_offload_suite, &nh_pairs_suite,            \
+            &nh_check_suite                                                                        \
     }
 
 #define MIB ((size_t)1 << 20)

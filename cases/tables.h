@@ -27,6 +27,6 @@
 
 typedef const nh_table_def *const table_list[];
 extern table_list nh_group_tables, nh_ordering_tables, nh_decomposition_tables, nh_memory_tables,
-    nh_sweep_tables, nh_offload_tables, nh_pairs_tables;
+    nh_sweep_tables, nh_offload_tables, nh_pairs_tables, nh_check_tables;
 
 #endif

@@ -15,9 +15,9 @@ typedef struct {
     int (*run)(int argc, char **argv, nh_error *error);
 } nh_command;
 
-extern const nh_command nh_command_run, nh_command_list, nh_command_reduce, nh_command_compare,
-    nh_command_analyze, nh_command_audit, nh_command_ncu, nh_command_nsys, nh_command_exec,
-    nh_command_diagnose;
+extern const nh_command nh_command_check, nh_command_run, nh_command_list, nh_command_reduce,
+    nh_command_compare, nh_command_analyze, nh_command_audit, nh_command_ncu, nh_command_nsys,
+    nh_command_exec, nh_command_diagnose;
 
 /* To standard output; fails if that is full or closed. */
 bool nh_print_text(const nh_text *text, nh_error *error);

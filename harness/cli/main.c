@@ -15,12 +15,14 @@ static const struct {
     const nh_command *command;
     const char *help;
 } commands[] = {
+    {"check", WITH_GPU(&nh_command_check),
+     "check a node or a cluster against its hardware, and name the part at fault"},
     {"run", WITH_GPU(&nh_command_run), "run cases, under mpirun with one rank for each GPU"},
     {"list", WITH_GPU(&nh_command_list), "show the cases and what each checks"},
     {"reduce", &nh_command_reduce, "make summaries and reports from a run's rank files"},
     {"compare", &nh_command_compare, "test a run against a baseline for regressions"},
     {"analyze", &nh_command_analyze,
-     "find stragglers, late ranks and spikes in a run or in nccl-tests output"},
+     "find stragglers, late ranks and slow hosts in a run or in nccl-tests output"},
     {"audit", &nh_command_audit, "show the path that NCCL took, from its logs"},
     {"ncu", &nh_command_ncu, "turn Nsight Compute exports into checked metrics"},
     {"nsys", &nh_command_nsys, "count kernels and NCCL's share in Nsight Systems exports"},

@@ -78,3 +78,34 @@ static int run(int argc, char **argv, nh_error *error)
 }
 
 const nh_command nh_command_run = {&nh_run_syntax, run};
+
+/* From cases/. */
+extern const char nh_check_case[];
+
+static const nh_syntax check_syntax = {
+    .usage =
+        "nccl-harness check [OPTION...]\n"
+        "       mpirun -np N nccl-harness check [OPTION...]\n\n"
+        "Checks this node with all its GPUs, or under a launcher the whole allocation: hardware,\n"
+        "data, path, and bandwidth against the hardware's ceiling. It names the part at fault.\n"
+        "Its own options are --budget, --all-pairs and --expect-busbw.",
+    .continuation = &nh_run_options_syntax,
+};
+
+static int check(int argc, char **argv, nh_error *error)
+{
+    NH_AUTO(nh_run_options) options = {0};
+    if (!nh_run_options_parse(argc, argv, &options, error) ||
+        (options.patterns.count &&
+         !nh_error_set(error, "check takes options only, not '%s'", options.patterns.items[0])))
+        return refuse(NH_EXIT_USAGE, error);
+    NH_AUTO_FREE char **arguments = nh_calloc((size_t)argc + 2, sizeof(char *));
+    int count = 0;
+    arguments[count++] = (char *)nh_check_case;
+    if (!options.gpus_text && !nh_mpi_processes())
+        arguments[count++] = "--ngpus=all";
+    memcpy(arguments + count, argv, (size_t)argc * sizeof(char *));
+    return run(count + argc, arguments, error);
+}
+
+const nh_command nh_command_check = {&check_syntax, check};

@@ -48,13 +48,28 @@ static void read_symptoms(const nh_case_rows *rows, int rank_count, symptoms *s)
     }
 }
 
+static void read_sides(const nh_case_rows *rows, nh_strings *groups)
+{
+    for (int64_t side = 0; groups->count == (size_t)side; side++) {
+        NH_AUTO(nh_strings) hosts = {0};
+        for (size_t i = 0; i < rows->merged_count; i++) {
+            const nh_row *row = &rows->merged_rows[i]->row;
+            if (is_of(rows->merged_rows[i], "nodes") && nh_row_has(row, "side") &&
+                nh_row_int(row, "side") == side)
+                nh_strings_add(&hosts, nh_row_text(row, "host"));
+        }
+        if (hosts.count)
+            nh_groups_add(groups, &hosts);
+    }
+}
+
 static void read_sources(tracer *t, const nh_case_rows *rows)
 {
     for (size_t i = 0; i < rows->merged_count; i++) {
         const nh_row *row = &rows->merged_rows[i]->row;
         if (!is_of(rows->merged_rows[i], "sources"))
             continue;
-        if (strcmp(nh_row_text(row, "part"), "unknown") == 0) {
+        if (strcmp(nh_row_text(row, "part"), "unknown") == 0 && !nh_row_has(row, "confirmed")) {
             t->why_not_found = nh_row_text(row, "evidence");
             t->followed = rows;
             continue;
@@ -66,7 +81,10 @@ static void read_sources(tracer *t, const nh_case_rows *rows)
         nh_text_add(&fault->evidence, nh_row_text(row, "evidence"));
         nh_strings_add(&fault->cases, rows->name);
         nh_fault_place(fault, t->devices, t->summary->rank_count);
-        fault->confirmed = true;
+        nh_strings_split(&fault->devices, nh_row_text(row, "devices"), ',');
+        if (nh_fault_is_of(fault, "boundary"))
+            read_sides(rows, &fault->groups);
+        fault->confirmed = !nh_row_has(row, "confirmed") || nh_row_int(row, "confirmed");
         t->source_count++;
     }
 }
@@ -236,6 +254,9 @@ static void trace_case(tracer *t, const nh_case_rows *rows, nh_case_result *resu
                   : seen[NH_SYMPTOM_SILENT].count  ? "node"
                                                    : node,
                   "hang", result, none);
+    else if (!rows->outcomes[NH_OUTCOME_FAIL] &&
+             strstr(nh_text_str(&result->detail), "--expect-busbw"))
+        add_fault(t, "unknown", "slow", result, none);
     else if (seen[NH_SYMPTOM_REFUSAL].count || seen[NH_SYMPTOM_ERROR].count)
         add_fault(t, seen[NH_SYMPTOM_REFUSAL].count ? "job" : node, "error", result,
                   &seen[NH_SYMPTOM_REMOTE_ERROR]);

@@ -1,7 +1,9 @@
 #include "reduce/judge.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "formats/legacy_run.h"
+#include "formats/sweep_lines.h"
 #include "table/launch.h"
 
 #include <inttypes.h>
@@ -114,6 +116,25 @@ static void check_merged_rows(nh_case_rows *case_rows, int rank_count, nh_case_r
     }
 }
 
+static void check_floor(const nh_summary *summary, nh_case_result *result)
+{
+    const char *text = nh_manifest_get(summary->plan->manifest, "expect_busbw_GBs");
+    double floor_GBs;
+    nh_sweep_view view;
+    if (!text || !nh_parse_real(text, &floor_GBs) ||
+        !nh_sweep_open(summary->plan, summary->row_index, result->name, &view))
+        return;
+    double peak_GBs = 0;
+    nh_sweep_line line;
+    for (int64_t number = 0; nh_sweep_line_at(&view, number, &line); number++)
+        peak_GBs = NH_MAX(peak_GBs, NH_MAX(line.results[0].busbw_GBs, line.results[1].busbw_GBs));
+    if (peak_GBs >= floor_GBs)
+        return;
+    result->status = NH_OUTCOME_FAIL;
+    nh_text_clear(&result->detail);
+    nh_text_printf(&result->detail, NH_BELOW_FLOOR, peak_GBs, floor_GBs);
+}
+
 static const char *repeat_options(const nh_manifest *manifest, const char *name)
 {
     NH_AUTO(nh_text) key = {0};
@@ -163,6 +184,8 @@ void nh_judge(const nh_summary *summary, const nh_row_index *row_index, nh_case_
     check_merged_rows(case_rows, summary->rank_count, result);
     if (passing && case_rows->outcomes[NH_OUTCOME_PASS] && !case_rows->gaps.count)
         check_row_count(case_rows, nh_row_index_row_count(row_index, case_rows->name));
+    if (result->status == NH_OUTCOME_PASS && !case_rows->gaps.count)
+        check_floor(summary, result);
     if (result->status >= NH_OUTCOME_FAIL)
         add_repeat(summary, case_rows, result);
     if (plan->native && !case_rows->planned)

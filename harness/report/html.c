@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "report/charts.h"
+#include "report/matrix.h"
 #include "report/sections.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@
 /* These bound the page's size, whatever the run's. summary.md leaves nothing out. */
 #define TEXT_BYTES 1500
 #define TABLE_ROWS 300
+#define TALL_ROWS 60 /* a table with more scrolls by itself */
 #define ROWS_IN_ALL 1500
 #define PARAGRAPHS_IN_A_ROW 30
 
@@ -40,9 +42,9 @@ static bool starts_with_any(const char *text, const char *const *words, size_t c
 
 static const char *tone_of(const char *text)
 {
-    static const char *const bad[] = {"FAIL",    "TIMEOUT",       "CRASH",
-                                      "NOT",     "REGRESSED",     "MISSING",
-                                      "Problem", "newly failing", "INCOMPLETE"};
+    static const char *const bad[] = {"FAIL",       "TIMEOUT", "CRASH",   "NOT",
+                                      "REGRESSED",  "MISSING", "Problem", "newly failing",
+                                      "INCOMPLETE", "at fault"};
     static const char *const doubtful[] = {"SKIP", "inconclusive", "INCONCLUSIVE", "Warning"};
     static const char *const good[] = {"PASS", "improved", "IMPROVED", "UNCHANGED"};
     return starts_with_any(text, bad, NH_COUNT(bad))             ? "bad"
@@ -57,7 +59,7 @@ static void add_table(page *p, const nh_block *block)
     size_t rows = block->cells.count / columns - 1;
     size_t shown = NH_MIN(rows, NH_MIN(TABLE_ROWS, p->rows_left));
     p->rows_left -= shown;
-    nh_text_add(p->out, "<div class=\"scroll\"><table>\n");
+    nh_text_printf(p->out, "<div class=\"scroll%s\"><table>\n", shown > TALL_ROWS ? " tall" : "");
     for (size_t i = 0; i < (shown + 1) * columns; i++) {
         const char *text = block->cells.items[i];
         nh_text_add(p->out, i % columns ? "" : "<tr>");
@@ -73,8 +75,7 @@ static void add_table(page *p, const nh_block *block)
         nh_text_printf(p->out, "<p>%zu more rows are in summary.md.</p>\n", rows - shown);
 }
 
-/* With `folded`, each heading hides what follows it. Frees the document. */
-static void add_document(nh_text *out, nh_document *document, bool folded)
+void nh_page_add(nh_text *out, nh_document *document, bool folded)
 {
     page p = {.out = out, .rows_left = ROWS_IN_ALL};
     size_t paragraphs = 0;
@@ -124,28 +125,37 @@ static void add_banner(const nh_summary *summary, const char *verdict, nh_text *
     nh_text_add(out, "</header>\n");
 }
 
-void nh_summary_to_html(const nh_summary *summary, nh_text *out)
+void nh_page_begin(const char *title, nh_text *out)
 {
-    NH_AUTO(nh_text) verdict = {0};
-    nh_text_add_verdict(&verdict, summary);
     nh_text_add(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                      "<meta http-equiv=\"Content-Security-Policy\" "
                      "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
                      "<title>nccl-harness ");
-    nh_text_add_xml(out, verdict.data);
+    nh_text_add_xml(out, title);
     nh_text_printf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", nh_html_style);
+}
+
+void nh_summary_to_html(const nh_summary *summary, nh_text *out)
+{
+    NH_AUTO(nh_text) verdict = {0};
+    nh_text_add_verdict(&verdict, summary);
+    nh_page_begin(verdict.data, out);
     add_banner(summary, verdict.data, out);
 
     nh_document document = {0};
     nh_sections_findings(summary, &document);
-    add_document(out, &document, false);
+    nh_page_add(out, &document, false);
+    nh_matrix_of_summary_to_html(summary, out);
+    nh_sections_declared(summary, NH_TABLE_FINDING | NH_TABLE_LONG, &document);
+    if (document.count)
+        nh_page_add(out, &document, false);
     nh_charts_of_times(summary, out);
     nh_chart_of_memory(summary, out);
     nh_text_add(out, "<h2>Tables</h2>\n");
     nh_sections_cases(summary, &document);
-    add_document(out, &document, true);
+    nh_page_add(out, &document, true);
     nh_sections_tables(summary, &document);
-    add_document(out, &document, true);
+    nh_page_add(out, &document, true);
     nh_text_add(out, "</body>\n</html>\n");
 }

@@ -148,6 +148,7 @@ void nh_sections_all(const nh_summary *summary, nh_document *document)
     nh_text_add_verdict(&verdict, summary);
     nh_document_add(document, NH_BLOCK_TITLE, "nccl-harness %s", verdict.data);
     nh_sections_findings(summary, document);
+    nh_sections_declared(summary, NH_TABLE_FINDING | NH_TABLE_LONG, document);
     nh_sections_tables(summary, document);
     nh_sections_cases(summary, document);
 }

@@ -28,7 +28,7 @@ void nh_sections_completion(const nh_summary *summary, nh_document *document);
 void nh_sections_measurements(const nh_summary *summary, nh_document *document);
 void nh_sections_sweeps(const nh_summary *summary, nh_document *document);
 /* The summary tables in the reports, as their declarations say. Those whose place is
- * NH_TABLE_FINDING, NH_TABLE_LONG, or 0 for neither. */
+ * NH_TABLE_FINDING, NH_TABLE_LONG, both, or 0 for neither. */
 void nh_sections_declared(const nh_summary *summary, unsigned place, nh_document *document);
 
 #endif

@@ -97,8 +97,20 @@ static bool check_options_apply(const nh_job *job, nh_error *error)
             error, "--%s is for the collectives suite, and no case that it applies to is selected",
             options->full ? "full" : "soak");
     if (nh_expectations_any(&options->expect) && !nh_job_count(job, NH_CASE_PROVES_PATH))
-        return nh_error_set(error, "this program has no case that checks --expect-net, "
-                                   "--expect-algo, --expect-nvls or --expect-collnet");
+        return nh_error_set(error,
+                            "this program has no case that checks --expect-net, "
+                            "--expect-algo, --expect-nvls, --expect-collnet or --expect-gpudirect");
+    size_t checks = nh_job_count(job, NH_CASE_CHECKS_CLUSTER);
+    if ((options->budget_s > 0 || options->all_pairs) && !checks)
+        return nh_error_set(error, "--%s is for check",
+                            options->all_pairs ? "all-pairs" : "budget");
+    if (options->expect_busbw_GBs > 0 && !checks && !sweeps)
+        return nh_error_set(error, "--expect-busbw is for check and the sweep suite");
+    if (options->sizes_given && checks == job->case_count)
+        return nh_error_set(error, "check sizes its payloads by time, and takes no --sizes");
+    if (checks && nh_run_has_launches(options))
+        return nh_error_set(error,
+                            "check repeats its own trials, and takes no --launches or --variant");
     for (size_t i = 0; i < options->expect.algos.count; i++)
         if (strchr(options->expect.algos.items[i], ':'))
             return nh_error_set(

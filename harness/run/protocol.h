@@ -4,6 +4,7 @@
 #ifndef NH_RUN_PROTOCOL_H
 #define NH_RUN_PROTOCOL_H
 
+#include "hardware/hardware.h"
 #include "journal/hang.h"
 #include "locate/search.h"
 #include "table/outcome.h"
@@ -36,6 +37,8 @@ typedef enum {
     NH_MSG_ACK,        /* nh_ack, an error message if the rank could not write */
     NH_MSG_SIGNALLED,  /* int, the signal */
     NH_MSG_TRIAL_FIGURES, /* nh_trial_figures */
+    NH_MSG_READING,       /* nh_reading */
+    NH_MSG_LOAD_FIGURES,  /* nh_load_figures */
     NH_MSG_WARNING,       /* a line for the run's warnings */
 } nh_message_type;
 
@@ -86,7 +89,8 @@ typedef struct {
     size_t case_index; /* whose settings it runs under */
     int rank;
     int rank_count;
-    int64_t timed;
+    int timed;
+    int is_load; /* a trial of bandwidth, which has its own traffic */
     nh_traffic traffic;
 } nh_trial_order;
 
@@ -94,6 +98,20 @@ typedef struct {
     uint64_t wrong_elements;
     nh_trial_times times[NH_TRIAL_SIZES];
 } nh_trial_figures;
+
+/* From each rank of a load, before and after it. */
+typedef struct {
+    nh_hardware hardware;
+    int sockets; /* as in nh_survey */
+    int gpudirect;
+} nh_reading;
+
+typedef struct {
+    double ring_GBs;
+    double all_to_all_GBs;
+    double lane_GBs; /* 0 for a GPU that had no partner */
+    int64_t lane;
+} nh_load_figures;
 
 typedef enum {
     NH_EXCHANGE_BARRIER,

@@ -60,6 +60,10 @@ static const nh_column_def source_columns[] = {
     COLUMN("direction", TEXT, NH_COLUMN_BLANK, "`sender` or `receiver`"),
     COLUMN("source_ranks", TEXT, NH_COLUMN_BLANK, "as ranges"),
     COLUMN("evidence", TEXT, 0, "what the trials showed"),
+    {.name = "case"},
+    COLUMN("devices", TEXT, NH_COLUMN_OPTIONAL, "adapters, between commas"),
+    COLUMN("confirmed", BOOL, NH_COLUMN_OPTIONAL,
+           "as in a fault; from `check`, whose `unknown` is a fault too"),
 };
 TABLE(sources, source_columns,
       "From rank 0, a row per fault that trials found, or one for the part `unknown` if they found "

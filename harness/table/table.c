@@ -186,8 +186,8 @@ bool nh_table_make(const nh_table_def *def, const nh_table *source, nh_table *ta
     bool shown = !source || !def->title;
     for (int i = 0; i < table->column_count; i++)
         shown |= table->columns[i].heading != NULL;
-    if (ok && (!shown || (def->flags & NH_TABLE_FINDING && def->flags & NH_TABLE_LONG)))
-        return nh_error_set(error, "to be shown, it needs a column with a heading, and one place");
+    if (ok && !shown)
+        return nh_error_set(error, "to be shown, it needs a column with a heading");
     if (ok && source &&
         !(names_columns(source, def->where) && names_columns(table, def->shown_where)))
         return nh_error_set(

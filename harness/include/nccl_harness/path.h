@@ -36,9 +36,9 @@ typedef struct {
 
 /* Call it once there is a communicator. The result lasts until the next call. */
 NH_API nh_status nh_path_read(nh_case *c, const nh_path **path);
-/* On all ranks: fails unless the logs so far prove the run's --expect-net, --expect-algo,
- * --expect-nvls and --expect-collnet. Offload that is set up and that no collective has chosen is
- * tried on a new communicator. `any` gets whether the run has one of them. */
+/* On all ranks: fails unless the logs so far prove the run's --expect-net and the like. Offload
+ * that is set up and that no collective has chosen is tried on a new communicator. `any` gets
+ * whether the run has one of them. */
 NH_API nh_status nh_path_check_expectations(nh_case *c, bool *any);
 
 #endif

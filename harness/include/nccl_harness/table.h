@@ -59,7 +59,7 @@ enum {
     NH_TABLE_IN_CASE_ORDER = 1 << 4, /* and not by launch and key */
     NH_TABLE_NO_LAUNCHES = 1 << 5,   /* it takes all launches together */
     NH_TABLE_FINDING = 1 << 6,       /* the reports show it at their top */
-    NH_TABLE_LONG = 1 << 7,          /* the terminal leaves it out */
+    NH_TABLE_LONG = 1 << 7,          /* the terminal leaves it out, even if it is a finding */
 };
 
 /* A table that each rank writes with nh_record, or a summary of one. The harness adds the columns

@@ -122,6 +122,7 @@ void nh_progress_tell(nh_case *c);
 
 /* One rank's part in a trial, in place of the case. */
 nh_status nh_trial_run(nh_case *c);
+nh_status nh_load_run(nh_case *c);
 
 /* Loads both kernels, and shows that verify tells right data from wrong on this GPU. */
 nh_status nh_data_self_test(nh_case *c);

@@ -122,6 +122,8 @@ nh_status nh_trial_run(nh_case *c)
     uint64_t of_self_test;
     memcpy(&t.order, c->carried, sizeof(t.order));
     NH_TRY(nh_take_wrong_count(c, nh_stream(c), &of_self_test));
+    if (t.order.is_load)
+        return nh_load_run(c);
     if (t.order.timed)
         NH_TRY(nh_events_create(c, (size_t)2 * TIMED_CALLS, &t.events));
     NH_TRY(call_open(c, collectives, &t.call));

@@ -90,7 +90,9 @@ static void describe_repeats(const nh_job *job, nh_manifest *manifest)
         unsigned flags = item->def.flags;
         unsigned with = (flags & NH_CASE_SWEEPS ? NH_WITH_SWEEP : 0U) |
                         (flags & NH_CASE_SOAKS ? NH_WITH_FULL : 0U) |
-                        (flags & NH_CASE_HAS_MARGIN ? NH_WITH_MARGIN : 0U);
+                        (flags & NH_CASE_HAS_MARGIN ? NH_WITH_MARGIN : 0U) |
+                        (flags & NH_CASE_CHECKS_CLUSTER ? NH_WITH_CHECK | NH_WITH_FLOOR : 0U) |
+                        (flags & NH_CASE_SWEEPS ? NH_WITH_FLOOR : 0U);
         if (!with || item->launch > 1)
             continue;
         nh_text_clear(&key);
@@ -119,6 +121,8 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
     nh_manifest_add(manifest, "cycles", "%" PRId64, options->cycles);
     nh_manifest_add(manifest, "seed", "%" PRId64, options->seed);
     nh_manifest_add(manifest, "no_skip", "%d", options->no_skip);
+    if (options->expect_busbw_GBs > 0)
+        nh_manifest_add(manifest, "expect_busbw_GBs", "%.15g", options->expect_busbw_GBs);
     nh_manifest_add(manifest, "shared_gpu", "%d", options->share_gpu);
 
     nh_text_clear(&text);

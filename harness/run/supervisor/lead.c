@@ -219,7 +219,8 @@ void nh_lead_run(nh_member *member)
     nh_lead lead = {.member = member,
                     .job = member->job,
                     .rank_count = member->placement.link.rank_count,
-                    .can_go_on = true};
+                    .can_go_on = true,
+                    .started_s = nh_now_s()};
     lead.run_writer.data.tables = &lead.job->tables;
     NH_AUTO(nh_roster) roster = collect_probes(&lead);
     lead.roster = &roster;

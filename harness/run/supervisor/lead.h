@@ -29,6 +29,7 @@ typedef struct {
     bool has_crashed_rank;
     bool followed_up;
     nh_open_failure failure;
+    double started_s;
 
     size_t position;       /* of the current case in the running order */
     const char *case_name; /* NULL unless a progress bar is due */
@@ -66,6 +67,10 @@ typedef struct {
     double silence_s;       /* after which a trial is hung */
     nh_trial_result sought; /* unless it is NH_TRIAL_OK, trials that break otherwise are void */
     nh_text void_cause;     /* of the first void trial */
+    double end_s;           /* unless it is 0, trials that are not over by then are void */
+    /* If set, it hears a load's messages, with the index of their trial. */
+    void (*hear)(void *context, size_t trial, const nh_message *message);
+    void *context;
 } nh_live_search;
 
 /* Runs the search's newest `count` trials at once. Returns false if the run must end. */
@@ -75,6 +80,18 @@ void nh_lead_end_trials(nh_lead *lead, bool last);
 /* The whole of a case with NH_CASE_SEARCHES_HOSTS. */
 nh_outcome nh_lead_search_hosts(nh_lead *lead, size_t index, nh_rank_set *culprits,
                                 nh_text *detail);
+/* The same with NH_CASE_CHECKS_CLUSTER. */
+nh_outcome nh_lead_check_cluster(nh_lead *lead, size_t index, nh_rank_set *culprits,
+                                 nh_text *detail);
+/* For the caller to free: each rank's host, numbered in order of appearance. */
+int *nh_lead_number_hosts(const nh_lead *lead, int *host_count);
+/* How long a trial among hosts may be silent. */
+double nh_lead_host_silence_s(const nh_lead *lead, size_t index);
+/* Replaces each broken node's fault by those of its GPUs, where trials among all GPUs find some.
+ * `end_s` is as in nh_live_search. */
+void nh_lead_narrow_to_gpus(nh_lead *lead, size_t index, const nh_traffic *traffic, double end_s,
+                            nh_faults *faults);
+void nh_lead_record_sources(nh_lead *lead, const nh_faults *faults, bool with_confirmation);
 /* After a case: looks for the source of lead->failure, if it is the run's first that needs it. */
 void nh_lead_follow_up(nh_lead *lead, size_t index);
 

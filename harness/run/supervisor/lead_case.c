@@ -233,13 +233,15 @@ bool nh_lead_conduct_case(nh_lead *lead, size_t index)
     NH_AUTO(nh_rank_set) culprits = {0};
     NH_AUTO(nh_text) detail = {0};
     int min_ranks = lead->job->cases[index].def.min_ranks;
-    bool searches = lead->job->cases[index].def.flags & NH_CASE_SEARCHES_HOSTS;
+    unsigned flags = lead->job->cases[index].def.flags;
     lead->failure = (nh_open_failure){0};
     nh_outcome outcome = NH_OUTCOME_SKIP;
     if (lead->rank_count < min_ranks)
         nh_text_printf(&detail, "needs at least %d ranks", min_ranks);
     else if (!lead->signal_number)
-        outcome = (searches ? nh_lead_search_hosts : run_round)(lead, index, &culprits, &detail);
+        outcome = (flags & NH_CASE_CHECKS_CLUSTER   ? nh_lead_check_cluster
+                   : flags & NH_CASE_SEARCHES_HOSTS ? nh_lead_search_hosts
+                                                    : run_round)(lead, index, &culprits, &detail);
 
     bool interrupted = lead->signal_number;
     if (!interrupted) {

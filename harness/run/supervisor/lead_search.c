@@ -44,20 +44,40 @@ static const char *host_name(const nh_lead *lead, const search *s, int host)
     return host < 0 ? "" : lead->roster->probes[s->first_ranks[host]].host;
 }
 
-static void open_search(const nh_lead *lead, size_t index, bool of_hosts, search *s)
+int *nh_lead_number_hosts(const nh_lead *lead, int *host_count)
 {
-    int **arrays[] = {&s->live.part_of, &s->host_of, &s->first_ranks, &s->rank_counts, &s->hosts};
-    for (size_t i = 0; i < NH_COUNT(arrays); i++)
-        *arrays[i] = nh_calloc((size_t)lead->rank_count, sizeof(int));
-    int host_count = 0;
+    const nh_probe *probes = lead->roster->probes;
+    int *host_of = nh_calloc((size_t)lead->rank_count, sizeof(int));
+    NH_AUTO_FREE int *first_ranks = nh_calloc((size_t)lead->rank_count, sizeof(int));
+    *host_count = 0;
     for (int rank = 0; rank < lead->rank_count; rank++) {
-        int host = host_count - 1; /* most often that of the rank before */
-        while (host >= 0 && strcmp(host_name(lead, s, host), lead->roster->probes[rank].host) != 0)
+        int host = *host_count - 1; /* most often that of the rank before */
+        while (host >= 0 && strcmp(probes[first_ranks[host]].host, probes[rank].host) != 0)
             host--;
         if (host < 0)
-            s->first_ranks[host = host_count++] = rank;
+            first_ranks[host = (*host_count)++] = rank;
+        host_of[rank] = host;
+    }
+    return host_of;
+}
+
+double nh_lead_host_silence_s(const nh_lead *lead, size_t index)
+{
+    return fmin(HOST_SILENCE_S, nh_job_timeout_s(lead->job, &lead->job->cases[index]) / 2);
+}
+
+static void open_search(const nh_lead *lead, size_t index, bool of_hosts, search *s)
+{
+    int **arrays[] = {&s->live.part_of, &s->first_ranks, &s->rank_counts, &s->hosts};
+    for (size_t i = 0; i < NH_COUNT(arrays); i++)
+        *arrays[i] = nh_calloc((size_t)lead->rank_count, sizeof(int));
+    int host_count;
+    s->host_of = nh_lead_number_hosts(lead, &host_count);
+    for (int rank = lead->rank_count - 1; rank >= 0; rank--) {
+        int host = s->host_of[rank];
         int part = s->live.part_of[rank] = of_hosts ? host : rank;
-        s->host_of[rank] = s->hosts[part] = host;
+        s->first_ranks[host] = rank;
+        s->hosts[part] = host;
         s->rank_counts[part]++;
     }
     s->live.search = (nh_search){.part_count = of_hosts ? host_count : lead->rank_count,
@@ -71,7 +91,7 @@ static void open_search(const nh_lead *lead, size_t index, bool of_hosts, search
 static void run_search(nh_lead *lead, search *s, double budget_s)
 {
     nh_search *state = &s->live.search;
-    double end_s = nh_now_s() + budget_s;
+    double end_s = fmin(nh_now_s() + budget_s, s->live.end_s > 0 ? s->live.end_s : INFINITY);
     size_t count;
     while (nh_now_s() < end_s && (count = nh_search_plan(state)) &&
            nh_lead_run_trials(lead, &s->live, count))
@@ -90,7 +110,7 @@ static void add_all_reduce(nh_traffic *traffic, int64_t size_bytes)
         ((uint64_t)size_bytes + sizeof(float) - 1) / sizeof(float);
 }
 
-static void record_sources(nh_lead *lead, const nh_faults *faults)
+void nh_lead_record_sources(nh_lead *lead, const nh_faults *faults, bool with_confirmation)
 {
     for (size_t i = 0; i < faults->count; i++) {
         const nh_fault *fault = &faults->items[i];
@@ -103,6 +123,12 @@ static void record_sources(nh_lead *lead, const nh_faults *faults)
         nh_row_set_text(&row, "direction", fault->direction);
         nh_row_set_text(&row, "source_ranks", ranks.data);
         nh_row_set_text(&row, "evidence", fault->evidence.data);
+        NH_AUTO(nh_text) devices = {0};
+        for (size_t d = 0; d < fault->devices.count; d++)
+            nh_text_printf(&devices, "%s%s", d ? "," : "", fault->devices.items[d]);
+        nh_row_set_text(&row, "devices", devices.data);
+        if (with_confirmation)
+            nh_row_set_int(&row, "confirmed", fault->confirmed);
         nh_rank_writer_add(&lead->member->log, &row);
     }
 }
@@ -182,7 +208,7 @@ void nh_lead_follow_up(nh_lead *lead, size_t index)
     if (!s.faults.count)
         explain_why_not_found(
             &s, &nh_faults_add(&s.faults, "unknown", nh_trial_cause(failure->symptom))->evidence);
-    record_sources(lead, &s.faults);
+    nh_lead_record_sources(lead, &s.faults, false);
     nh_lead_end_trials(lead, true);
 }
 
@@ -220,36 +246,45 @@ static void record_hosts(nh_lead *lead, const search *s)
     }
 }
 
-/* Replaces a broken host's fault by those of its GPUs, where trials among all GPUs find some. */
-static void narrow_to_gpus(nh_lead *lead, size_t index, search *s)
+/* NH_TRIAL_OK unless the fault is that of a node with several GPUs, which broke. */
+static nh_trial_result breakage_of(const nh_fault *fault)
 {
-    nh_open_failure failure = {.traffic = s->live.order.traffic, .sender = -1};
-    for (int host = 0; host < s->live.search.part_count; host++) {
-        const nh_part_finding *f = &s->findings[host];
-        if (f->verdict == NH_PART_BAD && nh_trial_broke(f->worst) && s->rank_counts[host] > 1 &&
-            f->worst->result > failure.symptom) {
-            failure.symptom = f->worst->result;
-            failure.seen_by = s->first_ranks[host];
+    for (nh_trial_result result = NH_TRIAL_HUNG; result <= NH_TRIAL_CRASHED; result++)
+        if (nh_fault_is_of(fault, "node") && fault->ranks.count > 1 &&
+            strcmp(fault->cause, nh_trial_cause(result)) == 0)
+            return result;
+    return NH_TRIAL_OK;
+}
+
+void nh_lead_narrow_to_gpus(nh_lead *lead, size_t index, const nh_traffic *traffic, double end_s,
+                            nh_faults *faults)
+{
+    nh_open_failure failure = {.traffic = *traffic, .sender = -1};
+    for (const nh_fault *fault = faults->items; fault < faults->items + faults->count; fault++) {
+        if (breakage_of(fault) > failure.symptom) {
+            failure.symptom = breakage_of(fault);
+            failure.seen_by = nh_rank_set_next(&fault->ranks, 0);
         }
     }
     if (failure.symptom == NH_TRIAL_OK || lead->job->options.no_locate || lead->signal_number ||
         lead->lost.count)
         return;
-    NH_AUTO(search) gpus = {0};
+    NH_AUTO(search) gpus = {.live.end_s = end_s};
     search_gpus(lead, index, &failure, &gpus);
-    size_t count = s->faults.count;
+    size_t count = faults->count;
     for (size_t i = 0; i < count; i++) {
+        if (breakage_of(&faults->items[i]) == NH_TRIAL_OK)
+            continue;
         bool replaced = false;
-        int host = s->host_of[nh_rank_set_next(&s->faults.items[i].ranks, 0)];
-        for (nh_fault *gpu = gpus.faults.items; s->findings[host].verdict == NH_PART_BAD &&
-                                                gpu < gpus.faults.items + gpus.faults.count;
+        int host = gpus.host_of[nh_rank_set_next(&faults->items[i].ranks, 0)];
+        for (nh_fault *gpu = gpus.faults.items; gpu < gpus.faults.items + gpus.faults.count;
              gpu++) {
             bool within = gpu->ranks.count > 0;
             NH_EACH_RANK (rank, &gpu->ranks)
-                within &= s->host_of[rank] == host;
+                within &= gpus.host_of[rank] == host;
             if (!within || !gpu->confirmed)
                 continue;
-            nh_fault *place = replaced ? nh_faults_add(&s->faults, "", "") : &s->faults.items[i];
+            nh_fault *place = replaced ? nh_faults_add(faults, "", "") : &faults->items[i];
             nh_fault old = *place;
             *place = *gpu;
             *gpu = old;
@@ -301,11 +336,10 @@ nh_outcome nh_lead_search_hosts(nh_lead *lead, size_t index, nh_rank_set *culpri
     nh_traffic *traffic = &s.live.order.traffic;
     for (size_t i = 0; options->sizes_given && i < options->size_count; i++)
         add_all_reduce(traffic, options->sizes[i]);
-    if (!traffic->count)
-        add_all_reduce(traffic, options->quick ? 1 << 18 : 1 << 27);
+    if (!traffic->count) /* a simulated GPU's memory is the host's */
+        add_all_reduce(traffic, options->quick ? 1 << 18 : options->sim ? 1 << 27 : 1 << 30);
     s.live.order.timed = true;
-    s.live.silence_s =
-        fmin(HOST_SILENCE_S, nh_job_timeout_s(lead->job, &lead->job->cases[index]) / 2);
+    s.live.silence_s = nh_lead_host_silence_s(lead, index);
     s.live.search.size_count = traffic->count;
     s.live.search.margin_percent =
         options->margin_percent < 0 ? DEFAULT_MARGIN_PERCENT : options->margin_percent;
@@ -313,8 +347,8 @@ nh_outcome nh_lead_search_hosts(nh_lead *lead, size_t index, nh_rank_set *culpri
     nh_lead_tell_all(lead, NH_MSG_START, &index, sizeof(index), NULL, 0);
     run_search(lead, &s, INFINITY);
     record_hosts(lead, &s);
-    narrow_to_gpus(lead, index, &s);
-    record_sources(lead, &s.faults);
+    nh_lead_narrow_to_gpus(lead, index, traffic, 0, &s.faults);
+    nh_lead_record_sources(lead, &s.faults, false);
     nh_lead_end_trials(lead, true);
     for (size_t i = 0; i < s.faults.count; i++)
         nh_rank_set_add_all(culprits, &s.faults.items[i].ranks);

@@ -77,6 +77,8 @@ static bool hear(nh_live_search *live, const seat *by, const nh_message *message
     live_trial *t = by->trial;
     if (message->type == NH_MSG_TRIAL_FIGURES)
         take_figures(live, by, message);
+    if (live->hear && (message->type == NH_MSG_READING || message->type == NH_MSG_LOAD_FIGURES))
+        live->hear(live->context, (size_t)(t->trial - live->search.trials), message);
     if (message->type == NH_MSG_STOPPED)
         take_stop(live, by, message);
     if (message->type != NH_MSG_EXCHANGE && message->type != NH_MSG_STOPPED &&
@@ -149,7 +151,8 @@ bool nh_lead_run_trials(nh_lead *lead, nh_live_search *live, size_t count)
     start(lead, live, trials, count, seats);
     double beat_s = nh_now_s();
     double poll_s = beat_s + POLL_S;
-    for (size_t left = count; left && !lead->signal_number;) {
+    for (size_t left = count;
+         left && !lead->signal_number && (live->end_s <= 0 || nh_now_s() < live->end_s);) {
         if (nh_lead_await(lead, poll_s)) {
             const seat *by = &seats[lead->message.source];
             if (by->trial && !by->trial->over && hear(live, by, &lead->message)) {

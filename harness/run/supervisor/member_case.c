@@ -62,7 +62,8 @@ bool nh_member_assign(nh_member *m, nh_assignment assignment, const void *carrie
     assignment.device = m->device;
     assignment.nccl_version = m->nccl_versions[item->run_variant];
     memcpy(assignment.host, m->placement.host, sizeof(assignment.host));
-    const char *log_path = assignment.is_trial ? "" : nh_text_str(&m->current.log_path);
+    bool follows_up = assignment.is_trial && !(item->def.flags & NH_CASE_CHECKS_CLUSTER);
+    const char *log_path = follows_up ? "" : nh_text_str(&m->current.log_path);
     NH_AUTO(nh_text) tail = {0};
     nh_text_append(&tail, m->log.journal_path.data, m->log.journal_path.length + 1);
     nh_text_append(&tail, log_path, strlen(log_path) + 1);
