@@ -14,6 +14,7 @@
 typedef struct {
     int placement;
     double threshold; /* of a spike, over the mean */
+    double floor_GBs; /* 0 for none */
     int64_t processes_per_node;
     int64_t *sizes; /* none means all */
     size_t size_count;

@@ -3,6 +3,8 @@
 #include "analyze/sentence.h"
 #include "base/memory.h"
 
+#include <math.h>
+
 static void report_wrong_data(nh_sentence *w, int placement)
 {
     int64_t *sizes = NULL;
@@ -20,6 +22,21 @@ static void report_wrong_data(nh_sentence *w, int placement)
     nh_text_printf(&w->line, "Wrong data %s", placement ? "in place" : "out of place");
     nh_sentence_add_sizes(w, sizes, count);
     nh_sentence_end(w, ": up to %lld wrong in a row of the table.", (long long)most);
+}
+
+static bool report_floor(nh_analysis *analysis, nh_sentence *w)
+{
+    double peak_GBs = 0;
+    for (const nh_row_analysis *row = w->table->rows; row < w->table->rows + w->table->row_count;
+         row++)
+        if (nh_analysis_selects(analysis, row->size_bytes))
+            peak_GBs = fmax(peak_GBs, row->figures.busbw_GBs);
+    if (peak_GBs >= analysis->options.floor_GBs)
+        return false;
+    nh_sentence_end(w, "Too slow: " NH_BELOW_FLOOR ".", peak_GBs, analysis->options.floor_GBs);
+    nh_text_add(&nh_faults_add(&analysis->faults, "unknown", "slow")->evidence,
+                analysis->findings.items[analysis->findings.count - 1]);
+    return true;
 }
 
 /* A sound input says so, and says what it could not check. */
@@ -74,6 +91,7 @@ bool nh_find_faults(nh_analysis *analysis)
                                                            : "incomplete";
             nh_text_add(&nh_faults_add(&analysis->faults, "unknown", cause)->evidence, finding);
         }
+        found |= report_floor(analysis, &w);
         if (w.source->note.length)
             nh_sentence_end(&w, "NCCL's last message: %s", w.source->note.data);
     }
