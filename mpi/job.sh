@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The three jobs. The .sbatch and .pbs scripts ask for the allocation, and then start this as
-#     job.sh COMMAND slurm|pbs nightly|upgrade|pairs [ARGUMENT...]
+# The four jobs. The .sbatch and .pbs scripts ask for the allocation, and then start this as
+#     job.sh COMMAND slurm|pbs check|nightly|upgrade|pairs [ARGUMENT...]
 set -euo pipefail
 harness=$1
 job=$3
@@ -124,9 +124,10 @@ upgrade() {
     ((checked == 0)) || verdict=$checked
 }
 
-pairs() {
+# search PATTERN
+search() {
     make_job_folder "$results"
-    launch "$job_folder" pairs "${operands[@]}" "${launches[@]}" "${baselines[@]}" "${margin[@]}" \
+    launch "$job_folder" "$1" "${operands[@]}" "${launches[@]}" "${baselines[@]}" "${margin[@]}" \
         "${thoroughness[@]}" "${options[@]}"
     [[ ! -s $job_folder/bad_hosts.txt ]] || say "the hosts to exclude are in $job_folder/bad_hosts.txt"
 }
@@ -139,7 +140,8 @@ read_arguments "${@:4}"
 case $job in
 nightly) nightly ;;
 upgrade) upgrade ;;
-pairs) pairs ;;
+pairs) search pairs ;;
+check) search check/cluster ;;
 *) die 2 "there is no job '$job'" ;;
 esac
 say "the $job job ends with exit $verdict; see $job_folder"

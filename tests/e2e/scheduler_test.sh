@@ -324,4 +324,24 @@ END
     [[ ! -e launched ]] || fail "something was launched"
 }
 
+node_state() {
+    sinfo -h -o '%T %E'
+}
+
+test_the_health_check_drains_on_a_fault_and_on_nothing_else() {
+    start_slurm
+    local model=(--sim --sim-model nvswitch-ib)
+    local health=(env SLURMD_NODENAME=localhost "NH_RESULTS=$scratch/health" bash "$scripts/health-check.sh" "${model[@]}" -g 4)
+    job 0 check "${model[@]}"
+    expect_text '(18 NVLinks, Ring)'
+    local options
+    for options in '' --no-such-option --sim-fault=error:call=cudaGetDeviceCount --sim-fault=error:call=cudaMalloc,code=2 --expect-busbw=5; do
+        expect_exit 0 "${health[@]}" ${options:+"$options"}
+        expect_text 'localhost stays as it is'
+        [[ $(node_state) == 'idle none' ]] || fail "with '$options' the node is $(node_state)"
+    done
+    expect_exit 0 "${health[@]}" --sim-fault slow-nvlink:rank=2
+    [[ $(node_state) == 'drained nccl-harness: nvlink, slow, GPU at 0000:03:00: '* ]] || fail "the node is $(node_state)"
+}
+
 "$@"

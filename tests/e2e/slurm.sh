@@ -65,7 +65,7 @@ write_slurm_files() {
     printf '#!/bin/sh\necho unset LD_PRELOAD\n' >"$slurm/task-prolog"
     cp "$build/tests/libloopback_host.so" "$slurm"
     local program
-    for program in slurmctld slurmd srun sbatch; do
+    for program in slurmctld slurmd srun sbatch squeue; do
         printf '#!/bin/bash\nLD_PRELOAD=%q exec %q "$@"\n' "$slurm/libloopback_host.so" \
             "$(command -v "$program")" >"$slurm/bin/$program"
     done
