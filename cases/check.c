@@ -4,8 +4,8 @@
 /* A tree on two hosts hides a third of the network, and NVLink between hosts all of it. */
 static const nh_case_def cases[] = {
     {.name = "cluster",
-     .flags = NH_CASE_ON_REQUEST | NH_CASE_NOT_QUICK | NH_CASE_ISOLATED | NH_CASE_LOGGED |
-              NH_CASE_SEARCHES_HOSTS | NH_CASE_CHECKS_CLUSTER,
+     .flags = NH_CASE_ON_REQUEST | NH_CASE_ISOLATED | NH_CASE_LOGGED | NH_CASE_SEARCHES_HOSTS |
+              NH_CASE_CHECKS_CLUSTER,
      .settings = "NCCL_COMM_BLOCKING=1,NCCL_ALGO=Ring,NCCL_MNNVL_ENABLE=0",
      .timeout_s = LONG_TIMEOUT_S,
      .checks = "holds bandwidth against the hardware, and names the part at fault"},

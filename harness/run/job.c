@@ -46,9 +46,13 @@ static bool add_tables(const nh_suite_def *suite, nh_table_set *set, nh_error *e
 static bool is_left_out(const nh_run_options *options, const char *name, unsigned flags)
 {
     bool named = false;
-    for (size_t i = 0; i < options->patterns.count; i++)
+    bool suite_named = false;
+    for (size_t i = 0; i < options->patterns.count; i++) {
         named |= strcmp(options->patterns.items[i], name) == 0;
-    return (flags & NH_CASE_ON_REQUEST && !options->patterns.count) ||
+        suite_named |= strncmp(options->patterns.items[i], name, strcspn(name, "/")) == 0;
+    }
+    return (flags & NH_CASE_CHECKS_CLUSTER && !suite_named) ||
+           (flags & NH_CASE_ON_REQUEST && !options->patterns.count) ||
            (flags & NH_CASE_NOT_QUICK && options->quick && !named);
 }
 

@@ -74,6 +74,7 @@ const char *const nh_fault_functions[] = {
     "cudaEventElapsedTime",
     "cudaLaunchKernel",
     "cudaDeviceGetAttribute",
+    "cudaDeviceGetPCIBusId",
     "cudaStreamBeginCapture",
     "cudaStreamEndCapture",
     "cudaGraphInstantiate",

@@ -10,7 +10,8 @@ list_jobs() {
         case $name in
         collectives/large-count) ;; # gigabytes, through the calls of the other collectives
         offload/*) echo "4 $name --sim-fabric nvls,sharp --sim-hosts 2" ;;
-        pairs/*) echo "3 $name --sim-hosts 3 --timeout 60" ;;
+        pairs/*) echo "3 $name --sim-hosts 3 --sim-model nvswitch-ib --timeout 60" ;;
+        check/*) echo "2 $name --sim-hosts 2 --sim-model nvswitch-ib --timeout 60" ;;
         sweep/*) echo "2 $name -b 4K -e 4K -n 2" ;;
         */*) echo "2 $name" ;;
         esac
@@ -66,6 +67,9 @@ fail_call() {
         is_tolerated "$function:$2:$name" || fail "the error went unnoticed"
     elif [[ $code == 3 ]]; then
         grep -q "rank $rank .*$function gave" log || fail "the refusal does not name the rank and the call"
+    elif [[ $name == check/* ]]; then
+        # An error in a pair, or one that does not repeat, convicts neither host.
+        expect_json ".exit_code == 1 and .problems == [] and .cases[0].culprit_ranks - [$rank] == []"
     else
         [[ $code == 1 ]] || fail "exit $code"
         expect_json "[.cases[] | select(.status != \"pass\" and .status != \"skip\")] |

@@ -67,6 +67,7 @@ typedef struct {
     double silence_s;       /* after which a trial is hung */
     nh_trial_result sought; /* unless it is NH_TRIAL_OK, trials that break otherwise are void */
     nh_text void_cause;     /* of the first void trial */
+    nh_text error_cause;    /* of the first trial with an error */
     double end_s;           /* unless it is 0, trials that are not over by then are void */
     /* If set, it hears a load's messages, with the index of their trial. */
     void (*hear)(void *context, size_t trial, const nh_message *message);

@@ -180,8 +180,11 @@ nh_outcome nh_lead_check_cluster(nh_lead *lead, size_t index, nh_rank_set *culpr
     nh_lead_narrow_to_gpus(lead, index, &live.order.traffic, live.end_s, &k.findings.faults);
     nh_survey_judge(k.ranks, &k.cluster, &k.findings);
     nh_outcome outcome = judge(lead, &k, &live.void_cause, culprits, detail);
+    if (live.error_cause.length)
+        nh_text_printf(detail, "; the first error was on %s", live.error_cause.data);
     nh_lead_record_sources(lead, &k.findings.faults, true);
     nh_lead_end_trials(lead, true);
     nh_text_free(&live.void_cause);
+    nh_text_free(&live.error_cause);
     return lead->lost.count ? NH_OUTCOME_STARTED : outcome;
 }

@@ -36,6 +36,7 @@ static void search_free(search *s)
     for (size_t i = 0; i < NH_COUNT(blocks); i++)
         free(blocks[i]);
     nh_text_free(&s->live.void_cause);
+    nh_text_free(&s->live.error_cause);
     nh_faults_free(&s->faults);
 }
 

@@ -65,6 +65,8 @@ static void take_stop(nh_live_search *live, const seat *by, const nh_message *me
                                                                         : NH_TRIAL_VOID;
     if (result == NH_TRIAL_VOID && !live->void_cause.length)
         nh_text_printf(&live->void_cause, "rank %d: %s", message->source, detail);
+    if (result == NH_TRIAL_ERROR && !live->error_cause.length)
+        nh_text_printf(&live->error_cause, "rank %d: %s", message->source, detail);
     see(live, by, result);
     if (!by->trial->stopping)
         by->trial->deadline_s = nh_now_s() + STOP_DELAY_S;
