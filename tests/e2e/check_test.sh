@@ -88,7 +88,7 @@ test_wrong_data_a_crash_and_a_hang_are_trial_results() { # busy
     check 1 4 4 --timeout 20 --sim-fault crash:rank=0 --sim-fault stall:host=2,peer=3
     expect_faults '[["node","crash",[0]], ["link","hang",[2,3]]]'
     check 1 2 2 --sim-fault error:rank=1,call=ncclReduce
-    expect_case check/cluster fail '[1]' 'the first error was on rank 1: ncclReduce'
+    expect_case check/cluster fail '[1]' 'the first error was on rank 1: Reduce gave'
 }
 
 test_what_was_not_judged_is_no_pass() {
