@@ -90,7 +90,7 @@ static inline int nh_group_size(const nh_cluster_evidence *e, int group)
 
 static inline bool nh_load_broke(const nh_load *load)
 {
-    return load->result != NH_TRIAL_OK && load->result != NH_TRIAL_VOID;
+    return nh_result_is_broken(load->result);
 }
 
 static inline bool nh_is_slow_alone(const nh_cluster_evidence *e, int host)

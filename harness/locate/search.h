@@ -71,9 +71,14 @@ static inline bool nh_trial_completed(const nh_trial *t)
     return t->result <= NH_TRIAL_SLOW;
 }
 
+static inline bool nh_result_is_broken(nh_trial_result result)
+{
+    return result > NH_TRIAL_SLOW && result != NH_TRIAL_VOID;
+}
+
 static inline bool nh_trial_broke(const nh_trial *t)
 {
-    return !nh_trial_completed(t) && t->result != NH_TRIAL_VOID;
+    return nh_result_is_broken(t->result);
 }
 
 /* Marks the trials that completed as slow, unsteady or neither, in the light of all so far. */

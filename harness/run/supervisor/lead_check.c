@@ -122,7 +122,11 @@ static void run_rounds(nh_lead *lead, nh_live_search *live, nh_check *k)
             break;
     }
     k->out_of_time |= live->end_s > 0 && nh_now_s() >= live->end_s;
+    if (k->rounds)
+        return;
+    /* What any round would have done: the hosts get their kinds, and this rank begins the case. */
     nh_survey_design(k->ranks, &k->cluster);
+    nh_lead_end_trials(lead, false);
 }
 
 static nh_outcome judge(nh_lead *lead, const nh_check *k, const nh_text *void_cause,
@@ -174,8 +178,6 @@ nh_outcome nh_lead_check_cluster(nh_lead *lead, size_t index, nh_rank_set *culpr
                            .context = &k};
     nh_lead_tell_all(lead, NH_MSG_START, &index, sizeof(index), NULL, 0);
     run_rounds(lead, &live, &k);
-    if (!k.rounds) /* so that this rank has begun the case before it gets rows */
-        nh_lead_end_trials(lead, false);
     nh_cluster_conclude(&k.cluster, &k.findings);
     nh_lead_narrow_to_gpus(lead, index, &live.order.traffic, live.end_s, &k.findings.faults);
     nh_survey_judge(k.ranks, &k.cluster, &k.findings);
