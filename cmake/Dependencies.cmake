@@ -15,6 +15,7 @@ function(nh_import target header library remedy)
 endfunction()
 
 nh_import(nh_csv csv.h csv "Install libcsv-dev")
+nh_import(nh_zlib zlib.h z "Install zlib1g-dev")
 nh_import(nh_yajl yajl/yajl_gen.h yajl "Install libyajl-dev")
 find_path(FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
 if(NOT FAST_FLOAT_INCLUDE_DIR)

@@ -8,6 +8,7 @@ endfunction()
 
 # Free of CUDA, NCCL and MPI.
 nh_module(nh_base base)
+target_link_libraries(nh_base PUBLIC nh_zlib)
 target_sources(nh_base PRIVATE base/parse_real.cpp)
 target_include_directories(nh_base SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
 target_compile_options(nh_base PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O2;-fno-exceptions;-fno-threadsafe-statics>")

@@ -24,7 +24,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 # Only what the offline commands need is a dependency, so the package installs on a laptop.
 execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE libc)
 string(REGEX MATCH "[0-9]+\\.[0-9]+" libc "${libc}")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), libcsv3, libyajl2")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), libcsv3, libyajl2, zlib1g")
 # `diagnose` uses addr2line if it is there.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS binutils)
 if(MPI_C_LIBRARIES MATCHES "^/usr/lib/[^;]*openmpi")

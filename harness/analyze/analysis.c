@@ -102,6 +102,7 @@ bool nh_analyze(const char *path, nh_analysis *analysis, nh_error *error)
     }
     if (nh_find_faults(analysis) && !analysis->exit_code)
         analysis->exit_code = NH_EXIT_FAILED;
+    nh_find_cliffs(analysis);
     nh_find_stragglers(analysis);
     return true;
 }

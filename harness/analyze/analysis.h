@@ -128,6 +128,8 @@ static inline const char *nh_analysis_noun(const nh_analysis *analysis)
 /* Wrong data, inconsistency and cuts, at any size and in either placement. Says if there are any.
  */
 bool nh_find_faults(nh_analysis *analysis);
+/* Sizes at which the bandwidth is far below that of the size before. */
+void nh_find_cliffs(nh_analysis *analysis);
 /* Who is late, slow or spiky, at the chosen sizes and placement. */
 void nh_find_stragglers(nh_analysis *analysis);
 

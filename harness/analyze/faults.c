@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <string.h>
 
 static void report_wrong_data(nh_sentence *w, int placement)
 {
@@ -39,6 +40,64 @@ static bool report_floor(nh_analysis *analysis, nh_sentence *w)
     return true;
 }
 
+/* One launch of one rank is a fair test of one GPU. Several at once were meant to be one job. */
+static bool report_lone_launches(nh_analysis *analysis)
+{
+    NH_AUTO(nh_strings) hosts = {0};
+    int launches = 0;
+    bool mixed = false;
+    for (size_t i = 0; i < analysis->table_count; i++) {
+        const nh_launch_info *source = nh_launch_analysed(analysis, i);
+        if (source->rank_count > 1)
+            return false;
+        launches += source->lone_launches;
+        mixed |= source->lone_launches > 1;
+        for (size_t d = 0; d < source->device_count; d++) {
+            const nh_device *device = &source->devices[d];
+            if (!nh_strings_has(&hosts, device->host))
+                nh_strings_add(&hosts, device->host);
+        }
+    }
+    if (launches < 2 || (!mixed && hosts.count < 2))
+        return false;
+    nh_fault *fault = nh_faults_add(&analysis->faults, "job", "launch");
+    fault->action = "build nccl-tests with MPI=1, and start it with that MPI's mpirun or with "
+                    "srun --mpi=pmix";
+    nh_text_printf(&fault->evidence,
+                   "Nothing was communicated: each of %d processes ran alone, as rank 0 of a job "
+                   "of one rank.",
+                   launches);
+    nh_strings_add(&analysis->findings, fault->evidence.data);
+    return true;
+}
+
+/* The process that reported the failure first, which may only have suffered from another's. */
+static void report_failure(nh_sentence *w, nh_fault *fault)
+{
+    const nh_launch_info *source = w->source;
+    nh_text_add(&w->line, "The program reported a failure");
+    if (*source->failed_host) {
+        nh_text_printf(&w->line, " on %s", source->failed_host);
+        nh_strings_add(&fault->hosts, source->failed_host);
+        fault->action = "run `nccl-harness diagnose` on this output; the host that reports a "
+                        "failure may be a victim of another";
+    }
+    for (const nh_device *d = source->devices; d < source->devices + source->device_count; d++)
+        if (source->failed_pid && d->pid == source->failed_pid &&
+            strcmp(d->host, source->failed_host) == 0 && d->rank < NH_MAX_RANKS)
+            nh_rank_set_add(&fault->ranks, (int)d->rank);
+    if (source->failed_pid)
+        nh_text_printf(&w->line, ", pid %lld", (long long)source->failed_pid);
+    if (fault->ranks.count) {
+        nh_text_add(&w->line, ", ");
+        nh_text_add_ranks(&w->line, &fault->ranks);
+    }
+    nh_sentence_end(w, ": %s", source->failure.data);
+    nh_text_add(&fault->evidence, w->analysis->findings.items[w->analysis->findings.count - 1]);
+    if (source->note.length)
+        nh_text_printf(&fault->evidence, "; NCCL's last warning: %s", source->note.data);
+}
+
 /* A sound input says so, and says what it could not check. */
 static void report_soundness(nh_analysis *analysis)
 {
@@ -59,9 +118,17 @@ static void report_soundness(nh_analysis *analysis)
                           rows - checked, rows);
 }
 
+/* Of some findings. A table does not tell where wrong data came from. */
+static void add_faults(nh_analysis *analysis, size_t first, size_t end, const char *cause)
+{
+    for (size_t line = first; !analysis->run_directory && line < end; line++)
+        nh_text_add(&nh_faults_add(&analysis->faults, "unknown", cause)->evidence,
+                    analysis->findings.items[line]);
+}
+
 bool nh_find_faults(nh_analysis *analysis)
 {
-    bool found = false;
+    bool found = report_lone_launches(analysis);
     for (size_t i = 0; i < analysis->table_count; i++) {
         nh_sentence w = nh_sentence_about(analysis, i);
         size_t before = analysis->findings.count;
@@ -76,21 +143,21 @@ bool nh_find_faults(nh_analysis *analysis)
                                 w.source->inconsistent[placement], w.source->checked[placement],
                                 placement ? "in-place" : "out-of-place");
         }
-        if (w.source->failure.length)
-            nh_sentence_end(&w, "The program reported a failure: %s", w.source->failure.data);
+        add_faults(analysis, before, wrong_end, "wrong-data");
+        add_faults(analysis, wrong_end, analysis->findings.count, "incomplete");
+        if (w.source->failure.length) {
+            NH_AUTO(nh_fault) unlisted = {0};
+            report_failure(&w, analysis->run_directory
+                                   ? &unlisted
+                                   : nh_faults_add(&analysis->faults, "unknown", "error"));
+        }
+        size_t cut = analysis->findings.count;
         if (w.source->cut.length)
             nh_sentence_end(&w, "Cut short, with %zu complete rows: %s.", w.table->row_count,
                             w.source->cut.data);
+        if (!w.source->failure.length)
+            add_faults(analysis, cut, analysis->findings.count, "incomplete");
         found |= analysis->findings.count > before;
-        /* A table does not tell where wrong data came from, nor who failed first. */
-        for (size_t line = before; !analysis->run_directory && line < analysis->findings.count;
-             line++) {
-            const char *finding = analysis->findings.items[line];
-            const char *cause = line < wrong_end           ? "wrong-data"
-                                : w.source->failure.length ? "error"
-                                                           : "incomplete";
-            nh_text_add(&nh_faults_add(&analysis->faults, "unknown", cause)->evidence, finding);
-        }
         found |= report_floor(analysis, &w);
         if (w.source->note.length)
             nh_sentence_end(&w, "NCCL's last message: %s", w.source->note.data);

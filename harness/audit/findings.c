@@ -41,6 +41,17 @@ static void find_sockets(nh_log_findings *findings, const nh_nccl_log *log)
     }
 }
 
+/* Where only some channels lack it, that is a difference between processes. */
+static void find_no_gpu_direct(nh_log_findings *findings, const nh_nccl_log *log)
+{
+    const nh_log_fact *off = nh_nccl_log_find(log, NH_LOG_GPU_DIRECT, "off");
+    if (off && !nh_nccl_log_find(log, NH_LOG_GPU_DIRECT, "on") && spans_hosts(log) &&
+        !nh_nccl_log_find(log, NH_LOG_CHANNEL_NETWORK, "Socket"))
+        nh_text_add(add(findings, "no-gpudirect", off),
+                    "no channel uses GPUDirect RDMA, so data goes through host memory. Load "
+                    "nvidia-peermem or enable DMA-BUF; --expect-gpudirect fails on this");
+}
+
 static void find_failures(nh_log_findings *findings, const nh_nccl_log *log)
 {
     static const struct {
@@ -139,6 +150,7 @@ static void find_unfinished(nh_log_findings *findings, const nh_nccl_log *log)
 void nh_log_findings_collect(nh_log_findings *findings, const nh_nccl_log *log)
 {
     find_sockets(findings, log);
+    find_no_gpu_direct(findings, log);
     find_failures(findings, log);
     find_unused_plugin(findings, log);
     find_change_of_network(findings, log);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -90,6 +91,47 @@ bool nh_read_text_file(const char *path, size_t limit_bytes, nh_text *content, n
         return false;
     return content->length <= limit_bytes ||
            nh_error_set(error, "%s is larger than the limit of %zu bytes", path, limit_bytes);
+}
+
+bool nh_is_directory(const char *path)
+{
+    struct stat info;
+    return strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool nh_directory_has(const char *directory, const char *name)
+{
+    NH_AUTO_FREE char *path = nh_path_join(directory, name);
+    return access(path, F_OK) == 0;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+void nh_files_below(const char *path, bool (*is_leaf)(const char *folder), nh_strings *files,
+                    nh_strings *problems)
+{
+    FTS *walk = nh_is_directory(path)
+                    ? fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name)
+                    : NULL;
+    if (!walk) {
+        nh_strings_add(files, path);
+        return;
+    }
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        bool hidden = entry->fts_level && *entry->fts_name == '.';
+        bool leaf = !hidden && entry->fts_info == FTS_D && is_leaf && is_leaf(entry->fts_path);
+        if (hidden || leaf)
+            fts_set(walk, entry, FTS_SKIP);
+        if (leaf || (!hidden && entry->fts_info == FTS_F))
+            nh_strings_add(files, entry->fts_path);
+        else if (!hidden && entry->fts_errno)
+            nh_strings_printf(problems, "cannot read %s: %s", entry->fts_path,
+                              strerror(entry->fts_errno));
+    }
+    fts_close(walk);
 }
 
 bool nh_same_file(const char *a, const char *b)

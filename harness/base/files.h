@@ -14,6 +14,13 @@ bool nh_replace_file(const char *directory, const char *name, const nh_text *con
                      nh_error *error);
 /* Reads the whole of a text file, decoded as base/input.h says. */
 bool nh_read_text_file(const char *path, size_t limit_bytes, nh_text *content, nh_error *error);
+bool nh_is_directory(const char *path);
+bool nh_directory_has(const char *directory, const char *name);
+/* Adds the files in a folder and below it, as people number them, without hidden ones. A folder
+ * for which `is_leaf` (may be NULL) holds is added and not entered. What cannot be read goes to
+ * `problems`. A `path` that is no folder is added as it is. */
+void nh_files_below(const char *path, bool (*is_leaf)(const char *folder), nh_strings *files,
+                    nh_strings *problems);
 bool nh_same_file(const char *a, const char *b);
 
 #endif

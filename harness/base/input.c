@@ -9,12 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 enum { BLOCK_BYTES = 1 << 16, SIGNATURE_BYTES = 4 };
 
 struct nh_input {
     char *name;
-    int fd;
+    gzFile file; /* zlib passes through what is not compressed */
     bool ended;
     bool failed;
     nh_error failure;
@@ -35,14 +36,16 @@ static void fail(nh_input *input, const char *cause)
 
 static void read_raw(nh_input *input)
 {
-    ssize_t size;
-    do
-        size = read(input->fd, input->raw + input->raw_length, BLOCK_BYTES - input->raw_length);
-    while (size < 0 && errno == EINTR);
-    if (size < 0)
-        fail(input, strerror(errno));
-    else
+    int size = gzread(input->file, input->raw + input->raw_length,
+                      (unsigned)(BLOCK_BYTES - input->raw_length));
+    int cause = errno;
+    int code = Z_OK;
+    if (size > 0)
         input->raw_length += (size_t)size;
+    else
+        gzerror(input->file, &code);
+    if (code != Z_OK)
+        fail(input, code == Z_ERRNO ? strerror(cause) : "its gzip data is damaged or cut short");
     input->ended = size <= 0;
 }
 
@@ -102,8 +105,6 @@ static void recognise_encoding(nh_input *input)
         start_converting(input, "UTF-16LE");
     else if (skip_mark(input, "\xfe\xff") || (!b[0] && b[1] && !b[2] && b[3]))
         start_converting(input, "UTF-16BE");
-    else if (skip_mark(input, "\x1f\x8b"))
-        fail(input, "it is compressed with gzip; unpack it first");
 }
 
 nh_input *nh_input_open(const char *path, nh_error *error)
@@ -111,9 +112,9 @@ nh_input *nh_input_open(const char *path, nh_error *error)
     bool standard = strcmp(path, "-") == 0;
     nh_input *input = nh_calloc(1, sizeof(*input));
     input->name = nh_strdup(standard ? "standard input" : path);
-    input->fd =
-        standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (input->fd < 0)
+    int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    input->file = fd < 0 ? NULL : gzdopen(fd, "rb");
+    if (!input->file)
         fail(input, strerror(errno));
     else
         recognise_encoding(input);
@@ -175,10 +176,11 @@ static size_t buffer_line(nh_input *input)
 bool nh_input_line(nh_input *input, nh_line *line)
 {
     const char *next;
-    while (nh_input_peek(input, 1, &next) && !*next)
+    size_t nuls = 0;
+    for (; nuls <= NH_MAX_LINE_BYTES && nh_input_peek(input, 1, &next) && !*next; nuls++)
         input->taken++;
     size_t length = buffer_line(input);
-    if (length > NH_MAX_LINE_BYTES) {
+    if (length > NH_MAX_LINE_BYTES || nuls > NH_MAX_LINE_BYTES) {
         nh_error_set(&input->failure,
                      "%s:%" PRId64 ": the line is longer than the limit of %zu MiB", input->name,
                      input->lines_ended + 1, NH_MAX_LINE_BYTES >> 20);
@@ -230,8 +232,8 @@ bool nh_input_close(nh_input *input, nh_error *error)
         *error = input->failure;
     if (input->utf16)
         iconv_close(input->converter);
-    if (input->fd >= 0)
-        close(input->fd);
+    if (input->file)
+        gzclose(input->file);
     nh_text_free(&input->decoded);
     free(input->name);
     free(input);

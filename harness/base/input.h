@@ -1,5 +1,5 @@
-/* Streaming text input from a file or standard input. It comes out as UTF-8: a byte-order mark is
- * dropped and UTF-16 is converted. Peeks, chunks and lines may be mixed. */
+/* Streaming text input from a file or standard input. It comes out as UTF-8: gzip is unpacked, a
+ * byte-order mark is dropped and UTF-16 is converted. Peeks, chunks and lines may be mixed. */
 #ifndef NH_BASE_INPUT_H
 #define NH_BASE_INPUT_H
 

@@ -21,17 +21,6 @@ typedef struct {
     nh_error *error;
 } loader;
 
-static bool exists(const char *directory, const char *name)
-{
-    NH_AUTO_FREE char *path = nh_path_join(directory, name);
-    return stat(path, &(struct stat){0}) == 0;
-}
-
-static bool is_run_directory(const char *path)
-{
-    return exists(path, NH_MANIFEST_FILE) || exists(path, "raw/");
-}
-
 static const nh_run *find_run(const nh_run_set *set, const char *path)
 {
     for (size_t i = 0; set && i < set->run_count; i++)
@@ -117,7 +106,7 @@ static bool load_one(loader *l, const char *path)
         return !is_another_variant(known, l->variant) ||
                nh_error_set(l->error, "one side names two variants of %s; compare them one by one",
                             path);
-    if (exists(path, "."))
+    if (nh_is_directory(path))
         return load_run(l, path);
     if (l->variant)
         return nh_error_set(l->error, "%s is a file, and only a run directory has variants", path);
@@ -152,7 +141,7 @@ static bool list_folder(const loader *l, const char *folder, nh_strings *runs, n
             !is_latest(l->latest, path, l->variant)) {
             if (S_ISREG(info.st_mode))
                 nh_strings_add(files, path);
-            else if (is_run_directory(path))
+            else if (nh_is_run_directory(path))
                 add_dated(runs, path);
         }
     }
@@ -228,8 +217,8 @@ static bool load_operand(loader *l, const char *operand)
     bool ok = stat(path, &info) == 0 ||
               nh_error_set(l->error, "cannot read %s: %s", operand, strerror(errno));
     if (ok)
-        ok = S_ISDIR(info.st_mode) && !is_run_directory(path) ? load_folder(l, path)
-                                                              : load_one(l, path);
+        ok = S_ISDIR(info.st_mode) && !nh_is_run_directory(path) ? load_folder(l, path)
+                                                                 : load_one(l, path);
     l->variant = NULL;
     return ok;
 }

@@ -4,6 +4,7 @@
 #define NH_FORMATS_NCCL_LOG_H
 
 #include "base/rank_set.h"
+#include "formats/log_line.h"
 
 /* Further values of a kind are only counted, in `dropped`. */
 #define NH_LOG_MAX_VALUES 512
@@ -108,6 +109,28 @@ typedef struct {
 /* Adds a file's evidence; "-" is standard input. To follow a growing file, read it into a fresh
  * log each time. A file without a line of NCCL's is no error. */
 bool nh_nccl_log_read(nh_nccl_log *log, const char *path, nh_error *error);
+
+/* One whole message of NCCL's, or a line of anyone else's. */
+typedef struct {
+    const char *file; /* lasts as long as the log */
+    const nh_log_line *line;
+    const char *text;     /* without its labels and NCCL's prefix */
+    const char *source;   /* of a warning: "[0] init.cc:120 NCCL WARN ..."; else NULL */
+    nh_log_labels labels; /* the host is that of NCCL's prefix, where there is one */
+    int pid;              /* or 0 */
+    int gpu;              /* or -1 */
+    bool from_nccl;
+} nh_log_message;
+
+typedef struct {
+    void (*see)(void *context, const nh_log_message *message);
+    void *context;
+} nh_log_watcher;
+
+/* Reads an open file likewise, and shows its messages to `watcher`, which may be NULL. */
+void nh_nccl_log_watch(nh_nccl_log *log, nh_input *input, const nh_log_watcher *watcher);
+/* "FILE:LINE: TEXT", cleaned and cut for printing, for the caller to free. */
+char *nh_log_message_quote(const nh_log_message *message);
 void nh_nccl_log_free(nh_nccl_log *log);
 
 /* The fact with this value, or the kind's first if `value` is NULL; NULL if there is none. */

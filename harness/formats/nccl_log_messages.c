@@ -111,9 +111,12 @@ static bool read_ib_devices(const nh_log_record *record)
         note_count(record, NH_LOG_IB_DEVICES, 0);
     else if (list && strstr(list, "OOB ")) {
         int count = 0;
+        bool in_order = !record->torn; /* else two lines ran into each other */
         for (const char *at = list; (at = strchr(at, '[')); at++)
-            count += at[1] >= '0' && at[1] <= '9';
-        note_count(record, NH_LOG_IB_DEVICES, count);
+            if (at[1] >= '0' && at[1] <= '9')
+                in_order &= strtol(at + 1, NULL, 10) == count++;
+        if (in_order)
+            note_count(record, NH_LOG_IB_DEVICES, count);
     }
     return list != NULL;
 }

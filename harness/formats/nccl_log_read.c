@@ -6,8 +6,9 @@
 #include "formats/nccl_log_processes.h"
 #include "formats/nccl_log_record.h"
 
-#include "base/input.h"
+#include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ enum { MARKER_BYTES = sizeof("NCCL INFO ") - 1, MAX_HOST_BYTES = 255, MAX_SOURCE
 typedef struct {
     nh_log_roster roster;
     nh_text message;
+    const nh_log_watcher *watcher;
     bool heard;
 } reader;
 
@@ -59,11 +61,21 @@ static void read_prefix(reader *r, const char *floor, const char *marker, nh_log
     record->source = marker[strlen("NCCL ")] != 'I' ? (device ? device : near) : NULL;
     const char *tid = device && device > floor ? number_before(floor, device - 1) : NULL;
     const char *pid = tid ? number_before(floor, tid) : NULL;
-    if (!pid)
+    record->device = device && is_digit(device[1]) ? (int)strtol(device + 1, NULL, 10) : -1;
+    record->host_length = 0;
+    if (record->device < 0 || device == floor || device[-1] != ' ')
         return;
-    const char *host = pid;
-    while (host > floor && pid - host < MAX_HOST_BYTES && is_in_host_name(host[-1]))
+    const char *host_end = pid ? pid : device - 1;
+    const char *host = host_end;
+    while (host > floor && host_end - host < MAX_HOST_BYTES && is_in_host_name(host[-1]))
         host--;
+    if (!pid) {
+        /* Some builds print no pid and tid. What is left of a torn prefix is a number. */
+        bool whole = !is_digit(*host) && (host == floor || host[-1] == ' ');
+        record->start = whole ? host : marker;
+        record->host_length = whole ? (size_t)(host_end - host) : 0;
+        return;
+    }
     record->process =
         nh_log_roster_count(&r->roster, host, (size_t)(pid - host), (int)strtol(pid + 1, NULL, 10));
     if (record->process >= 0)
@@ -74,16 +86,36 @@ static const char *copy_message(reader *r, const char *text, const char *end)
 {
     nh_text_clear(&r->message);
     nh_text_append(&r->message, text, (size_t)(end - text));
-    /* Ray adds this to a line that it shows once for many processes. */
-    char *repeats = strstr(r->message.data, " [repeated ");
-    if (repeats)
-        *repeats = '\0';
     return nh_trim(r->message.data);
 }
 
-static void read_line(reader *r, nh_line *line)
+/* `record` is NULL for a line that is not NCCL's. */
+static void tell_watcher(const reader *r, const nh_log_line *line, const nh_log_record *record)
 {
-    nh_line_make_plain(line);
+    if (!r->watcher || (record && record->torn))
+        return;
+    const nh_nccl_log *log = r->roster.log;
+    nh_log_message message = {.file = log->files.items[log->files.count - 1],
+                              .line = line,
+                              .text = record ? record->message : line->text,
+                              .source = record ? record->source : NULL,
+                              .labels = line->labels,
+                              .gpu = record ? record->device : -1,
+                              .from_nccl = record};
+    const nh_log_process *process = record ? nh_log_process_of(record) : NULL;
+    if (process) {
+        message.pid = process->pid;
+        NH_COPY_TEXT(message.labels.host, process->host);
+    } else if (record && record->host_length) {
+        snprintf(message.labels.host, sizeof(message.labels.host), "%.*s",
+                 (int)NH_MIN(record->host_length, sizeof(message.labels.host) - 1), record->start);
+    }
+    r->watcher->see(r->watcher->context, &message);
+}
+
+static void read_line(reader *r, const nh_log_line *labelled)
+{
+    const nh_line *line = &labelled->whole;
     nh_log_record record = {.log = r->roster.log,
                             .line_number = line->number,
                             .line = line->text,
@@ -94,6 +126,7 @@ static void read_line(reader *r, nh_line *line)
     const char *marker = find_marker(line->text);
     if (!marker) {
         r->heard = nh_log_read_fragment(&record) || r->heard || strstr(line->text, " NCCL DIAG ");
+        tell_watcher(r, labelled, NULL);
         return;
     }
     r->heard = true;
@@ -111,9 +144,10 @@ static void read_line(reader *r, nh_line *line)
         if (marker)
             read_prefix(r, text, marker, &next);
         /* A blank between the two is a line end that was lost in copying. */
-        record.torn = marker && (next.process < 0 || next.start[-1] != ' ');
+        record.torn = marker && ((next.process < 0 && !next.host_length) || next.start[-1] != ' ');
         record.message = copy_message(r, text, marker ? next.start : line->text + line->length);
         nh_log_read_message(&record);
+        tell_watcher(r, labelled, &record);
         record = next;
     }
 }
@@ -127,15 +161,12 @@ static int64_t count_network_lines(const nh_nccl_log *log)
     return lines;
 }
 
-bool nh_nccl_log_read(nh_nccl_log *log, const char *path, nh_error *error)
+void nh_nccl_log_watch(nh_nccl_log *log, nh_input *input, const nh_log_watcher *watcher)
 {
-    nh_input *input = nh_input_open(path, error);
-    if (!input)
-        return false;
     nh_strings_add(&log->files, nh_input_name(input));
-    reader r = {.roster = {.log = log, .first = log->process_count}};
+    reader r = {.roster = {.log = log, .first = log->process_count}, .watcher = watcher};
     int64_t network_lines = count_network_lines(log);
-    for (nh_line line; nh_input_line(input, &line);)
+    for (nh_log_line line; nh_log_line_next(input, &line);)
         read_line(&r, &line);
     if (!r.heard)
         nh_strings_add(&log->silent_files, nh_input_name(input));
@@ -143,5 +174,12 @@ bool nh_nccl_log_read(nh_nccl_log *log, const char *path, nh_error *error)
         nh_strings_add(&log->networkless_files, nh_input_name(input));
     nh_log_roster_finish(&r.roster);
     nh_text_free(&r.message);
-    return nh_input_close(input, error);
+}
+
+bool nh_nccl_log_read(nh_nccl_log *log, const char *path, nh_error *error)
+{
+    nh_input *input = nh_input_open(path, error);
+    if (input)
+        nh_nccl_log_watch(log, input, NULL);
+    return input && nh_input_close(input, error);
 }

@@ -18,6 +18,15 @@ static char *quote(const char *text)
     return clean.data;
 }
 
+char *nh_log_message_quote(const nh_log_message *message)
+{
+    NH_AUTO_FREE char *text = quote(message->line->text);
+    nh_text place = {0};
+    nh_text_add_clean(&place, message->file);
+    nh_text_printf(&place, ":%lld: %s", (long long)message->line->whole.number, text);
+    return place.data;
+}
+
 static nh_log_proof proof_of(const nh_log_record *record)
 {
     const nh_strings *files = &record->log->files;
@@ -27,14 +36,19 @@ static nh_log_proof proof_of(const nh_log_record *record)
                           .text = quote(far_in ? record->start : record->line)};
 }
 
-/* Warnings repeat with other ranks, addresses and counts, so words with digits do not count. */
+/* Warnings repeat with other ranks, addresses and counts, so words with digits do not count. A
+ * name with its code, such as "error(10)", does, and so does a completion's status. */
 static uint64_t hash_without_numbers(const char *text)
 {
     uint64_t hash = NH_HASH_START;
+    bool after_error = false;
     while (*text) {
         size_t word = strcspn(text, " ");
-        if (strcspn(text, "0123456789 ") == word)
+        size_t letters = strcspn(text, "0123456789 ");
+        if (letters == word || (letters > 1 && text[letters - 1] == '(') ||
+            nh_log_after(text, "status=") || after_error)
             hash = nh_hash(hash, text, word);
+        after_error = nh_log_after(text, "error ");
         text += word + (text[word] != '\0');
     }
     return hash;

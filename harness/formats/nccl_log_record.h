@@ -15,6 +15,8 @@ typedef struct {
     const char *start;  /* of this record, in the line */
     const char *source; /* of a warning, in the line: "init.cc:120 NCCL WARN ..."; else NULL */
     const char *message;
+    size_t host_length; /* at `start`, of a prefix that names a host and no process */
+    int device;
     int process;   /* or -1 */
     bool fragment; /* it has no prefix of NCCL's */
     bool torn;     /* another process's output broke it off */

@@ -2,21 +2,32 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/rank_set.h"
-#include "formats/launcher_prefix.h"
+#include "formats/log_line.h"
 #include "formats/nccl_tests_cells.h"
 #include "formats/nccl_tests_noise.h"
 #include "formats/nccl_tests_table.h"
+#include "nccl/collectives.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define MAX_ROW_BYTES 4096
+#define MOST_INFERRED_RANKS 1024
 
 /* The parts of a table, in order. Any may be missing, and one out of order begins the next table.
  */
 typedef enum { NOTHING, VERSION, PROGRAM, SETTINGS, DEVICES, ROWS, FOOTER } stage;
+
+/* The lines of a process or host that printed a table while another's was open. */
+typedef struct {
+    nh_log_labels labels;
+    nh_strings lines;
+    int64_t *numbers;
+} waiting_lines;
 
 typedef struct {
     const nh_series_watcher *watcher;
@@ -32,7 +43,13 @@ typedef struct {
     nh_text early_failure; /* from before the first table */
     bool headerless;       /* the table has rows that no header explains */
     int64_t line;
-    nh_text row; /* the pieces so far */
+    nh_log_labels owner; /* of the open table */
+    waiting_lines *waiting;
+    size_t waiting_count;
+    char warning[NH_LOG_HOST_BYTES + 256]; /* NCCL's last */
+    int64_t highest_rank;
+    int first_ranks; /* the table's devices that are rank 0 */
+    nh_text row;     /* the pieces so far */
     int64_t row_line;
     bool row_torn; /* the last piece was broken off, maybe within a cell */
 } reader;
@@ -58,6 +75,31 @@ static void drop_row(reader *r, const char *cause)
     nh_text_clear(&r->row);
 }
 
+/* People cut Rank lines out of what they paste, the last ones too. Where the collective is known,
+ * the largest row's two bandwidths then tell whether there were more. */
+static void count_ranks(reader *r)
+{
+    nh_launch_info *t = r->table;
+    t->rank_count = t->device_count ? r->highest_rank + 1 : 0;
+    t->lone_launches = t->rank_count == 1 ? r->first_ranks : 0;
+    const nh_collective *collective = t->collective ? nh_collective_named(t->collective) : NULL;
+    const nh_figures *best = NULL;
+    for (size_t i = t->first_series; i < t->first_series + t->series_count; i++)
+        if (!best || r->run->series[i].figures.algbw_GBs > best->algbw_GBs)
+            best = &r->run->series[i].figures;
+    if (!collective || !best || !(best->busbw_GBs > 0) || r->first_ranks > 1)
+        return;
+    int64_t fitting = 0;
+    int fits = 0;
+    for (int64_t n = NH_MAX(t->rank_count, 2); n <= MOST_INFERRED_RANKS && fits < 2; n++) {
+        double factor = nh_on_bus(collective, 1, n);
+        if (fabs(best->algbw_GBs * factor - best->busbw_GBs) <=
+            0.0051 * (1 + factor)) /* rounding */
+            fitting = fits++ ? fitting : n;
+    }
+    t->rank_count = fits == 1 ? fitting : t->rank_count;
+}
+
 static void end_table(reader *r)
 {
     if (!r->table)
@@ -65,7 +107,7 @@ static void end_table(reader *r)
     drop_row(r, "the row is incomplete");
     if (r->stage != FOOTER)
         nh_tests_explain(&r->table->cut, "the table has no footer (Out of bounds values)");
-    r->table->rank_count = (int64_t)r->table->device_count;
+    count_ranks(r);
     nh_tests_finish_table(r->run, r->mode);
 }
 
@@ -76,6 +118,8 @@ static void reach(reader *r, stage next)
         r->table = nh_run_add_launch(r->run);
         r->mode = (nh_tests_mode){0};
         r->headerless = false;
+        r->highest_rank = r->first_ranks = 0;
+        *r->warning = '\0';
         r->table->failure = r->early_failure;
         r->early_failure = (nh_text){0};
     }
@@ -100,8 +144,13 @@ static void take_device(reader *r, const char *text)
         return;
     if (r->stage != DEVICES)
         reach(r, DEVICES);
-    r->too_many_ranks |= r->table->device_count == NH_MAX_RANKS;
+    int64_t rank = strtoll(after(text, "Rank "), NULL, 10);
+    r->too_many_ranks |= r->table->device_count == NH_MAX_RANKS || rank >= NH_MAX_RANKS;
+    r->highest_rank = NH_MAX(r->highest_rank, NH_MIN(rank, NH_MAX_RANKS));
+    r->first_ranks += rank == 0;
     nh_device *device = NH_APPEND(r->table->devices, r->table->device_count);
+    device->rank = rank;
+    device->pid = number_after(text, " Pid ");
     host = after(host, " on ");
     NH_TESTS_COPY(device->host, host, strcspn(host, " "));
     if (gpu)
@@ -194,22 +243,45 @@ static bool tells_of_bad_end(const char *text)
     return slurm && strstr(slurm, ": task");
 }
 
+/* "node1: Test NCCL failure ...", and then " .. node1 pid 1002: Test failure ..." */
+static void take_failing_process(reader *r, const char *text, const char *test, const char *host)
+{
+    nh_launch_info *t = r->table;
+    const char *pid = memmem(text, (size_t)(test - text), " pid ", strlen(" pid "));
+    const char *end = pid ? pid : test;
+    const char *start = end;
+    while (start > text && start[-1] != ' ')
+        start--;
+    char name[sizeof(t->failed_host)];
+    NH_TESTS_COPY(name, start < end ? start : host,
+                  start < end ? (size_t)(end - start) : strlen(host));
+    if (!*t->failed_host)
+        NH_COPY_TEXT(t->failed_host, name);
+    if (pid && !t->failed_pid && strcmp(name, t->failed_host) == 0)
+        t->failed_pid = number_after(pid, " pid ");
+}
+
 /* What NCCL, the program and its launcher say outside the table, on any rank. */
-static void take_message(reader *r, const char *text)
+static void take_message(reader *r, const char *text, const char *host)
 {
     const char *version = strstr(text, "CCL version");
     if (version && r->table && r->stage != FOOTER && !*r->table->nccl_version) {
         version = after(version, "CCL version");
         NH_TESTS_COPY(r->table->nccl_version, version, strspn(version, "0123456789."));
     }
-    const char *failure = strstr(text, ": Test ");
-    failure = failure && (strstr(failure, " failure ") || strstr(failure, " timeout "))
-                  ? failure + 2
-              : tells_of_bad_end(text) ? text + strspn(text, " \t")
-                                       : NULL;
-    if (failure)
-        nh_tests_explain(r->table ? &r->table->failure : &r->early_failure,
-                         "line %" PRId64 ": %.200s", r->line, failure);
+    const char *warning = strstr(text, "NCCL WARN ");
+    if (warning)
+        NH_COPY_TEXT(r->warning, text);
+    const char *test = after(text, "Test ") ? text : strstr(text, ": Test ");
+    bool failed = test && (strstr(test, " failure ") || strstr(test, " timeout "));
+    if (failed && r->table)
+        take_failing_process(r, text, test, host);
+    if (!failed && !tells_of_bad_end(text))
+        return;
+    nh_tests_explain(r->table ? &r->table->failure : &r->early_failure, "line %" PRId64 ": %.200s",
+                     r->line, failed ? test + strspn(test, ": ") : text + strspn(text, " \t"));
+    if (r->table && *r->warning)
+        nh_tests_explain(&r->table->note, "%s", r->warning);
 }
 
 static void add_row(reader *r, const nh_tests_row *row)
@@ -263,9 +335,31 @@ static void take_row_piece(reader *r, const char *text, bool torn, bool terminat
         drop_row(r, "the row is incomplete");
 }
 
-static void take_piece(reader *r, char *text, int rank, bool torn, bool terminated)
+/* Pasting loses the #, so nccl-tests' own words do as well. */
+static bool is_comment(const char *text)
 {
-    take_message(r, text);
+    static const char *const starts[] = {"Out of bounds values",
+                                         "Avg bus bandwidth",
+                                         "Collective test starting",
+                                         "nThread ",
+                                         "nccl-tests version",
+                                         "nccl-harness version",
+                                         "SIMULATED:",
+                                         "Shared GPU:",
+                                         "Blocking Enabled"};
+    if (!isalpha((unsigned char)*text))
+        return *text == '#';
+    for (size_t i = 0; i < NH_COUNT(starts); i++)
+        if (after(text, starts[i]))
+            return true;
+    return after(text, "Rank ") && strstr(text, " Pid ");
+}
+
+static void take_piece(reader *r, char *text, const nh_log_labels *labels, bool torn,
+                       bool terminated)
+{
+    int rank = labels->rank;
+    take_message(r, text, labels->host);
     torn |= nh_tests_cut_noise(&r->noise, r->table, text);
     char *start = text + strspn(text, " \t\"");
     if (nh_tests_parse_header(start, r->in_place_only, &r->layout)) {
@@ -273,8 +367,7 @@ static void take_piece(reader *r, char *text, int rank, bool torn, bool terminat
         r->mode.cpu_time = r->layout.cpu_time;
         r->printing_rank = rank;
         r->in_place_only = false;
-    } else if (*start == '#' || after(start, "Out of bounds values") ||
-               after(start, "Avg bus bandwidth")) {
+    } else if (is_comment(start)) {
         take_comment(r, nh_trim(start + strspn(start, "#; \t")));
     } else if (r->stage == ROWS && !r->headerless && (rank < 0 || rank == r->printing_rank)) {
         take_row_piece(r, text, torn, terminated);
@@ -290,41 +383,84 @@ static void take_piece(reader *r, char *text, int rank, bool torn, bool terminat
 /* Open MPI labels whatever a rank has written so far, so a line may hold several labels. */
 static char *next_label(char *text)
 {
-    int rank;
+    nh_log_labels labels;
     char *bracket = strstr(text, "]<std") ? strchr(text, '[') : NULL;
     for (; bracket; bracket = strchr(bracket + 1, '[')) {
-        size_t length = nh_launcher_prefix(bracket, &rank);
+        size_t length = nh_log_labels_read(bracket, &labels);
         if (length > 2 && bracket[length - 2] == '>')
             return bracket;
     }
     return NULL;
 }
 
-static void take_line(reader *r, nh_line *line)
+static void take_line(reader *r, char *text, nh_log_labels labels, bool terminated)
 {
-    r->line = line->number;
-    nh_line_make_plain(line);
-    for (char *text = line->text; text;) {
-        int rank;
-        text += nh_launcher_prefix(text, &rank);
+    while (text) {
         char *next = next_label(text);
         if (next)
             *next = '\0';
-        take_piece(r, text, rank, next != NULL, next || line->terminated);
+        take_piece(r, text, &labels, next != NULL, next || terminated);
         if (next)
             *next = '[';
-        text = next;
+        text = next ? next + nh_log_labels_read(next, &labels) : NULL;
     }
-    if (!line->terminated && r->table)
+    if (!terminated && r->table)
         drop_row(r, "the row is cut short");
+}
+
+static bool same_source(const nh_log_labels *a, const nh_log_labels *b)
+{
+    return a->rank == b->rank && strcmp(a->host, b->host) == 0;
+}
+
+/* Under pdsh, or a launcher that makes every process rank 0, several print tables at once. */
+static bool must_wait(reader *r, const nh_log_line *line)
+{
+    const nh_log_labels *labels = &line->labels;
+    waiting_lines *own = NULL;
+    for (size_t i = 0; i < r->waiting_count && !own; i++)
+        own = same_source(&r->waiting[i].labels, labels) ? &r->waiting[i] : NULL;
+    const char *text = line->text + strspn(line->text, "# \t");
+    bool opens = isalpha((unsigned char)*text) &&
+                 (after(text, "nThread ") || after(text, "Collective test starting") ||
+                  after(text, "nccl-tests version"));
+    if (!own && opens && r->table && r->stage != FOOTER && !same_source(&r->owner, labels)) {
+        own = NH_APPEND(r->waiting, r->waiting_count);
+        own->labels = *labels;
+    }
+    if (own) {
+        size_t count = own->lines.count;
+        *NH_APPEND(own->numbers, count) = line->whole.number;
+        nh_strings_add(&own->lines, line->text);
+    } else if (opens) {
+        r->owner = *labels;
+    }
+    return own != NULL;
+}
+
+static void take_waiting_lines(reader *r)
+{
+    for (waiting_lines *w = r->waiting; w < r->waiting + r->waiting_count; w++) {
+        for (size_t i = 0; i < w->lines.count; i++) {
+            r->line = w->numbers[i];
+            take_line(r, w->lines.items[i], w->labels, true);
+        }
+        nh_strings_free(&w->lines);
+        free(w->numbers);
+    }
+    free(r->waiting);
 }
 
 bool nh_tests_read_text(nh_input *input, const nh_series_watcher *watcher, nh_run *run,
                         nh_error *error)
 {
     reader r = {.watcher = watcher, .run = run};
-    for (nh_line line; !r.too_many_ranks && nh_input_line(input, &line);)
-        take_line(&r, &line);
+    for (nh_log_line line; !r.too_many_ranks && nh_log_line_next(input, &line);) {
+        r.line = line.whole.number;
+        if (!must_wait(&r, &line))
+            take_line(&r, line.text, line.labels, line.whole.terminated);
+    }
+    take_waiting_lines(&r);
     end_table(&r);
     nh_text_free(&r.row);
     nh_text_free(&r.early_failure);

@@ -126,8 +126,8 @@ static bool parse_numbers(reader *r, const nh_csv_record *record, nh_csv_number 
     return true;
 }
 
-/* Whether a last row without its line end is whole. It ends in a name, so that has to close its
- * arguments or have come before. */
+/* Whether a last row without its line end is whole. It ends in a name, which must close its
+ * brackets. One without arguments must not be the start of another, or of one of NCCL's. */
 static bool ends_whole(const reader *r, const nh_csv_record *record)
 {
     const char *name = nh_csv_cell(record, r->name);
@@ -136,10 +136,16 @@ static bool ends_whole(const reader *r, const nh_csv_record *record)
     int depth = 0;
     for (const char *c = name; *c; c++)
         depth += (*c == '(' || *c == '<') - (*c == ')' || *c == '>');
-    bool whole = *name && !depth && name[strlen(name) - 1] == ')';
-    for (size_t i = 0; i < r->count && !whole; i++)
-        whole = strcmp(r->rows[i].name, name) == 0;
-    return whole;
+    size_t length = strlen(name);
+    if (!length || depth || name[length - 1] == ')')
+        return length && !depth;
+    bool begins_another = false;
+    for (size_t i = 0; i < r->count; i++) {
+        if (strcmp(r->rows[i].name, name) == 0)
+            return true;
+        begins_another |= strncmp(r->rows[i].name, name, length) == 0;
+    }
+    return !begins_another && strncmp(name, "nccl", NH_MIN(length, strlen("nccl"))) != 0;
 }
 
 static bool take_row(void *context, const nh_csv_record *record)
@@ -232,7 +238,8 @@ bool nh_nsys_read(const char *path, nh_nsys_export *export, nh_error *error)
     reader r = {.file = {.error = error}};
     r.file.failed = !nh_nsight_scan(
         &r.file, path,
-        (nh_csv_handler){.header = take_header, .row = take_row, .remark = take_remark});
+        (nh_csv_handler){
+            .header = take_header, .row = take_row, .remark = take_remark, .columns = true});
     bool ok = settle_rows(&r, export);
     free(r.rows);
     export->name = r.file.name;

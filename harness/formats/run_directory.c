@@ -189,3 +189,8 @@ void nh_run_data_free(nh_run_data *run)
     nh_run_set_free(&run->baseline);
     nh_table_set_free(&run->stored_tables);
 }
+
+bool nh_is_run_directory(const char *path)
+{
+    return nh_directory_has(path, NH_MANIFEST_FILE) || nh_directory_has(path, "raw/");
+}

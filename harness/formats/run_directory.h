@@ -21,4 +21,6 @@ typedef struct {
 bool nh_run_data_load(const char *directory, nh_run_data *run, nh_error *error);
 void nh_run_data_free(nh_run_data *run);
 
+bool nh_is_run_directory(const char *path);
+
 #endif

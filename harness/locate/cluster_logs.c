@@ -1,10 +1,10 @@
 /* Other people's trials: nccl-tests' output, as loads. */
 #include "locate/cluster.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "formats/nccl_tests.h"
 
-#include <fts.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -130,29 +130,20 @@ static void make_loads(reader *r)
             narrow);
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
-{
-    return strverscmp((*a)->fts_name, (*b)->fts_name);
-}
-
 void nh_cluster_read_logs(const char *directory, nh_cluster *c, nh_strings *warnings)
 {
     reader r = {.c = c, .warnings = warnings};
-    FTS *walk = fts_open((char *[]){(char *)directory, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
-    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+    NH_AUTO(nh_strings) files = {0};
+    nh_files_below(directory, NULL, &files, warnings);
+    for (size_t f = 0; f < files.count; f++) {
         NH_AUTO(nh_run) run = {0};
         nh_error error;
-        if (entry->fts_errno)
-            nh_strings_printf(warnings, "cannot read %s: %s", entry->fts_path,
-                              strerror(entry->fts_errno));
-        else if (entry->fts_info == FTS_F && !nh_tests_read(entry->fts_path, NULL, &run, &error))
+        if (!nh_tests_read(files.items[f], NULL, &run, &error))
             nh_strings_printf(warnings, "left out: %s", error.message);
         else
             for (size_t i = 0; i < run.launch_count; i++)
-                take_launch(&r, &run, &run.launches[i], entry->fts_path);
+                take_launch(&r, &run, &run.launches[i], files.items[f]);
     }
-    if (walk)
-        fts_close(walk);
     make_loads(&r);
     c->recorded = true;
     c->floor_is_for_one_host = !r.most_ranks[1];

@@ -96,6 +96,8 @@ void nh_faults_to_json(const nh_faults *faults, nh_json json)
         add_gpus(json, fault);
         add_groups(json, fault);
         nh_json_ranks(json, "victim_ranks", &fault->victim_ranks);
+        nh_json_strings(json, "victim_hosts", &fault->victim_hosts);
+        nh_json_strings(json, "lines", &fault->lines);
         nh_json_strings(json, "cases", &fault->cases);
         nh_json_bool(json, "confirmed", fault->confirmed);
         nh_json_text(json, "evidence", nh_text_str(&fault->evidence));

@@ -24,6 +24,8 @@ void nh_fault_free(nh_fault *fault)
     nh_strings_free(&fault->devices);
     nh_strings_free(&fault->groups);
     nh_strings_free(&fault->cases);
+    nh_strings_free(&fault->victim_hosts);
+    nh_strings_free(&fault->lines);
     nh_text_free(&fault->evidence);
     free(fault->gpus);
     *fault = (nh_fault){0};
@@ -90,6 +92,8 @@ const char *nh_fault_action(const nh_fault *fault)
         {"sockets", "give NCCL its RDMA libraries and devices, and check NCCL_NET and NCCL_IB_*"},
         {"no-gpudirect", "load nvidia-peermem or enable DMA-BUF, and check NCCL_NET_GDR_LEVEL"},
     };
+    if (fault->action)
+        return fault->action;
     for (size_t i = 0; i < NH_COUNT(remedies); i++)
         if (strcmp(fault->cause, remedies[i][0]) == 0)
             return remedies[i][1];

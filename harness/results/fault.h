@@ -20,6 +20,9 @@ typedef struct {
     nh_strings cases;
     bool confirmed; /* by trials */
     nh_text evidence;
+    nh_strings victim_hosts;
+    nh_strings lines;   /* of logs, that prove it: "FILE:LINE: TEXT" */
+    const char *action; /* or NULL for the usual one of its part and cause */
 } nh_fault;
 
 typedef struct {

@@ -19,6 +19,7 @@ typedef struct {
     nh_device *devices;     /* JSON lists one for each process, and text one for each rank */
     size_t device_count;
     int64_t rank_count;
+    int lone_launches; /* jobs of one rank that the table lists: their output may be mixed */
     bool simulated;
     bool shared_gpu;
 
@@ -36,9 +37,11 @@ typedef struct {
      * differ. */
     size_t checked[NH_PLACEMENTS];
     size_t inconsistent[NH_PLACEMENTS];
-    nh_text cut;     /* why rows may be missing; empty if the table is whole */
-    nh_text failure; /* that the program itself reported, such as wrong data */
-    nh_text note;    /* NCCL's last warning, which a sound run may have too */
+    nh_text cut;           /* why rows may be missing; empty if the table is whole */
+    nh_text failure;       /* that the program itself reported, such as wrong data */
+    char failed_host[128]; /* that reported it first */
+    int64_t failed_pid;
+    nh_text note; /* NCCL's last warning, which a sound run may have too */
 } nh_launch_info;
 
 typedef struct {

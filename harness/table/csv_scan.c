@@ -20,6 +20,9 @@ typedef struct {
     size_t record_lines;
     nh_text cell_text; /* each cell terminated */
     size_t cell_capacity;
+
+    nh_text previous; /* the line before, which a rule makes a header */
+    nh_text rule;     /* of the table in columns that is being read */
 } scanner;
 
 static void report(scanner *s, nh_csv_fault fault, const char *cause)
@@ -189,6 +192,52 @@ static bool is_remark(const scanner *s, const nh_line *line)
     return *text && (!strchr("\"0123456789", *text) || (!first && strchr(text, ' ')));
 }
 
+static bool is_rule(const char *text)
+{
+    return !text[strspn(text, " -")] && strstr(text, "-  -");
+}
+
+/* Cuts a line where the rule's runs of dashes start. The last cell takes the rest. */
+static void take_columns(scanner *s, const char *text, size_t line)
+{
+    const char *start = text;
+    const char *rule = s->rule.data;
+    for (size_t column = 0; rule[column] && *text; column++) {
+        if (rule[column] == ' ' && rule[column + 1] == '-' && memchr(rule, '-', column)) {
+            on_cell((void *)start, (size_t)(text - start), s);
+            start = text;
+        }
+        do
+            text++;
+        while ((*text & 0xc0) == 0x80);
+    }
+    on_cell((void *)start, strlen(start), s);
+    s->record.line = line;
+    s->record.delimiter = '\t';
+    on_record(0, s);
+}
+
+/* Returns whether the line belongs to a table in columns, which a blank line ends. */
+static bool read_columns(scanner *s, const nh_line *line)
+{
+    size_t number = (size_t)line->number;
+    bool had_rule = s->rule.length;
+    if (is_rule(line->text)) {
+        nh_text_clear(&s->rule);
+        nh_text_add(&s->rule, line->text);
+        s->in_table = false;
+        take_columns(s, nh_text_str(&s->previous), number - 1);
+    } else if (!line->text[strspn(line->text, " ")]) {
+        nh_text_clear(&s->rule);
+        s->in_table &= !had_rule;
+    } else if (had_rule && s->in_table) {
+        take_columns(s, line->text, number);
+    }
+    nh_text_clear(&s->previous);
+    nh_text_add(&s->previous, line->text);
+    return had_rule || s->rule.length;
+}
+
 static void take_line(scanner *s, const nh_line *line)
 {
     const nh_csv_handler *handler = s->handler;
@@ -197,6 +246,8 @@ static void take_line(scanner *s, const nh_line *line)
         return; /* it was copied from Markdown */
     s->record.unterminated = !line->terminated;
     s->record.ends_quoted = line->length && line->text[line->length - 1] == '"';
+    if (handler->columns && !s->record_bytes && read_columns(s, line))
+        return;
     if (handler->remark && !s->record_bytes && is_remark(s, line))
         handler->remark(handler->context, line);
     else if (s->in_table && is_plain(s, line))
@@ -232,6 +283,8 @@ static void finish(scanner *s)
     csv_free(&s->parser);
     free(s->record.cells);
     nh_text_free(&s->cell_text);
+    nh_text_free(&s->previous);
+    nh_text_free(&s->rule);
 }
 
 /* The place of the first `c`, or `size`. */

@@ -34,6 +34,8 @@ typedef struct {
     void (*remark)(void *context, const nh_line *line);
     size_t max_lines_above_header; /* 0 for any number */
     void *context;
+    bool columns; /* a table may also be aligned in columns, with a rule of dashes under its header
+                   */
 } nh_csv_handler;
 
 void nh_csv_scan_text(const char *text, size_t size, const nh_csv_handler *handler);

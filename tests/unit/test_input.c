@@ -1,6 +1,6 @@
 #include "base/input.h"
 #include "base/memory.h"
-#include "formats/launcher_prefix.h"
+#include "formats/log_line.h"
 #include "scratch_file.h"
 #include "unit.h"
 
@@ -80,7 +80,11 @@ TEST(failures_name_their_cause)
     assert_null(nh_input_open("/", &error));
     assert_contains(error.message, "Is a directory");
     assert_null(nh_input_open(scratch_file("\x1f\x8b\x08\x08", 4), &error));
-    assert_contains(error.message, "gzip");
+    assert_contains(error.message, "gzip data is damaged or cut short");
+    nh_input *zeros = nh_input_open("/dev/zero", &error);
+    assert_false(nh_input_line(zeros, &line));
+    assert_false(nh_input_close(zeros, &error));
+    assert_contains(error.message, "limit of 16 MiB");
 
     char *bytes = memset(nh_calloc(NH_MAX_LINE_BYTES + 3, 1), 'x', NH_MAX_LINE_BYTES + 3);
     bytes[1] = '\n';
@@ -97,6 +101,7 @@ TEST(launchers_labels_are_recognised)
     static const struct {
         const char *line, *rest;
         int rank;
+        const char *host;
     } cases[] = {
         {"[1,12]<stdout>:  8  2", "  8  2", 12},
         {"[prterun-n0-77@1,3]<stderr>: x", " x", 3},
@@ -106,16 +111,34 @@ TEST(launchers_labels_are_recognised)
         {"[7] x", "x", 7},
         {"1: [default0]:[rank8]:x", "x", 1},
         {"[default0]:[rank8]:x", "x", 8},
+        {"Mon Jan  5 10:00:00 2026<stdout>:  8", "  8", -1},
+        {"[Mon Jan  5 10:00:00 2026][1,4]<stdout>: # x", " # x", 4},
+        {"gpu07: # size", "# size", -1, "gpu07"},
+        {"alpha:    8  2", "   8  2", -1, "alpha"},
+        {"gpu07:  3: x", "x", 3, "gpu07"},
+        {"[pod/job-worker-0/main] 2026-01-05T10:00:00.000000001Z  8", " 8", -1, "job-worker-0"},
+        {"2026-01-05T10:00:00.1+01:00 stdout F # size", "# size", -1},
+        {"Jan 05 10:00:00 gpu07 python3[41]:   8", "  8", -1, "gpu07"},
+        {"2026-01-05T10:00:00+0000 gpu07 kernel: NVRM", "NVRM", -1, "gpu07"},
+        {"(Worker pid=7, ip=192.0.2.1) # x", "# x", -1, "192.0.2.1"},
+        {"bench\tRun it\t2026-01-05T10:00:00.0000001Z # x", "# x", -1},
+        {"2026-01-05T10:00:00.000001Z 01O # x", "# x", -1},
+        {"[2026-01-05T10:00:00.000Z] # x", "# x", -1},
+        {"trainer-1  | # x", "# x", -1, "trainer-1"},
+        {"[ 8123.000017] NVRM", "NVRM", -1},
+        {"srun: error: x", "srun: error: x", -1},
+        {"node0:1:2 [0] NCCL", "node0:1:2 [0] NCCL", -1},
         {"10:20:30 x", "10:20:30 x", -1},
         {"1234:55:56 [0] NCCL INFO", "1234:55:56 [0] NCCL INFO", -1},
         {"[node0:77] PMIX", "[node0:77] PMIX", -1},
         {"99999999999: x", "99999999999: x", -1},
     };
     for (size_t i = 0; i < NH_COUNT(cases); i++) {
-        int rank;
-        const char *rest = cases[i].line + nh_launcher_prefix(cases[i].line, &rank);
+        nh_log_labels labels;
+        const char *rest = cases[i].line + nh_log_labels_read(cases[i].line, &labels);
         assert_string_equal(rest, cases[i].rest);
-        assert_int_equal(rank, cases[i].rank);
+        assert_int_equal(labels.rank, cases[i].rank);
+        assert_string_equal(labels.host, cases[i].host ? cases[i].host : "");
     }
 }
 
