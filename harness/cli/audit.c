@@ -1,5 +1,8 @@
 #include "report/audit.h"
 #include "cli/commands.h"
+#include "diagnose/inputs.h"
+#include "diagnose/log_faults.h"
+#include "report/faults.h"
 
 typedef struct {
     bool json;
@@ -21,25 +24,52 @@ static const nh_option table[] = {
 };
 
 static const nh_syntax syntax = {
-    .usage = "nccl-harness audit LOG... [OPTION...]\n\n"
+    .usage = "nccl-harness audit LOG|DIR... [OPTION...]\n\n"
              "Tells the path that NCCL took, from one job's logs; - is standard input. Make them "
              "with\nNCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,TUNING.",
     .options = table,
     .option_count = NH_COUNT(table),
 };
 
-static bool read_logs(const nh_strings *paths, const nh_expectations *expected, nh_nccl_log *log,
+/* What the logs say of a failure becomes a finding, and leaves the exit code alone. */
+static void add_faults(const nh_log_events *events, nh_audit *audit)
+{
+    NH_AUTO(nh_strings) notes = {0};
+    size_t explained;
+    bool failed = nh_log_faults_find(events, &audit->faults, &explained, &notes);
+    if (!audit->faults.count)
+        return;
+    nh_log_finding *finding = NH_APPEND(audit->findings.items, audit->findings.count);
+    finding->id = failed ? "job-failed" : "fault";
+    nh_text_add(&finding->message, failed ? "the job failed: " : "the job ran despite a fault: ");
+    nh_text_add_fault_name(&finding->message, audit->faults.items);
+    nh_text_printf(&finding->message, ": %s. `nccl-harness diagnose` on these logs tells more",
+                   nh_text_str(&audit->faults.items->evidence));
+}
+
+static bool read_logs(const nh_strings *paths, const nh_expectations *expected, nh_audit *audit,
                       nh_error *error)
 {
+    NH_AUTO(nh_log_events) events = {0};
+    NH_AUTO(nh_strings) unread = {0};
     if (!paths->count)
         return nh_error_set(error, "audit takes one or more logs; see --help");
-    for (size_t i = 0; i < paths->count; i++)
-        if (!nh_nccl_log_read(log, paths->items[i], error))
-            return false;
+    if (!nh_inputs_read(paths, &events, NULL, &unread, error))
+        return false;
+    if (unread.count)
+        return nh_error_set(error, "%s", unread.items[0]);
+    add_faults(&events, audit);
+    const nh_nccl_log *log = &audit->log;
+    audit->log = events.log;
+    events.log = (nh_nccl_log){0};
+    if (!log->files.count)
+        return nh_error_set(error, "%s holds no log", paths->items[0]);
     /* An expectation fails for want of evidence; without one there is nothing to say. */
     if (log->silent_files.count == log->files.count && !nh_expectations_any(expected))
-        return nh_error_set(error, "%s holds no line from NCCL; run the job with NCCL_DEBUG=INFO",
-                            log->files.items[0]);
+        return nh_error_set(
+            error, "%s holds no line from NCCL; run the job with NCCL_DEBUG=INFO%s",
+            log->files.items[0],
+            audit->faults.count ? ". The job failed: `nccl-harness diagnose` tells why" : "");
     return true;
 }
 
@@ -60,11 +90,12 @@ static int run(int argc, char **argv, nh_error *error)
     nh_audit audit = {0};
     bool ok = nh_options_parse(&syntax, argc, argv, &options, &paths, error) &&
               nh_expectations_check(&options.expected, error) &&
-              read_logs(&paths, &options.expected, &audit.log, error) &&
+              read_logs(&paths, &options.expected, &audit, error) &&
               report(&audit, &options, error);
     nh_expectations_free(&options.expected);
     nh_judgements_free(&audit.judgements);
     nh_log_findings_free(&audit.findings);
+    nh_faults_free(&audit.faults);
     nh_nccl_log_free(&audit.log);
     return ok ? audit.exit_code : NH_REFUSED;
 }

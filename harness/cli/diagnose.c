@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "report/diagnosis.h"
 
+#include <unistd.h>
+
 typedef struct {
     bool json;
     double wait_s;
@@ -14,10 +16,9 @@ static const nh_option table[] = {
 };
 
 static const nh_syntax syntax = {
-    .usage =
-        "nccl-harness diagnose DIR [--json] [--wait SECONDS]\n\n"
-        "Finds the cause of a hang in the journals of exec --trace DIR, or of a run directory,\n"
-        "while the job hangs or after it. Exits 1 on a finding.",
+    .usage = "nccl-harness diagnose PATH... [--json] [--wait SECONDS]\n\n"
+             "Finds why a job died or hangs. A PATH is a log, a reply of NCCL's RAS, a journal of\n"
+             "exec --trace, a folder of any of these, or - for standard input. Exits 1 on a fault.",
     .options = table,
     .option_count = NH_COUNT(table),
 };
@@ -27,15 +28,19 @@ static int run(int argc, char **argv, nh_error *error)
     diagnose_options options = {.wait_s = -1};
     NH_AUTO(nh_strings) operands = {0};
     NH_AUTO(nh_diagnosis) diagnosis = {0};
-    if (!nh_options_parse(&syntax, argc, argv, &options, &operands, error) ||
-        (operands.count != 1 && !nh_error_set(error, "diagnose takes one directory; see --help")) ||
-        !nh_diagnosis_make(operands.items[0], options.wait_s, &diagnosis, error))
+    if (!nh_options_parse(&syntax, argc, argv, &options, &operands, error))
+        return NH_REFUSED;
+    if (!operands.count && !isatty(STDIN_FILENO))
+        nh_strings_add(&operands, "-");
+    if ((!operands.count &&
+         !nh_error_set(error, "diagnose takes logs, journals or folders; see --help")) ||
+        !nh_diagnosis_make(&operands, options.wait_s, &diagnosis, error))
         return NH_REFUSED;
     NH_AUTO(nh_text) out = {0};
     (options.json ? nh_diagnosis_to_json : nh_diagnosis_to_text)(&diagnosis, &out);
     if (!nh_print_text(&out, error))
         return NH_REFUSED;
-    return diagnosis.finding_count ? NH_EXIT_FAILED : NH_EXIT_PASS;
+    return diagnosis.faults.count ? NH_EXIT_FAILED : NH_EXIT_PASS;
 }
 
 const nh_command nh_command_diagnose = {&syntax, run};

@@ -1,7 +1,9 @@
 #include "diagnose/diagnosis.h"
 
 #include "base/memory.h"
+#include "diagnose/inputs.h"
 #include "diagnose/journal_set.h"
+#include "diagnose/log_faults.h"
 
 #include <stdlib.h>
 
@@ -165,10 +167,10 @@ static void add_fault(nh_faults *faults, const nh_finding_report *finding)
     }
 }
 
-bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *d, nh_error *error)
+static bool read_journals(const nh_strings *sources, double wait_s, nh_diagnosis *d,
+                          nh_error *error)
 {
-    *d = (nh_diagnosis){0};
-    if (!nh_journal_set_watch(directory, wait_s, &d->journals, error))
+    if (!nh_journal_set_watch(sources, wait_s, &d->journals, error))
         return false;
     nh_journal_set_line_up(&d->journals);
     nh_journal_findings findings;
@@ -186,6 +188,47 @@ bool nh_diagnosis_make(const char *directory, double wait_s, nh_diagnosis *d, nh
     note_jobs(d);
     nh_findings_free(&findings);
     return true;
+}
+
+static void move_faults(nh_faults *from, size_t first, size_t end, nh_faults *to)
+{
+    for (size_t i = first; i < end; i++) {
+        *NH_APPEND(to->items, to->count) = from->items[i];
+        from->items[i] = (nh_fault){0};
+    }
+}
+
+bool nh_diagnosis_make(const nh_strings *paths, double wait_s, nh_diagnosis *d, nh_error *error)
+{
+    *d = (nh_diagnosis){.verdict = NH_DIAGNOSIS_NO_FAULT};
+    NH_AUTO(nh_log_events) events = {0};
+    NH_AUTO(nh_strings) journals = {0};
+    NH_AUTO(nh_strings) unread = {0};
+    NH_AUTO(nh_faults) in_logs = {0};
+    size_t explained = 0;
+    if (!nh_inputs_read(paths, &events, &journals, &unread, error))
+        return false;
+    d->log_count = events.recognised ? events.log.files.count : 0;
+    nh_log_faults_find(&events, &in_logs, &explained, &d->notes);
+    /* A cause that a line states comes first. The journals know more than what logs only imply. */
+    move_faults(&in_logs, 0, explained, &d->faults);
+    if (journals.count && !read_journals(&journals, wait_s, d, error))
+        return false;
+    move_faults(&in_logs, explained, in_logs.count, &d->faults);
+    if (d->faults.count)
+        d->verdict = NH_DIAGNOSIS_FINDING;
+    if (unread.count && !d->faults.count)
+        return nh_error_set(error, "%s", unread.items[0]);
+    for (size_t i = 0; i < unread.count; i++)
+        nh_strings_printf(&d->notes, "left out: %s", unread.items[i]);
+    return journals.count || events.recognised ||
+           nh_error_set(error,
+                        "%s%s holds no journal, and no line from NCCL, PyTorch or RAS. Collect "
+                        "every rank's output with NCCL_DEBUG=INFO, or run "
+                        "the job under exec --trace, where a process makes its journal at its "
+                        "first call of a shared NCCL",
+                        strcmp(paths->items[0], "-") == 0 ? "standard input" : paths->items[0],
+                        paths->count > 1 ? ", like the others," : "");
 }
 
 void nh_diagnosis_free(nh_diagnosis *d)

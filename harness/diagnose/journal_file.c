@@ -27,20 +27,38 @@ static bool list_directory(const char *directory, nh_strings *paths)
     return true;
 }
 
-bool nh_journal_files_list(const char *directory, nh_strings *paths, nh_error *error)
+static bool list_source(const char *source, nh_strings *paths, nh_error *error)
 {
-    if (!list_directory(directory, paths))
-        return nh_error_set(error, "cannot read the directory %s: %s", directory, strerror(errno));
-    if (!paths->count) {
-        NH_AUTO_FREE char *inner = nh_path_join(directory, "journal");
+    size_t before = paths->count;
+    if (!nh_is_directory(source)) {
+        nh_strings_add(paths, source);
+        return true;
+    }
+    if (!list_directory(source, paths))
+        return nh_error_set(error, "cannot read the directory %s: %s", source, strerror(errno));
+    if (paths->count == before) {
+        NH_AUTO_FREE char *inner = nh_path_join(source, "journal");
         list_directory(inner, paths);
     }
+    return paths->count > before ||
+           nh_error_set(error, "%s holds no journal (*" NH_RING_SUFFIX ")", source);
+}
+
+bool nh_journal_files_list(const nh_strings *sources, nh_strings *paths, nh_error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < sources->count; i++)
+        ok = list_source(sources->items[i], paths, error);
     nh_strings_sort(paths);
-    return paths->count ||
-           nh_error_set(error,
-                        "%s holds no journal (*" NH_RING_SUFFIX "). A process under exec --trace "
-                        "makes one at its first call of a shared NCCL",
-                        directory);
+    size_t distinct = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        if (distinct && strcmp(paths->items[i], paths->items[distinct - 1]) == 0)
+            free(paths->items[i]);
+        else
+            paths->items[distinct++] = paths->items[i];
+    }
+    paths->count = distinct;
+    return ok;
 }
 
 /* Returns the size of the file, or -1. */

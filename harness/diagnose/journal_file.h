@@ -35,9 +35,9 @@ typedef struct {
     size_t job;               /* the same for processes that communicators connect */
 } nh_journal_file;
 
-/* The sorted paths of the journals in `directory`, or else in its journal/. Finding none is an
- * error. */
-bool nh_journal_files_list(const char *directory, nh_strings *paths, nh_error *error);
+/* The sorted paths of the journals. A source is a journal, or a directory that has some in itself
+ * or else in its journal/. */
+bool nh_journal_files_list(const nh_strings *sources, nh_strings *paths, nh_error *error);
 /* A file that its process has not set up yet gives one with no path. */
 bool nh_journal_file_load(const char *path, nh_journal_file *file, nh_error *error);
 /* Reads the header again, for `moved` and `process_state`. */

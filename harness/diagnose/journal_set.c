@@ -158,11 +158,11 @@ void nh_journal_set_update(nh_journal_set *journals)
     }
 }
 
-bool nh_journal_set_load(const char *directory, nh_journal_set *journals, nh_error *error)
+bool nh_journal_set_load(const nh_strings *sources, nh_journal_set *journals, nh_error *error)
 {
     *journals = (nh_journal_set){0};
     NH_AUTO(nh_strings) paths = {0};
-    bool ok = nh_journal_files_list(directory, &paths, error);
+    bool ok = nh_journal_files_list(sources, &paths, error);
     journals->files = nh_calloc(paths.count, sizeof(nh_journal_file));
     journals->histories = nh_calloc(paths.count, sizeof(nh_history));
     for (size_t i = 0; ok && i < paths.count; i++) {
@@ -173,7 +173,7 @@ bool nh_journal_set_load(const char *directory, nh_journal_set *journals, nh_err
     }
     journals->blank_count = paths.count - journals->file_count;
     if (!ok || !journals->file_count)
-        return ok && nh_error_set(error, "the journals in %s are all blank", directory);
+        return ok && nh_error_set(error, "the journals in %s are all blank", sources->items[0]);
     gather_communicators(journals);
     bool apart = launcher_ranks_tell_apart(journals);
     for (nh_comm_rank *comm_rank = journals->comm_ranks;

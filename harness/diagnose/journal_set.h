@@ -57,7 +57,7 @@ typedef struct {
 
 /* Reads the files, and finds the communicators and the jobs. Free the journal set after a failure
  * too. */
-bool nh_journal_set_load(const char *directory, nh_journal_set *journals, nh_error *error);
+bool nh_journal_set_load(const nh_strings *sources, nh_journal_set *journals, nh_error *error);
 /* Works out the jobs' states, and which communicators are finished, from the files'. */
 void nh_journal_set_update(nh_journal_set *journals);
 /* Fills the slots. */
@@ -71,7 +71,7 @@ nh_thread *nh_comm_rank_thread(const nh_comm_rank *comm_rank);
 
 /* Loads the journal set, and watches the processes that are alive for `wait_s`. If that is
  * negative, the jobs' own pace decides. Free the journal set after a failure too. */
-bool nh_journal_set_watch(const char *directory, double wait_s, nh_journal_set *journals,
+bool nh_journal_set_watch(const nh_strings *sources, double wait_s, nh_journal_set *journals,
                           nh_error *error);
 double nh_seconds_since(int64_t time_ns);
 

@@ -64,11 +64,11 @@ static void watch(nh_journal_set *journals, double wait_s)
     }
 }
 
-static bool has_changed(const char *directory, const nh_journal_set *journals)
+static bool has_changed(const nh_strings *sources, const nh_journal_set *journals)
 {
     NH_AUTO(nh_strings) paths = {0};
     nh_error error;
-    nh_journal_files_list(directory, &paths, &error);
+    nh_journal_files_list(sources, &paths, &error);
     bool changed = journals->blank_count || paths.count != journals->file_count;
     for (size_t i = 0; i < journals->file_count; i++)
         changed |= journals->files[i].moved;
@@ -86,14 +86,14 @@ static int path_to_position(const void *path, const void *earlier)
 }
 
 /* A late rank may have joined since, so the jobs are worked out anew. */
-static bool load_again(const char *directory, nh_journal_set *journals, nh_error *error)
+static bool load_again(const nh_strings *sources, nh_journal_set *journals, nh_error *error)
 {
     size_t count = journals->file_count;
     NH_AUTO_FREE position *before = nh_calloc(count, sizeof(position));
     for (size_t i = 0; i < count; i++)
         before[i] = (position){nh_strdup(journals->files[i].path), journals->files[i].head};
     nh_journal_set_free(journals);
-    bool ok = nh_journal_set_load(directory, journals, error);
+    bool ok = nh_journal_set_load(sources, journals, error);
     for (nh_journal_file *file = journals->files;
          ok && file < journals->files + journals->file_count; file++) {
         const position *old =
@@ -107,11 +107,11 @@ static bool load_again(const char *directory, nh_journal_set *journals, nh_error
     return ok;
 }
 
-bool nh_journal_set_watch(const char *directory, double wait_s, nh_journal_set *journals,
+bool nh_journal_set_watch(const nh_strings *sources, double wait_s, nh_journal_set *journals,
                           nh_error *error)
 {
-    if (!nh_journal_set_load(directory, journals, error))
+    if (!nh_journal_set_load(sources, journals, error))
         return false;
     watch(journals, wait_s < 0 ? needed_watch_s(journals) : wait_s);
-    return !has_changed(directory, journals) || load_again(directory, journals, error);
+    return !has_changed(sources, journals) || load_again(sources, journals, error);
 }

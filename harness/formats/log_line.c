@@ -169,13 +169,15 @@ static const char *ray(const char *at, nh_log_labels *found)
     return blank_or_end(end);
 }
 
-/* "error: " is no host, so a name without a digit needs a table's line, or NCCL's, behind it. */
+/* "error: " is no host, so a name without a digit needs a line of a known program behind it. */
 static const char *pdsh(const char *at, nh_log_labels *found)
 {
     const char *end = blank_or_end(literal(host_name(at, found), ":"));
     bool named = end && found->host[strspn(found->host, "0123456789")];
     return named && (strpbrk(found->host, "0123456789") || *end == '#' || *end == ' ' ||
-                     literal(literal(end, found->host), ":") || literal(end, "Test "))
+                     literal(literal(end, found->host), ":") || literal(end, "Test ") ||
+                     literal(end, "NVRM:") || literal(end, "[rank") ||
+                     (*end == '[' && strstr(end, "] NVRM:")))
                ? end
                : NULL;
 }

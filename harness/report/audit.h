@@ -4,11 +4,13 @@
 
 #include "audit/expectations.h"
 #include "audit/findings.h"
+#include "results/fault.h"
 
 typedef struct {
     nh_nccl_log log;
     nh_log_findings findings;
     nh_judgements judgements;
+    nh_faults faults;
     int exit_code;
 } nh_audit;
 

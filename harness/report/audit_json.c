@@ -1,6 +1,7 @@
 #include "report/audit.h"
 
 #include "base/memory.h"
+#include "report/faults.h"
 #include "report/json_writer.h"
 
 #include <string.h>
@@ -163,6 +164,7 @@ void nh_audit_to_json(const nh_audit *audit, nh_text *out)
     nh_json json = nh_json_begin(out);
     nh_json_int(json, "schema", 1);
     nh_json_int(json, "exit_code", audit->exit_code);
+    nh_faults_to_json(&audit->faults, json);
     put_overview(json, &audit->log);
     put_conclusions(json, audit);
     put_choices(json, &audit->log);

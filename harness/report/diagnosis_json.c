@@ -115,13 +115,15 @@ void nh_diagnosis_to_json(const nh_diagnosis *d, nh_text *out)
     static const char *const verdicts[] = {[NH_DIAGNOSIS_FINDING] = "finding",
                                            [NH_DIAGNOSIS_RUNNING] = "running",
                                            [NH_DIAGNOSIS_FINISHED] = "finished",
-                                           [NH_DIAGNOSIS_AGREE] = "cannot-localise"};
+                                           [NH_DIAGNOSIS_AGREE] = "cannot-localise",
+                                           [NH_DIAGNOSIS_NO_FAULT] = "no-fault"};
     nh_site *sites = NULL;
     nh_json json = nh_json_begin(out);
     nh_json_int(json, "schema", SCHEMA);
     nh_json_text(json, "verdict", verdicts[d->verdict]);
     nh_json_text(json, "backend", d->simulated ? "sim" : "gpu");
     nh_json_int(json, "journals", (int64_t)d->journals.file_count);
+    nh_json_int(json, "logs", (int64_t)d->log_count);
     nh_json_int(json, "communicators", (int64_t)d->journals.comm_count);
     nh_json_real(json, "silent_s", d->silent_s);
     nh_faults_to_json(&d->faults, json);

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "diagnose/site.h"
 #include "report/diagnosis.h"
+#include "report/faults.h"
 
 #include <inttypes.h>
 
@@ -138,6 +139,17 @@ static void add_verdict(nh_text *out, const nh_diagnosis *d)
             "no finding: all calls agree, so the journals cannot localise a hang",
     };
     size_t total = d->finding_count + d->omitted_count;
+    if (!total && d->faults.count) {
+        nh_text_add(out, "FAULT: ");
+        nh_text_add_fault_name(out, d->faults.items);
+        nh_text_add(out, d->simulated ? "; SIMULATED\n" : "\n");
+        return;
+    }
+    if (!d->journals.file_count) {
+        nh_text_printf(out, "no fault in %zu log%s; if the job hung, rerun it under exec --trace\n",
+                       d->log_count, d->log_count == 1 ? "" : "s");
+        return;
+    }
     if (total)
         nh_text_printf(out, "%zu finding%s", total, total == 1 ? "" : "s");
     else
@@ -149,9 +161,32 @@ static void add_verdict(nh_text *out, const nh_diagnosis *d)
                    d->simulated ? "; SIMULATED" : "");
 }
 
+/* A fault from the journals' calls has no action of its own, and is shown as its finding. */
+static void add_fault(nh_text *out, const nh_fault *fault, bool first)
+{
+    NH_AUTO(nh_text) line = {0};
+    NH_AUTO(nh_text) victims = {0};
+    nh_text_add_fault_name(&line, fault);
+    nh_text_printf(&line, ": %s.", nh_text_str(&fault->evidence));
+    nh_text_add(out, first ? "Root cause: " : "Also: ");
+    nh_text_add_clean(out, line.data);
+    nh_text_add_fault_place(
+        &victims, &(nh_fault){.ranks = fault->victim_ranks, .hosts = fault->victim_hosts});
+    if (victims.length) {
+        nh_text_add(out, "\n    Only suffered from it: ");
+        nh_text_add_clean(out, victims.data);
+    }
+    for (size_t i = 0; i < fault->lines.count; i++)
+        nh_text_printf(out, "\n    > %s", fault->lines.items[i]);
+    nh_text_printf(out, "\n    Next: %s.\n\n", nh_fault_action(fault));
+}
+
 void nh_diagnosis_to_text(const nh_diagnosis *d, nh_text *out)
 {
     page p = {.out = out};
+    for (size_t i = 0; i < d->faults.count; i++)
+        if (d->faults.items[i].action)
+            add_fault(out, &d->faults.items[i], i == 0);
     for (size_t i = 0; i < d->finding_count; i++)
         add_report(&p, &d->findings[i]);
     if (d->positions.rank_group_count)

@@ -6,13 +6,18 @@
 
 #define FAULTS_LISTED 16
 
-void nh_text_add_fault(nh_text *text, const nh_fault *fault)
+void nh_text_add_fault_name(nh_text *text, const nh_fault *fault)
 {
     nh_text_printf(text, "%s, %s", fault->part, fault->cause);
     if (fault->ranks.count || fault->hosts.count) {
         nh_text_add(text, ", on ");
         nh_text_add_fault_place(text, fault);
     }
+}
+
+void nh_text_add_fault(nh_text *text, const nh_fault *fault)
+{
+    nh_text_add_fault_name(text, fault);
     if (fault->ranks.count == 1 && !fault->devices.count && fault->gpus && *fault->gpus->uuid)
         nh_text_printf(text, ", GPU-%s at %s", fault->gpus->uuid, fault->gpus->pci);
     nh_text_printf(text, "%s: %s. Action: %s.", fault->confirmed ? "" : ", not confirmed by trials",

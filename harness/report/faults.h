@@ -6,6 +6,8 @@
 #include "report/json_writer.h"
 #include "results/fault.h"
 
+/* "nic, slow, on rank 3 (node1, mlx5_3)". */
+void nh_text_add_fault_name(nh_text *text, const nh_fault *fault);
 /* One line, with the evidence and the action. */
 void nh_text_add_fault(nh_text *text, const nh_fault *fault);
 void nh_sections_faults(const nh_faults *faults, nh_document *document);

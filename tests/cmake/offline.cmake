@@ -1,5 +1,5 @@
 # Tests, helper programs and benchmarks that need no CUDA, NCCL or MPI.
-foreach(name analyze base cluster compare csv diagnose divergence error_rates hang hardware input locate nccl_tests preconditions reduce report table)
+foreach(name analyze base causes cluster compare csv diagnose divergence error_rates hang hardware input locate nccl_tests preconditions reduce report table)
   nh_unit_test(${name} nh_offline)
   set_property(TEST unit.${name} APPEND PROPERTY LABELS offline)
 endforeach()

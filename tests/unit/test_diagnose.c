@@ -77,7 +77,7 @@ static int close_rings(void **state __attribute__((unused)))
 static void expect_verdict(nh_diagnosis_verdict verdict)
 {
     nh_error error;
-    assert_true(nh_diagnosis_make(directory, 0, &diagnosis, &error));
+    assert_true(nh_diagnosis_make(&(nh_strings){(char *[]){directory}, 1}, 0, &diagnosis, &error));
     assert_int_equal(diagnosis.verdict, verdict);
 }
 
@@ -197,7 +197,7 @@ TEST(a_cut_journal_is_refused_by_name)
 {
     nh_error error;
     assert_int_equal(truncate(paths[2], 4096), 0);
-    assert_false(nh_diagnosis_make(directory, 0, &diagnosis, &error));
+    assert_false(nh_diagnosis_make(&(nh_strings){(char *[]){directory}, 1}, 0, &diagnosis, &error));
     assert_contains(error.message, "rank2.journal is not a whole journal");
 }
 
