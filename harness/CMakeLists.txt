@@ -75,7 +75,7 @@ add_dependencies(nccl_harness nh_sim_nccl)
 target_compile_definitions(nccl_harness PRIVATE NH_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 
 add_custom_command(OUTPUT catalogue.c COMMAND nh_write_catalogue catalogue.c DEPENDS nh_write_catalogue)
-target_sources(nccl-harness PRIVATE cli/run.c cli/list.c cli/exec.c cli/exec_program.c catalogue.c)
+target_sources(nccl-harness PRIVATE cli/run.c cli/list.c cli/exec.c cli/exec_profiler.c cli/exec_program.c catalogue.c)
 target_link_libraries(nccl-harness PRIVATE nh_run_options nh_layout nh_exec)
 add_dependencies(nccl-harness nh_runner)
 

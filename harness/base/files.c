@@ -3,6 +3,7 @@
 #include "base/input.h"
 #include "base/memory.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -139,4 +140,18 @@ bool nh_same_file(const char *a, const char *b)
     struct stat x;
     struct stat y;
     return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+bool nh_files_with_suffix(const char *directory, const char *suffix, nh_strings *paths)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *own = strrchr(entry->d_name, '.');
+        if (own && strcmp(own, suffix) == 0 && entry->d_name[0] != '.')
+            nh_strings_printf(paths, "%s/%s", directory, entry->d_name);
+    }
+    closedir(listing);
+    return true;
 }

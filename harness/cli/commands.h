@@ -28,5 +28,7 @@ bool nh_save_text(const char *path, const nh_text *text, nh_error *error);
 char *nh_program_find(const char *name, nh_error *error);
 /* Refuses a program whose calls preloaded libraries would not get. A script passes unseen. */
 bool nh_program_check(const char *path, bool sim, nh_error *error);
+/* Makes ours the profiler plugin of the next program, unless the site has one. */
+bool nh_profiler_choose(nh_error *error);
 
 #endif

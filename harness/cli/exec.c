@@ -20,6 +20,7 @@
 typedef struct {
     nh_run_options run; /* first, since its table counts offsets from itself */
     const char *trace;
+    bool device_progress;
     bool skip_kernels;
     char **command;
     int rank;
@@ -30,6 +31,8 @@ typedef struct {
 static const nh_option own_options[] = {
     NH_OPTION("trace", TEXT, trace, "DIR",
               "keep a journal of each process's NCCL calls here, for diagnose"),
+    NH_OPTION("device-progress", FLAG, device_progress, NULL,
+              "with --trace: also record whether each kernel starts and ends; costs a core"),
     NH_OPTION("skip-kernels", FLAG, skip_kernels, NULL,
               "with --sim: pass over the program's own kernels, which cannot run"),
 };
@@ -88,6 +91,8 @@ static bool parse(const nh_syntax *syntax, int argc, char **argv, exec_options *
     if (options->run.patterns.count)
         return nh_error_set(error, "'%s' is no option; the program goes after --",
                             options->run.patterns.items[0]);
+    if (options->device_progress && !options->trace)
+        return nh_error_set(error, "--device-progress needs --trace");
     const char *variable;
     int64_t launched = nh_launched_processes(&variable);
     options->rank = NH_MAX(nh_launcher_rank(false), 0);
@@ -148,7 +153,8 @@ static int become_program(const exec_options *options, nh_error *error)
     int exit_code = NH_EXIT_SETUP;
     if (nh_program_check(path, options->run.sim, error) && preload(options, error)) {
         exit_code = NH_EXIT_USAGE;
-        if (!options->trace || prepare_trace(options->trace, error)) {
+        if ((!options->device_progress || nh_profiler_choose(error)) &&
+            (!options->trace || prepare_trace(options->trace, error))) {
             if (options->run.sim)
                 prepare_simulator(options);
             execvp(path, options->command);

@@ -4,6 +4,7 @@
 #include "diagnose/inputs.h"
 #include "diagnose/journal_set.h"
 #include "diagnose/log_faults.h"
+#include "diagnose/progress.h"
 
 #include <stdlib.h>
 
@@ -32,6 +33,11 @@ static void note_gaps(nh_diagnosis *d)
                           "rings that have wrapped: %zu. Older calls are compared only by their "
                           "count and a digest",
                           wrapped);
+    if (journals->newest_kept)
+        nh_strings_printf(&d->notes,
+                          "all calls were compared, but cycles of waits were sought only among the "
+                          "newest %zu of each journal",
+                          journals->newest_kept);
     if (partial)
         nh_strings_printf(&d->notes,
                           "communicators with ranks that left no journal here: %zu. Those ranks "
@@ -187,7 +193,8 @@ static bool read_journals(const nh_strings *sources, double wait_s, nh_diagnosis
     note_failures(d);
     note_jobs(d);
     nh_findings_free(&findings);
-    return true;
+    return d->verdict != NH_DIAGNOSIS_AGREE ||
+           nh_progress_diagnose(&d->journals, &d->faults, &d->notes, error);
 }
 
 static void move_faults(nh_faults *from, size_t first, size_t end, nh_faults *to)

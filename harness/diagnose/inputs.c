@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "formats/run_directory.h"
+#include "journal/progress_file.h"
 #include "journal/ring.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ static bool may_be_log(const char *path, nh_input *input)
 {
     static const char *const others[] = {".py",   ".ipynb", ".c",   ".cc",     ".cpp",
                                          ".cu",   ".h",     ".sh",  ".sbatch", ".md",
-                                         ".html", ".yaml",  ".yml", ".tsv",    ".progress"};
+                                         ".html", ".yaml",  ".yml", ".tsv",    NH_PROGRESS_SUFFIX};
     enum { SAMPLE_BYTES = 4096, MOST_CONTROLS = 8 };
     for (size_t i = 0; i < NH_COUNT(others); i++)
         if (has_suffix(path, others[i]))

@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "base/rank_set.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,20 +12,6 @@
 
 #define HEADER_BYTES offsetof(nh_ring, modules)
 
-static bool list_directory(const char *directory, nh_strings *paths)
-{
-    DIR *listing = opendir(directory);
-    if (!listing)
-        return false;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        const char *suffix = strrchr(entry->d_name, '.');
-        if (suffix && strcmp(suffix, NH_RING_SUFFIX) == 0 && entry->d_name[0] != '.')
-            nh_strings_printf(paths, "%s/%s", directory, entry->d_name);
-    }
-    closedir(listing);
-    return true;
-}
-
 static bool list_source(const char *source, nh_strings *paths, nh_error *error)
 {
     size_t before = paths->count;
@@ -34,11 +19,11 @@ static bool list_source(const char *source, nh_strings *paths, nh_error *error)
         nh_strings_add(paths, source);
         return true;
     }
-    if (!list_directory(source, paths))
+    if (!nh_files_with_suffix(source, NH_RING_SUFFIX, paths))
         return nh_error_set(error, "cannot read the directory %s: %s", source, strerror(errno));
     if (paths->count == before) {
         NH_AUTO_FREE char *inner = nh_path_join(source, "journal");
-        list_directory(inner, paths);
+        nh_files_with_suffix(inner, NH_RING_SUFFIX, paths);
     }
     return paths->count > before ||
            nh_error_set(error, "%s holds no journal (*" NH_RING_SUFFIX ")", source);
@@ -81,7 +66,7 @@ static ssize_t read_start(const char *path, void *bytes, size_t size)
 static bool is_whole(const nh_call *call, const nh_call *again, uint64_t head)
 {
     return call->stamp && call->stamp <= head && call->function < NH_FN_COUNT &&
-           memcmp(call, again, sizeof(*call)) == 0;
+           (call == again || memcmp(call, again, sizeof(*call)) == 0);
 }
 
 static int by_stamp(const void *a, const void *b)
@@ -89,21 +74,15 @@ static int by_stamp(const void *a, const void *b)
     return NH_COMPARE(((const nh_call *)a)->stamp, ((const nh_call *)b)->stamp);
 }
 
-/* An entry that differs between two readings was being written. */
-static void take_calls(nh_journal_file *file, const nh_ring *ring, const nh_ring *again)
+/* The calls from before position `lost` that were kept beside the ring, in order. */
+static size_t take_old_calls(nh_call *calls, const nh_ring *ring, const nh_ring *again,
+                             uint64_t lost)
 {
-    nh_call *calls =
-        nh_calloc(NH_RING_CAPACITY + NH_RING_ROUTES + 3 * NH_RING_COMMS, sizeof(nh_call));
     size_t count = 0;
-    uint64_t head = file->head;
-    for (size_t i = 0; i < NH_RING_CAPACITY; i++)
-        if (is_whole(&ring->calls[i], &again->calls[i], head))
-            calls[count++] = ring->calls[i];
-    uint64_t lost = head > NH_RING_CAPACITY ? head - NH_RING_CAPACITY : 0;
-    for (size_t i = 0; lost && i < NH_RING_ROUTES; i++)
+    for (size_t i = 0; i < NH_RING_ROUTES; i++)
         if (is_whole(&ring->routes[i], &again->routes[i], lost))
             calls[count++] = ring->routes[i];
-    for (size_t i = 0; lost && i < NH_RING_COMMS; i++) {
+    for (size_t i = 0; i < NH_RING_COMMS; i++) {
         const nh_comm_facts *facts = &ring->comms[i];
         if (is_whole(&facts->made, &again->comms[i].made, lost) && !facts->parent)
             calls[count++] = facts->made;
@@ -117,8 +96,27 @@ static void take_calls(nh_journal_file *file, const nh_ring *ring, const nh_ring
     for (size_t i = 0; i < count; i++)
         if (!distinct || calls[i].stamp != calls[distinct - 1].stamp)
             calls[distinct++] = calls[i];
-    file->history = (nh_history){
-        .calls = nh_realloc(calls, distinct, sizeof(nh_call)), .count = distinct, .wrapped = lost};
+    return distinct;
+}
+
+/* An entry that differs between two readings was being written. */
+static void take_calls(nh_journal_file *file, const nh_ring *ring, const nh_ring *again)
+{
+    static nh_call calls[NH_MOST_CALLS_IN_JOURNAL];
+    uint64_t head = file->head;
+    uint64_t lost = head > NH_RING_CAPACITY ? head - NH_RING_CAPACITY : 0;
+    size_t count = lost ? take_old_calls(calls, ring, again, lost) : 0;
+    for (uint64_t position = lost; position < head; position++) {
+        size_t i = position % NH_RING_CAPACITY;
+        if (ring->calls[i].stamp == position + 1 &&
+            is_whole(&ring->calls[i], &again->calls[i], head))
+            calls[count++] = ring->calls[i];
+    }
+    file->history =
+        (nh_history){.calls = memcpy(nh_realloc(NULL, NH_MAX(count, 1), sizeof(nh_call)), calls,
+                                     count * sizeof(nh_call)),
+                     .count = count,
+                     .wrapped = lost};
 }
 
 static void take_tables(nh_journal_file *file, const nh_ring *ring, const nh_ring *again)
@@ -152,12 +150,16 @@ nh_thread *nh_thread_of(const nh_journal_file *file, const nh_call *call)
 static void follow_threads(nh_journal_file *file)
 {
     const nh_call *calls = file->history.calls;
+    nh_thread *thread = NULL;
     for (const nh_call *call = calls; call < calls + file->history.count; call++) {
-        if (!nh_thread_of(file, call)) {
+        if (!thread || thread->id != call->thread)
+            thread = nh_thread_of(file, call);
+        if (!thread) {
             NH_APPEND(file->threads, file->thread_count)->id = call->thread;
             nh_sort(file->threads, file->thread_count, sizeof(nh_thread), by_id);
+            thread = nh_thread_of(file, call);
         }
-        nh_thread_of(file, call)->last = call;
+        thread->last = call;
         if (call->time_ns <= file->newest_ns)
             continue;
         if (call > calls && call->stamp == call[-1].stamp + 1 && file->newest_ns)
@@ -182,7 +184,11 @@ static void take(const char *path, const nh_ring *ring, nh_ring *spare, nh_journ
                               .head = ring->head,
                               .route_head = ring->route_head};
     take_writer(file, ring);
-    const nh_ring *again = read_start(path, spare, sizeof(*spare)) == sizeof(*spare) ? spare : ring;
+    bool still = file->process_state != NH_PROCESS_ALIVE &&
+                 read_start(path, spare, HEADER_BYTES) == sizeof(*spare) &&
+                 spare->head == ring->head;
+    const nh_ring *again =
+        !still && read_start(path, spare, sizeof(*spare)) == sizeof(*spare) ? spare : ring;
     file->moved = again->head != ring->head;
     take_calls(file, ring, again);
     take_tables(file, ring, again);
@@ -207,6 +213,23 @@ bool nh_journal_file_load(const char *path, nh_journal_file *file, nh_error *err
         return false;
     take(path, &readings[0], &readings[1], file);
     return true;
+}
+
+void nh_journal_file_keep(nh_journal_file *file, const bool *kept)
+{
+    NH_AUTO_FREE const nh_call *all = file->history.calls;
+    size_t count = 0;
+    for (size_t i = 0; i < file->history.count; i++)
+        count += kept[i];
+    nh_call *calls = nh_calloc(count, sizeof(nh_call));
+    for (size_t i = 0, next = 0; i < file->history.count; i++) {
+        if (kept[i]) {
+            calls[next] = all[i];
+            nh_thread_of(file, &all[i])->last = &calls[next++];
+        }
+    }
+    file->history.calls = calls;
+    file->history.count = count;
 }
 
 void nh_journal_file_refresh(nh_journal_file *file)

@@ -5,6 +5,8 @@
 #include "journal/ring.h"
 #include "journal/slots.h"
 
+#define NH_MOST_CALLS_IN_JOURNAL (NH_RING_CAPACITY + NH_RING_ROUTES + 3 * NH_RING_COMMS)
+
 typedef struct {
     int32_t id;
     const nh_call *last;
@@ -40,9 +42,19 @@ typedef struct {
 bool nh_journal_files_list(const nh_strings *sources, nh_strings *paths, nh_error *error);
 /* A file that its process has not set up yet gives one with no path. */
 bool nh_journal_file_load(const char *path, nh_journal_file *file, nh_error *error);
+/* Drops the other calls. Each thread's last must be kept. */
+void nh_journal_file_keep(nh_journal_file *file, const bool *kept);
 /* Reads the header again, for `moved` and `process_state`. */
 void nh_journal_file_refresh(nh_journal_file *file);
 void nh_journal_file_free(nh_journal_file *file);
+
+/* Whether it is lined up with the calls of other ranks. */
+static inline bool nh_call_is_matched(const nh_call *call)
+{
+    return call->comm && nh_call_is_operation(call) && nh_call_stands(call) &&
+           call->comm_rank >= 0 &&
+           (!nh_call_is_transfer(call) || (call->root >= 0 && call->root < call->comm_size));
+}
 
 /* The thread that made one of the file's calls. */
 nh_thread *nh_thread_of(const nh_journal_file *file, const nh_call *call);

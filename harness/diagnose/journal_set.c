@@ -1,6 +1,7 @@
 #include "diagnose/journal_set.h"
 
 #include "base/memory.h"
+#include "diagnose/thinning.h"
 
 #include <stdlib.h>
 
@@ -158,6 +159,19 @@ void nh_journal_set_update(nh_journal_set *journals)
     }
 }
 
+static bool survey(const nh_strings *paths, nh_thinning *thinning, nh_error *error)
+{
+    thinning->newest = NH_MAX(nh_thinning_most_calls / paths->count, 1);
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->count; i++) {
+        nh_journal_file file;
+        ok = nh_journal_file_load(paths->items[i], &file, error);
+        nh_thinning_survey(thinning, &file);
+        nh_journal_file_free(&file);
+    }
+    return ok;
+}
+
 bool nh_journal_set_load(const nh_strings *sources, nh_journal_set *journals, nh_error *error)
 {
     *journals = (nh_journal_set){0};
@@ -165,9 +179,14 @@ bool nh_journal_set_load(const nh_strings *sources, nh_journal_set *journals, nh
     bool ok = nh_journal_files_list(sources, &paths, error);
     journals->files = nh_calloc(paths.count, sizeof(nh_journal_file));
     journals->histories = nh_calloc(paths.count, sizeof(nh_history));
+    NH_AUTO(nh_thinning) thinning = {0};
+    if (ok && paths.count * NH_RING_CAPACITY > nh_thinning_most_calls)
+        ok = survey(&paths, &thinning, error);
     for (size_t i = 0; ok && i < paths.count; i++) {
         nh_journal_file *file = &journals->files[journals->file_count];
         ok = nh_journal_file_load(paths.items[i], file, error);
+        if (file->path && thinning.newest && nh_thinning_apply(&thinning, file))
+            journals->newest_kept = thinning.newest;
         if (file->path)
             journals->histories[journals->file_count++] = file->history;
     }
@@ -215,13 +234,6 @@ nh_thread *nh_comm_rank_thread(const nh_comm_rank *comm_rank)
                         comm_rank->latest ? comm_rank->latest : &comm_rank->facts->made);
 }
 
-static bool is_matched(const nh_call *call)
-{
-    return call->comm && nh_call_is_operation(call) && nh_call_stands(call) &&
-           call->comm_rank >= 0 &&
-           (!nh_call_is_transfer(call) || (call->root >= 0 && call->root < call->comm_size));
-}
-
 static void find_latest_calls(nh_journal_set *journals)
 {
     for (nh_journal_file *file = journals->files; file < journals->files + journals->file_count;
@@ -239,8 +251,8 @@ static void find_latest_calls(nh_journal_set *journals)
 
 void nh_journal_set_line_up(nh_journal_set *journals)
 {
-    journals->records = nh_slots_line_up(journals->histories, (int)journals->file_count, is_matched,
-                                         &journals->record_count);
+    journals->records = nh_slots_line_up(journals->histories, (int)journals->file_count,
+                                         nh_call_is_matched, &journals->record_count);
     const nh_call_record *end = journals->records + journals->record_count;
     for (const nh_call_record *first = journals->records; first < end;) {
         nh_slot slot = nh_slot_at(first, end);

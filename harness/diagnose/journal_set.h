@@ -43,6 +43,7 @@ typedef struct {
     nh_history *histories; /* one for each file */
     size_t file_count;
     size_t blank_count; /* files that their processes had not set up yet */
+    size_t newest_kept; /* of each journal's calls, if there are too many to keep all; else 0 */
     nh_comm_rank *comm_ranks;
     size_t comm_rank_count;
     nh_communicator *comms; /* by identity */

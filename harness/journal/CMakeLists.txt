@@ -18,10 +18,16 @@ endfunction()
 nh_hook_library(nh_lookup nccl_harness_lookup ${NH_PRIVATE_DIR} lookup.c)
 target_link_libraries(nh_lookup PRIVATE nh_journal nh_base)
 
+# NCCL closes a profiler with its last communicator, and ours has a thread.
+nh_hook_library(nh_profiler nccl_harness_profiler ${NH_PRIVATE_DIR} profiler.c)
+target_link_libraries(nh_profiler PRIVATE nh_journal_format)
+target_link_options(nh_profiler PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs=ALL)
+
 # What the command `exec` needs.
 add_library(nh_exec INTERFACE)
 target_compile_definitions(nh_exec INTERFACE
   NH_LOOKUP_FILE="${NH_PRIVATE_DIR}/libnccl_harness_lookup.so"
+  NH_PROFILER_FILE="${NH_PRIVATE_DIR}/libnccl_harness_profiler.so"
   NH_SIM_BOUNDARY_FILE="${NH_PRIVATE_DIR}/sim/libnccl_harness_boundary.so"
   NH_CUDART_SONAME="${NH_CUDART_SONAME}")
-add_dependencies(nh_exec nh_lookup nh_sim_boundary)
+add_dependencies(nh_exec nh_lookup nh_profiler nh_sim_boundary)

@@ -30,3 +30,7 @@ add_executable(exec_static_nccl bench/journal_calls.c bench/null_nccl.c)
 target_link_libraries(exec_static_nccl PRIVATE nh_nccl_headers)
 file(GENERATE OUTPUT real_nccl.txt CONTENT "${NCCL_LIBRARY}\n")
 file(GENERATE OUTPUT cuda_runtime.txt CONTENT "${CUDART_INCLUDE_DIR}\n${CUDART_LIBRARY}\n")
+
+nh_unit_test(progress nh_offline)
+target_compile_definitions(test_progress PRIVATE NH_PROFILER_PATH="$<TARGET_FILE:nh_profiler>")
+add_dependencies(test_progress nh_profiler)

@@ -42,6 +42,37 @@ only() {
     echo "(.findings | length) == 1 and (.findings[0] | .kind == \"$1\" and .field == $2 and ([.sides[] | [.role, .ranks]] | sort) == ($3 | sort))"
 }
 
+test_device_progress_names_a_rank_whose_kernel_never_started() {
+    "$harness" exec --sim --trace journals --device-progress -- "$programs/exec_hangs" stuck_stream >job.log 2>&1 &
+    job=$!
+    local condition='[.faults[] | [.cause, .ranks, .victim_ranks]] == [["hang", [2], [0, 1, 3]]]'
+    await 5 says "$condition"
+    stop_job
+    expect_exit 1 "$harness" diagnose journals
+    expect_text "its kernel never started"
+    rm journals/*.progress
+    expect_exit 0 "$harness" diagnose journals
+    expect_text "add --device-progress"
+
+    expect_exit 0 "$harness" exec --sim --trace healthy --device-progress -- "$programs/exec_models" init-all
+    expect_exit 0 "$harness" diagnose healthy
+}
+
+test_device_progress_leaves_a_sites_profiler_in_place() {
+    local traced=("$harness" exec --sim --trace journals --device-progress -- true)
+    expect_exit 2 env NCCL_PROFILER_PLUGIN=inspector "${traced[@]}"
+    expect_text "would replace the profiler plugin inspector"
+    echo NCCL_PROFILER_PLUGIN=inspector >nccl.conf
+    expect_exit 2 env NCCL_CONF_FILE=nccl.conf "${traced[@]}"
+    for name in profiler net; do
+        mkdir $name
+        cp "$build/lib/nccl-harness/libnccl_harness_profiler.so" "$name/libnccl-$name.so"
+        expect_exit 2 env LD_LIBRARY_PATH="$PWD/$name" "${traced[@]}"
+        expect_text "libnccl-$name.so"
+    done
+    expect_exit 0 env NCCL_PROFILER_PLUGIN=none LD_LIBRARY_PATH="$PWD/profiler" "${traced[@]}"
+}
+
 test_the_first_differing_call_is_named_with_its_field_and_site() {
     hangs "$(only mismatch '"count"' '[["called", [0,1,3]], ["called", [2]]]') and .findings[0].sequence == 3" count
     expect_text "the count differs at collective 3"

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "diagnose/diagnosis.h"
+#include "diagnose/thinning.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +72,7 @@ static int close_rings(void **state __attribute__((unused)))
         nh_ring_close(rings[rank]);
         unlink(paths[rank]);
     }
+    diagnosis = (nh_diagnosis){0};
     return rmdir(directory);
 }
 
@@ -201,6 +203,78 @@ TEST(a_cut_journal_is_refused_by_name)
     assert_contains(error.message, "rank2.journal is not a whole journal");
 }
 
+static void bury(int calls)
+{
+    for (int rank = 0; rank < RANKS; rank++) {
+        join(rank, OTHER);
+        for (int i = 0; i < calls; i++)
+            call(rank, OTHER, NH_FN_ALL_REDUCE);
+    }
+}
+
+/* Mostly matching calls, with a few that differ or are missing. */
+static void make_random_calls(unsigned *seed)
+{
+    uint64_t sequences[2][RANKS][RANKS] = {0};
+    bool quit[RANKS] = {0};
+    for (int step = 0; step < 60; step++) {
+        int sender = rand_r(seed) % RANKS;
+        int receiver = rand_r(seed) % RANKS;
+        for (int rank = 0; rank < RANKS; rank++) {
+            quit[rank] |= rand_r(seed) % 400 == 0;
+            if (quit[rank] || (sender < receiver && rank != sender && rank != receiver))
+                continue;
+            bool sends = rank == sender;
+            nh_call *made = call(rank, WORLD,
+                                 sender >= receiver ? NH_FN_ALL_REDUCE
+                                 : sends            ? NH_FN_SEND
+                                                    : NH_FN_RECV);
+            made->count += rand_r(seed) % 300 == 0;
+            if (sender < receiver) {
+                made->root = sends ? receiver : sender;
+                made->sequence = sequences[sends][sender][receiver]++;
+            }
+        }
+    }
+}
+
+static void describe_findings(size_t most_calls, nh_text *text)
+{
+    size_t usual = nh_thinning_most_calls;
+    nh_error error;
+    nh_thinning_most_calls = most_calls;
+    nh_diagnosis_free(&diagnosis);
+    assert_true(nh_diagnosis_make(&(nh_strings){(char *[]){directory}, 1}, 0, &diagnosis, &error));
+    nh_thinning_most_calls = usual;
+    for (size_t i = 0; i < diagnosis.finding_count; i++)
+        nh_text_printf(text, "%s\n", diagnosis.findings[i].text.data);
+}
+
+TEST(thinned_journals_give_the_same_findings)
+{
+    int with_findings = 0;
+    for (unsigned trial = 1; trial <= 150; trial++) {
+        unsigned seed = trial;
+        NH_AUTO(nh_text) whole = {0};
+        NH_AUTO(nh_text) thinned = {0};
+        open_rings(NULL);
+        make_random_calls(&seed);
+        bury(trial % 2 * 50);
+        describe_findings(SIZE_MAX, &whole);
+        size_t calls = diagnosis.journals.record_count;
+        describe_findings((size_t)RANKS * 8, &thinned);
+        /* A cycle takes the place of the absences in it, and only the newest calls show one. */
+        if (strstr(nh_text_str(&whole), "cycle"))
+            assert_true(thinned.length);
+        else
+            assert_string_equal(nh_text_str(&thinned), nh_text_str(&whole));
+        assert_true(diagnosis.journals.record_count < calls);
+        with_findings += whole.length > 0;
+        close_rings(NULL);
+    }
+    assert_in_range(with_findings, 50, 140);
+}
+
 #define R(test) cmocka_unit_test_setup_teardown(test, open_rings, close_rings)
 RUN_TESTS(R(equal_journals_agree), R(ranks_that_exited_with_success_have_finished),
           R(only_the_first_mismatch_is_a_finding), R(a_rank_that_lacks_a_call_is_absent),
@@ -208,4 +282,4 @@ RUN_TESTS(R(equal_journals_agree), R(ranks_that_exited_with_success_have_finishe
           R(crossed_orders_on_one_stream_are_a_cycle),
           R(crossed_orders_on_two_streams_are_only_noted),
           R(an_excused_communicator_is_not_reported), R(a_rank_without_a_journal_is_the_suspect),
-          R(a_cut_journal_is_refused_by_name))
+          R(a_cut_journal_is_refused_by_name), T(thinned_journals_give_the_same_findings))

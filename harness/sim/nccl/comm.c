@@ -43,6 +43,7 @@ ncclResult_t nh_comm_hold(ncclComm_t comm, int64_t bytes)
 void nh_comm_free(ncclComm_t comm)
 {
     nh_sim_reserve(comm->device, -comm->held_bytes);
+    nh_profiler_close(comm);
     nh_route_release_network(&comm->route);
     nh_segment_detach(&comm->segment);
     comm->magic = 0;

@@ -2,6 +2,7 @@
 #ifndef NH_SIM_NCCL_COMM_H
 #define NH_SIM_NCCL_COMM_H
 
+#include "journal/profiler_abi.h"
 #include "sim/cuda/sim.h"
 #include "sim/nccl/arithmetic.h"
 #include "sim/nccl/path.h"
@@ -42,6 +43,8 @@ struct ncclComm {
     nh_sim_mark last_launch;
     nh_user_op user_ops[NH_USER_OPS];
     nh_route route;
+    const nh_profiler *profiler; /* or NULL */
+    void *profiler_context;
 };
 
 typedef enum {
@@ -60,6 +63,8 @@ typedef struct {
     char *recv;
     ncclComm_t comm;
     cudaStream_t stream;
+    void *profiler_event;
+    void *kernel_event;
     uint64_t scalar; /* of a pre-multiplied sum */
     unsigned faults; /* a bit for each nh_injection_kind that strikes its kernel */
 } nh_task;
@@ -161,6 +166,15 @@ bool nh_run_collective(const nh_task *task);
 bool nh_run_transfers(const nh_task *tasks, size_t count);
 /* Waits as a kernel does whose peers never answer. */
 bool nh_wait_for_abort(ncclComm_t comm);
+
+/* profiler.c */
+
+void nh_profiler_open(ncclComm_t comm);
+void nh_profiler_close(ncclComm_t comm);
+void nh_profiler_enqueue(nh_task *task);
+/* Returns the handle to stop. */
+void *nh_profiler_start_kernel(const nh_task *task);
+void nh_profiler_stop(ncclComm_t comm, void *handle);
 
 /* model.c */
 

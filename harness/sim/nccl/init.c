@@ -70,6 +70,8 @@ static ncclResult_t join(ncclComm_t comm, const ncclUniqueId *id, int gpu)
     result = check_peers(comm);
     if (result == ncclSuccess)
         result = nh_route_open(comm);
+    if (result == ncclSuccess)
+        nh_profiler_open(comm);
     return result == ncclSuccess ? nh_comm_hold(comm, INIT_BYTES) : result;
 }
 

@@ -105,6 +105,8 @@ static void run(void *argument)
     kernel *k = argument;
     double start_s = nh_now_s();
     const char *last_output = k->tasks[k->count - 1].recv;
+    for (size_t i = 0; i < k->count; i++)
+        k->tasks[i].kernel_event = nh_profiler_start_kernel(&k->tasks[i]);
     bool going = true;
     for (size_t i = 0; going && i < k->count; i++)
         going = translate(&k->tasks[i]) && (!nh_task_is_struck(&k->tasks[i], NH_INJECT_STALL) ||
@@ -120,6 +122,8 @@ static void run(void *argument)
         nh_model_spend(k->tasks, k->count);
     for (size_t i = 0; going && i < k->count; i++)
         spoil(&k->tasks[i], i + 1 == k->count ? last_output : NULL);
+    for (size_t i = 0; going && i < k->count; i++)
+        nh_profiler_stop(k->tasks[i].comm, k->tasks[i].kernel_event);
     for (size_t i = 0; i < diverted; i++)
         if (nh_task_is_struck(&k->tasks[i], NH_INJECT_STALE))
             free(k->tasks[i].recv);
@@ -142,6 +146,8 @@ static kernel *collect(ncclComm_t comm, const nh_task *tasks, size_t count)
 /* A communicator's kernels run one after another, whatever their streams. */
 static void launch(ncclComm_t comm, kernel *k, cudaStream_t stream)
 {
+    for (size_t i = 0; i < k->count; i++)
+        nh_profiler_enqueue(&k->tasks[i]);
     nh_sim_stream_follow(stream, comm->last_launch);
     comm->last_launch = nh_sim_enqueue(stream, run, k);
 }

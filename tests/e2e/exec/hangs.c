@@ -69,6 +69,20 @@ static void count(void)
     differ(g.comm, 2);
 }
 
+static void never_return(void *unused __attribute__((unused)))
+{
+    idle();
+}
+
+/* All calls agree, and one rank's stream never gets to the last. */
+static void stuck_stream(void)
+{
+    warm_up();
+    if (g.rank == 2)
+        OK(cudaLaunchHostFunc(g.stream, never_return, NULL));
+    sum(g.comm, 1);
+}
+
 static void function(void)
 {
     warm_up();
@@ -346,6 +360,7 @@ static const struct {
     SCENARIO(teardown),
     SCENARIO(ungrouped),
     SCENARIO(agree),
+    SCENARIO(stuck_stream),
     SCENARIO(untidy),
     SCENARIO(churn),
     SCENARIO(running),
