@@ -207,7 +207,7 @@ test_a_run_directory_is_diagnosed() {
 test_bad_input_is_refused_by_name() {
     expect_exit 2 "$harness" diagnose
     expect_exit 2 "$harness" diagnose nowhere
-    expect_text "cannot read the directory nowhere"
+    expect_text "cannot read nowhere"
     expect_exit 2 "$harness" diagnose .
     expect_text "holds no journal"
     expect_exit 0 "$harness" exec --sim --trace 'a b' -- "$programs/exec_models" threads
