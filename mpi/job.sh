@@ -65,7 +65,7 @@ choose_repeated() {
     [[ $'\n'$cases != *$'\n'sweep/* ]] || repeated+=(-b 1K -e "$largest" -f 4)
 }
 
-# Only nights that passed are linked into the baseline, so no other can ever become part of it.
+# Only nights that passed, and that do not look slower, are linked into the baseline.
 nightly() {
     local history=$results/baseline
     choose_repeated "${operands[@]}"
@@ -80,13 +80,14 @@ nightly() {
     fi
     launch "$job_folder" "${repeated[@]}" --launches 6 "${launches[@]}" "${baselines[@]}" \
         "${margin[@]}" "${thoroughness[@]}" "${options[@]}"
-    if ((verdict == 0)); then
+    if ((verdict == 0)) && ! grep -qs '^ *"looks_slower": *true' "$job_folder/summary.json"; then
         ln -sT -- "../${job_folder##*/}" "$history/${job_folder##*/}" ||
             die 3 "this night passed, but cannot be linked into $history"
         say "this night joins the baseline"
     else
         say "this night stays out of the baseline"
     fi
+    "$harness" trend "$results" --html "$results/trend.html" || say "trend.html was not refreshed"
 }
 
 check_libraries() {

@@ -9,13 +9,17 @@
 
 typedef struct {
     double margin_percent; /* negative unless given */
+    const char *html;
     bool json;
+    bool all;
 } compare_options;
 
 #define NH_OPTIONS compare_options
 static const nh_option table[] = {
     NH_OPTION("margin", REAL, margin_percent, "PERCENT",
               "the change that does not count (default 3)", .max = NH_MAX_MARGIN_PERCENT),
+    NH_OPTION("all", FLAG, all, NULL, "list the cells that did not change too"),
+    NH_OPTION("html", TEXT, html, "FILE", "also write the comparison as a page with charts"),
     NH_OPTION("json", FLAG, json, NULL, "print JSON"),
 };
 
@@ -49,17 +53,17 @@ static bool split_operands(const nh_strings *operands, nh_strings *paths, nh_err
     return true;
 }
 
-static void print(const nh_comparison *comparison, bool as_json)
+static void print(const nh_comparison *comparison, const compare_options *options)
 {
     NH_AUTO(nh_text) out = {0};
-    if (as_json) {
+    if (options->json) {
         nh_json json = nh_json_begin(&out);
         nh_json_int(json, "schema", COMPARE_SCHEMA);
         nh_comparison_to_json(comparison, json);
         nh_json_end(json);
     } else {
         NH_AUTO(nh_document) document = {0};
-        nh_sections_comparison(comparison, true, &document);
+        nh_sections_comparison(comparison, options->all, &document);
         nh_document_to_terminal(&document, &out);
         nh_text_add(&out, "\n");
         nh_text_add_comparison(&out, comparison);
@@ -87,8 +91,12 @@ static int run(int argc, char **argv, nh_error *error)
     NH_AUTO(nh_comparison) comparison = {0};
     if (!nh_compare(&baseline, &latest, rules, &comparison, error))
         return NH_REFUSED;
-    print(&comparison, options.json);
-    return comparison.exit_code;
+    print(&comparison, &options);
+    NH_AUTO(nh_text) page = {0};
+    if (options.html)
+        nh_comparison_to_html(&comparison, &page);
+    return !options.html || nh_save_text(options.html, &page, error) ? comparison.exit_code
+                                                                     : NH_REFUSED;
 }
 
 const nh_command nh_command_compare = {&syntax, run};

@@ -1,6 +1,7 @@
 #include "compare/compare.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/stats.h"
 #include "compare/judge_cell.h"
 
@@ -12,13 +13,22 @@ typedef struct {
     const nh_series *series;
     const nh_run *run;
     int set;
+    size_t ranks; /* these two are 0 unless cells are matched by them */
+    size_t nodes;
 } placed_series;
+
+static int cell_order(const placed_series *a, const placed_series *b)
+{
+    return a->ranks != b->ranks   ? NH_COMPARE(a->ranks, b->ranks)
+           : a->nodes != b->nodes ? NH_COMPARE(a->nodes, b->nodes)
+                                  : nh_series_key_order(&a->series->key, &b->series->key);
+}
 
 static int in_cell_order(const void *a, const void *b)
 {
     const placed_series *x = a;
     const placed_series *y = b;
-    int order = nh_series_key_order(&x->series->key, &y->series->key);
+    int order = cell_order(x, y);
     if (!order)
         order = x->set != y->set ? NH_COMPARE(x->set, y->set) : NH_COMPARE(x->run, y->run);
     return order ? order : NH_COMPARE(x->series->launch, y->series->launch);
@@ -32,18 +42,44 @@ static placed_series *gather(const nh_comparison *comparison, size_t *count)
             const nh_run *run = &comparison->sets[set]->runs[r];
             for (size_t i = 0; comparison->used[set][r] && i < run->series_count; i++)
                 if (!run->series[i].unproven && run->series[i].sample_count)
-                    *NH_APPEND(all, *count) = (placed_series){&run->series[i], run, set};
+                    *NH_APPEND(all, *count) =
+                        (placed_series){&run->series[i], run, set,
+                                        comparison->by_ranks ? run->series[i].table_ranks : 0,
+                                        comparison->by_ranks ? run->series[i].node_count : 0};
         }
     }
     nh_sort(all, *count, sizeof(*all), in_cell_order);
     return all;
 }
 
+/* A rank count that only one side has is left out, and is not missing. */
+static size_t keep_shared_rank_counts(nh_comparison *comparison, placed_series *all, size_t count)
+{
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        bool in_set[NH_RUN_SETS] = {0};
+        for (; end < count && all[end].ranks == all[first].ranks &&
+               all[end].nodes == all[first].nodes;
+             end++)
+            in_set[all[end].set] = true;
+        if (in_set[NH_BASELINE] && in_set[NH_NEW]) {
+            memmove(all + kept, all + first, (end - first) * sizeof(*all));
+            kept += end - first;
+        } else {
+            nh_strings_printf(
+                &comparison->warnings,
+                "only %s has tables of %zu ranks on %zu node%s, so those are not compared",
+                comparison->sets[all[first].set]->name, all[first].ranks, all[first].nodes,
+                all[first].nodes == 1 ? "" : "s");
+        }
+    }
+    return kept;
+}
+
 static size_t cell_length(const placed_series *first, size_t available)
 {
     size_t length = 1;
-    while (length < available &&
-           nh_series_key_order(&first->series->key, &first[length].series->key) == 0)
+    while (length < available && cell_order(first, first + length) == 0)
         length++;
     return length;
 }
@@ -84,6 +120,13 @@ static void note_algorithm(const placed_series *first, size_t count, nh_cell *ce
     nh_text_free(&names[1]);
 }
 
+static size_t world_size(const nh_run *run)
+{
+    const char *text = nh_manifest_get(&run->facts, "world_size");
+    int64_t ranks;
+    return text && nh_parse_int(text, &ranks) && ranks > 0 ? (size_t)ranks : 0;
+}
+
 static void add_cell(nh_comparison *comparison, const placed_series *first, size_t count,
                      size_t timed_cells)
 {
@@ -96,11 +139,14 @@ static void add_cell(nh_comparison *comparison, const placed_series *first, size
     nh_launch_values launches[NH_RUN_SETS] = {0};
     fold_cycles(first, count, launches);
     nh_cell *cell = NH_APPEND(comparison->cells, comparison->cell_count);
-    *cell = (nh_cell){.key = *key,
-                      .verdict = in_new ? NH_CELL_NEW : NH_CELL_MISSING,
-                      .ratio = NAN,
-                      .corrected = {NAN, NAN},
-                      .alone = {NAN, NAN}};
+    *cell =
+        (nh_cell){.key = *key,
+                  .verdict = in_new ? NH_CELL_NEW : NH_CELL_MISSING,
+                  .ranks = comparison->by_ranks ? first->ranks : world_size(first[count - 1].run),
+                  .nodes = first->nodes,
+                  .ratio = NAN,
+                  .corrected = {NAN, NAN},
+                  .alone = {NAN, NAN}};
     for (int set = 0; set < NH_RUN_SETS; set++) {
         cell->counts[set] = launches[set].count;
         cell->values[set] = nh_typical_value(key->metric, &launches[set]);
@@ -108,7 +154,6 @@ static void add_cell(nh_comparison *comparison, const placed_series *first, size
     if (in_baseline && in_new)
         nh_judge_cell(launches, comparison->rules, timed_cells, cell);
     note_algorithm(first, count, cell);
-    comparison->verdict_counts[cell->verdict]++;
     for (int set = 0; set < NH_RUN_SETS; set++)
         free(launches[set].items);
 }
@@ -117,6 +162,8 @@ void nh_cells_judge(nh_comparison *comparison)
 {
     size_t count = 0;
     NH_AUTO_FREE placed_series *all = gather(comparison, &count);
+    if (comparison->by_ranks)
+        count = keep_shared_rank_counts(comparison, all, count);
     size_t timed_cells = 0;
     for (size_t at = 0, length; at < count; at += length) {
         length = cell_length(all + at, count - at);

@@ -141,8 +141,8 @@ static void warn_of_unknown_noise(nh_comparison *comparison)
                           "with one launch on each side the noise is unknown, so %s. Use run "
                           "--launches 6",
                           comparison->rules.margin_given
-                              ? "the margin alone decides"
-                              : "a slowdown is inconclusive unless --margin is given");
+                              ? "the margin stands in for it"
+                              : "a small slowdown is inconclusive unless --margin is given");
     if (one_allocation)
         nh_strings_printf(&comparison->warnings,
                           "launches show only the noise within an allocation; a baseline of %d "
@@ -168,6 +168,7 @@ static void decide(nh_comparison *comparison)
         nh_strings_add(&comparison->warnings,
                        "no time or memory figure was compared, only the cases' verdicts");
     if (regressed) {
+        comparison->looks_slower = true;
         comparison->verdict = "regressed";
         comparison->exit_code = NH_EXIT_REGRESSION;
     } else if (failing || comparison->problems.count) {
@@ -191,6 +192,10 @@ bool nh_compare(const nh_run_set *baseline, const nh_run_set *latest, nh_compare
         !comparison->simulated && !nh_facts_hold(comparison, "shared_gpu", "1");
     nh_facts_list_changes(comparison);
     nh_cells_judge(comparison);
+    nh_cells_weigh(comparison);
+    if (comparison->by_ranks && !comparison->cell_count)
+        return nh_error_set(error, "not comparable: %s and %s have no rank count in common",
+                            baseline->name, latest->name);
     if (!judge_cases(comparison))
         return nh_error_set(error, "not comparable: %s and %s have no case in common",
                             baseline->name, latest->name);

@@ -66,10 +66,36 @@ static bool collect(const nh_comparison *comparison, int set, const char *key, f
     return known;
 }
 
+static bool is_of_size(const char *key)
+{
+    return strcmp(key, "world_size") == 0 || strcmp(key, "node_count") == 0;
+}
+
+/* Only the tables of nccl-tests each tell their own. */
+static bool has_several_sizes(const nh_comparison *comparison)
+{
+    bool several = false;
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        for (size_t r = 0; r < comparison->sets[set]->run_count; r++)
+            if (!comparison->sets[set]->runs[r].sweeps_only)
+                return false;
+        for (size_t i = 0; i < NH_COUNT(fixed); i++) {
+            found_values found = {0};
+            several |= is_of_size(fixed[i].key) && collect(comparison, set, fixed[i].key, &found) &&
+                       found.values.count > 1;
+            nh_strings_free(&found.values);
+        }
+    }
+    return several;
+}
+
 bool nh_facts_agree(nh_comparison *comparison, nh_error *error)
 {
     bool ok = true;
+    comparison->by_ranks = has_several_sizes(comparison);
     for (size_t i = 0; ok && i < NH_COUNT(fixed); i++) {
+        if (comparison->by_ranks && is_of_size(fixed[i].key))
+            continue;
         found_values found = {0};
         for (int set = 0; set < NH_RUN_SETS; set++)
             if (!collect(comparison, set, fixed[i].key, &found) && fixed[i].warn_if_unknown)

@@ -8,6 +8,9 @@
 #include <string.h>
 
 #define FALSE_ALARM_RATE 0.05
+/* An outlier is this many median deviations from the median, and this far as a logarithm. */
+#define OUTLIER_MADS 7.0
+#define LEAST_OUTLIER 0.08
 /* Device memory is handed out in steps of this size. */
 #define MEMORY_STEP_MIB 2.0
 
@@ -16,22 +19,70 @@ typedef struct {
     nh_moments runs;        /* of each run's mean */
     double squares_in_runs; /* of launches about their run's mean */
     double mean_share;      /* of 1 / launches, over the runs */
+    size_t degrees_in_runs;
+    size_t run_count; /* with the outliers */
+    size_t outliers;
+    bool slow_outlier;
 } set_moments;
 
+static size_t drop_outliers(double *logs, size_t count, bool *high)
+{
+    if (count < 3)
+        return count;
+    NH_AUTO_FREE double *scratch =
+        memcpy(nh_calloc(count, sizeof(double)), logs, count * sizeof(double));
+    double median = nh_median(scratch, count);
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = fabs(logs[i] - median);
+    /* Of three values, two are often close by chance. */
+    double reach =
+        fmax(LEAST_OUTLIER, (count == 3 ? 3 : 1) * OUTLIER_MADS * nh_median(scratch, count));
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        *high |= logs[i] - median > reach;
+        if (fabs(logs[i] - median) <= reach)
+            logs[kept++] = logs[i];
+    }
+    return kept;
+}
+
+static nh_moments moments_without_outliers(double *logs, size_t count, size_t *outliers, bool *high)
+{
+    nh_moments moments = {0};
+    size_t kept = drop_outliers(logs, count, high);
+    for (size_t i = 0; i < kept; i++)
+        nh_moments_add(&moments, logs[i]);
+    *outliers += count - kept;
+    return moments;
+}
+
+/* Outliers are left out among the launches of each run, and then among the runs. */
 static set_moments moments_of(const nh_launch_values *launches)
 {
     set_moments all = {0};
-    nh_moments run = {0};
-    for (size_t i = 0; i < launches->count; i++) {
-        nh_moments_add(&all.launches, log(launches->items[i].value));
-        nh_moments_add(&run, log(launches->items[i].value));
-        if (i + 1 < launches->count && launches->items[i + 1].run == launches->items[i].run)
-            continue;
-        nh_moments_add(&all.runs, run.mean);
+    NH_AUTO_FREE double *kept = nh_calloc(2 * launches->count, sizeof(double));
+    double *means = kept + launches->count;
+    size_t count = 0;
+    size_t runs = 0;
+    for (size_t first = 0, end = 0; first < launches->count; first = end) {
+        for (; end < launches->count && launches->items[end].run == launches->items[first].run;
+             end++)
+            kept[count + end - first] = log(launches->items[end].value);
+        nh_moments run =
+            moments_without_outliers(kept + count, end - first, &all.outliers, &all.slow_outlier);
+        count += run.count;
+        means[runs++] = run.mean;
         all.squares_in_runs += run.squares;
-        all.mean_share += (1 / (double)run.count - all.mean_share) / (double)all.runs.count;
-        run = (nh_moments){0};
+        all.degrees_in_runs += run.count - 1;
+        all.mean_share += (1 / (double)run.count - all.mean_share) / (double)runs;
     }
+    size_t counted_twice = 0;
+    all.launches =
+        moments_without_outliers(kept, runs > 1 ? count : 0, &all.outliers, &all.slow_outlier);
+    for (size_t i = 0; runs == 1 && i < count; i++)
+        nh_moments_add(&all.launches, kept[i]);
+    all.runs = moments_without_outliers(means, runs, &counted_twice, &all.slow_outlier);
+    all.run_count = runs;
     return all;
 }
 
@@ -58,30 +109,27 @@ static bool estimate_paired(const nh_launch_values *launches, nh_cell *cell, nh_
 {
     const nh_launch_values *before = &launches[NH_BASELINE];
     const nh_launch_values *after = &launches[NH_NEW];
-    nh_moments differences = {0};
-    nh_moments baseline = {0};
-    for (const nh_launch_value *a = after->items; a < after->items + after->count; a++) {
-        for (const nh_launch_value *b = before->items; b < before->items + before->count; b++) {
-            if (!are_a_pair(a, b))
-                continue;
-            nh_moments_add(&differences, log(a->value / b->value));
-            nh_moments_add(&baseline, log(b->value));
-        }
-    }
+    NH_AUTO_FREE double *logs = NULL;
+    size_t pairs = 0;
+    for (const nh_launch_value *a = after->items; a < after->items + after->count; a++)
+        for (const nh_launch_value *b = before->items; b < before->items + before->count; b++)
+            if (are_a_pair(a, b))
+                *NH_APPEND(logs, pairs) = log(a->value / b->value);
     /* A launch may lose its partner; but a new run that has none must not go unjudged. */
-    if (differences.count < 2 || 2 * differences.count <= after->count)
+    if (pairs < 2 || 2 * pairs <= after->count)
         return false;
+    nh_moments differences =
+        moments_without_outliers(logs, pairs, &cell->outliers, &cell->slow_outlier);
     *estimate = nh_estimate_paired(&differences);
     cell->method = NH_METHOD_PAIRED;
     cell->counts[NH_BASELINE] = cell->counts[NH_NEW] = differences.count;
-    cell->values[NH_BASELINE] = exp(baseline.mean);
     return true;
 }
 
 /* The mean of a run with fewer launches than the history's is noisier than theirs are. */
 static double extra_variance(const set_moments *history, const set_moments *single)
 {
-    size_t degrees_of_freedom = history->launches.count - history->runs.count;
+    size_t degrees_of_freedom = history->degrees_in_runs;
     if (single->runs.count > 1 || !degrees_of_freedom)
         return 0;
     return history->squares_in_runs / (double)degrees_of_freedom *
@@ -92,7 +140,9 @@ static nh_estimate estimate_apart(const nh_launch_values *launches, nh_cell *cel
 {
     set_moments before = moments_of(&launches[NH_BASELINE]);
     set_moments after = moments_of(&launches[NH_NEW]);
-    cell->by_runs = before.runs.count + after.runs.count >= NH_RUNS_TO_SAMPLE_RUNS;
+    cell->by_runs = before.run_count + after.run_count >= NH_RUNS_TO_SAMPLE_RUNS;
+    cell->outliers = before.outliers + after.outliers;
+    cell->slow_outlier = after.slow_outlier;
     const nh_moments *b = cell->by_runs ? &before.runs : &before.launches;
     const nh_moments *a = cell->by_runs ? &after.runs : &after.launches;
     cell->counts[NH_BASELINE] = b->count;
@@ -115,6 +165,19 @@ static nh_bounds bounds_at(const nh_estimate *estimate, double tail)
                        exp(estimate->difference + half_width)};
 }
 
+/* Of the values of the two sides that half of the others do not exceed. */
+static double ratio_of_medians(const nh_launch_values *launches)
+{
+    double medians[NH_RUN_SETS];
+    for (int set = 0; set < NH_RUN_SETS; set++) {
+        NH_AUTO_FREE double *values = nh_calloc(launches[set].count, sizeof(double));
+        for (size_t i = 0; i < launches[set].count; i++)
+            values[i] = launches[set].items[i].value;
+        medians[set] = nh_lower_median(values, launches[set].count);
+    }
+    return medians[NH_NEW] / medians[NH_BASELINE];
+}
+
 /* Any one cell can raise the alarm, so that claim is corrected for their number. That nothing
  * changed needs every cell to say so, and takes no correction. */
 static void judge_time(const nh_launch_values *launches, nh_compare_rules rules, size_t timed_cells,
@@ -125,6 +188,9 @@ static void judge_time(const nh_launch_values *launches, nh_compare_rules rules,
         estimate = estimate_apart(launches, cell);
     cell->ratio = exp(estimate.difference);
     cell->values[NH_NEW] = cell->values[NH_BASELINE] * cell->ratio;
+    cell->error = fmax(estimate.spreads[0].error, estimate.spreads[1].error);
+    cell->median_ratio = ratio_of_medians(launches);
+    cell->new_launches = launches[NH_NEW].count;
     nh_bounds corrected = bounds_at(&estimate, FALSE_ALARM_RATE / 2 / (double)timed_cells);
     nh_bounds alone = bounds_at(&estimate, FALSE_ALARM_RATE);
     if (cell->method != NH_METHOD_SINGLE) {
@@ -132,7 +198,7 @@ static void judge_time(const nh_launch_values *launches, nh_compare_rules rules,
         cell->alone = alone;
     }
 
-    double limit = 1 + rules.margin_percent / 100 + 1e-12; /* for the rounding of exp and log */
+    double limit = nh_margin_limit(rules);
     bool decisive = cell->method != NH_METHOD_SINGLE || rules.margin_given;
     if (decisive && corrected.low > limit)
         cell->verdict = NH_CELL_REGRESSED;
@@ -142,7 +208,10 @@ static void judge_time(const nh_launch_values *launches, nh_compare_rules rules,
         cell->verdict = NH_CELL_UNCHANGED;
     else
         cell->verdict = NH_CELL_INCONCLUSIVE;
-    cell->in_doubt = cell->verdict == NH_CELL_INCONCLUSIVE && alone.high > limit;
+    if (cell->slow_outlier && cell->verdict == NH_CELL_UNCHANGED)
+        cell->verdict = NH_CELL_INCONCLUSIVE;
+    cell->in_doubt =
+        cell->verdict == NH_CELL_INCONCLUSIVE && (alone.high > limit || cell->slow_outlier);
 }
 
 static nh_bounds extremes(const nh_launch_values *launches)

@@ -19,7 +19,7 @@ typedef struct {
     size_t count;
 } nh_launch_values;
 
-/* The geometric mean of times, or the median of memory. */
+/* The geometric mean of times without their outliers, or the median of memory. */
 double nh_typical_value(nh_metric metric, const nh_launch_values *launches);
 /* `timed_cells` is the number of cells that share the chance of a false alarm. */
 void nh_judge_cell(const nh_launch_values launches[NH_RUN_SETS], nh_compare_rules rules,

@@ -18,6 +18,8 @@ typedef struct {
     const nh_run_set *latest; /* NULL unless this is a baseline */
     const char *variant;      /* NULL unless the path names one */
     bool regressed;           /* the run last read did, against its own --baseline */
+    bool looked_slower;       /* or at least looked slower */
+    bool stray;               /* the file last read is not nccl-tests' at all */
     nh_error *error;
 } loader;
 
@@ -67,8 +69,10 @@ static void take_variant(loader *l, const char *path, nh_summary *summary, size_
     nh_run_set *from = &summary->variants[index];
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *own = &summary->comparisons[i];
-        l->regressed |= own->sets[NH_BASELINE] == summary->baseline && own->sets[NH_NEW] == from &&
-                        own->exit_code == NH_EXIT_REGRESSION;
+        if (own->sets[NH_BASELINE] == summary->baseline && own->sets[NH_NEW] == from) {
+            l->regressed = own->exit_code == NH_EXIT_REGRESSION;
+            l->looked_slower = own->looks_slower;
+        }
     }
     NH_AUTO(nh_text) name = {0};
     nh_text_printf(&name, "%s%s%s", path, l->variant ? "@" : "", l->variant ? l->variant : "");
@@ -100,7 +104,7 @@ static bool load_run(loader *l, const char *path)
 /* A run that is named twice, or linked to as "latest", is still one sample. */
 static bool load_one(loader *l, const char *path)
 {
-    l->regressed = false;
+    l->looked_slower = l->stray = false;
     const nh_run *known = find_run(l->set, path);
     if (known)
         return !is_another_variant(known, l->variant) ||
@@ -114,6 +118,7 @@ static bool load_one(loader *l, const char *path)
     run->origin = nh_strdup(path);
     if (nh_tests_read(path, NULL, run, l->error))
         return true;
+    l->stray = run->stray;
     nh_run_set_remove_run(l->set, l->set->run_count - 1);
     return false;
 }
@@ -163,9 +168,9 @@ static bool load_history(loader *l, const char *folder, const nh_strings *runs)
             if (!left && l->set->run_count == first)
                 return false;
             nh_strings_printf(&l->set->warnings, "left out of the baseline: %s", l->error->message);
-        } else if (l->regressed && (left || l->set->run_count > first + 1)) {
-            nh_strings_printf(&l->set->warnings,
-                              "%s regressed against its own baseline, and is left out", path);
+        } else if (l->looked_slower && (left || l->set->run_count > first + 1)) {
+            nh_strings_printf(&l->set->warnings, "%s %s its own baseline, and is left out", path,
+                              l->regressed ? "regressed against" : "looked slower than");
             nh_run_set_remove_run(l->set, l->set->run_count - 1);
         }
     }
@@ -186,6 +191,20 @@ static bool has_json_twin(const char *path)
     return found;
 }
 
+/* Stray files are left out. One that is damaged, or that tells of a failure, is no stray. */
+static bool load_files(loader *l, const nh_strings *files)
+{
+    size_t strays = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        if (has_json_twin(files->items[i]) || load_one(l, files->items[i]))
+            continue;
+        if (!l->stray || ++strays == files->count)
+            return false;
+        nh_strings_printf(&l->set->warnings, "left out: %s", l->error->message);
+    }
+    return true;
+}
+
 /* Beside run directories, files are taken to be job logs, which repeat the runs' own tables. */
 static bool load_folder(loader *l, const char *folder)
 {
@@ -199,9 +218,24 @@ static bool load_folder(loader *l, const char *folder)
         ok = load_history(l, folder, &runs);
     for (size_t i = 0; ok && !l->latest && i < runs.count; i++)
         ok = load_one(l, strchr(runs.items[i], '/') + 1);
-    for (size_t i = 0; ok && !runs.count && i < files.count; i++)
-        ok = has_json_twin(files.items[i]) || load_one(l, files.items[i]);
-    return ok;
+    return ok && (runs.count || load_files(l, &files));
+}
+
+bool nh_history_is_new(const char *folder, const char *first_run)
+{
+    NH_AUTO_FREE char *parent = nh_path_join(first_run, "..");
+    NH_AUTO(nh_run_set) own = {0};
+    NH_AUTO(nh_run_set) earlier = {0};
+    NH_AUTO(nh_strings) runs = {0};
+    NH_AUTO(nh_strings) files = {0};
+    nh_run_set_add_run(&own, first_run)->origin = nh_strdup(first_run);
+    nh_error error;
+    loader l = {.set = &earlier, .latest = &own, .error = &error};
+    bool is_new =
+        nh_same_file(parent, folder) && list_folder(&l, folder, &runs, &files) && !runs.count;
+    for (size_t i = 0; is_new && i < files.count; i++)
+        is_new = !load_one(&l, files.items[i]) && l.stray;
+    return is_new;
 }
 
 static bool load_operand(loader *l, const char *operand)

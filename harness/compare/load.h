@@ -11,8 +11,10 @@
  * variant of A/B runs. Free the run set after a failure too. */
 bool nh_run_set_load(const nh_strings *paths, nh_run_set *set, nh_error *error);
 /* The same, but a folder is a history: it leaves out the runs in `latest`, which may lie in the
- * same folder, and those that regressed against their own baseline. */
+ * same folder, and those that looked slower than their own baseline. */
 bool nh_run_set_load_baseline(const nh_strings *paths, const nh_run_set *latest, nh_run_set *set,
                               nh_error *error);
+/* Whether the folder holds this run directory, and no earlier results. */
+bool nh_history_is_new(const char *folder, const char *first_run);
 
 #endif

@@ -125,6 +125,7 @@ void nh_summarise(const nh_run_data *run, nh_summary *summary)
         summary->baseline = &run->baseline;
     for (size_t i = 1; i < summary->variant_count; i++)
         add_comparison(summary, &summary->variants[0], &summary->variants[i], rules);
+    nh_find_fastest(summary, rules);
     for (size_t i = 0; summary->baseline->run_count && i < summary->variant_count; i++)
         add_comparison(summary, summary->baseline, &summary->variants[i], rules);
 }

@@ -6,5 +6,7 @@
 
 /* Reduces the run and makes those comparisons, which can overrule a pass. */
 void nh_summarise(const nh_run_data *run, nh_summary *summary);
+/* The part of that which ranks three or more variants, once they are compared with the first. */
+void nh_find_fastest(nh_summary *summary, nh_compare_rules rules);
 
 #endif

@@ -39,7 +39,8 @@ static bool read_form(nh_input *input, const nh_series_watcher *watcher, nh_run 
                       nh_error *error)
 {
     const char *start;
-    if (!nh_input_peek(input, 1, &start))
+    run->stray = !nh_input_peek(input, 1, &start);
+    if (run->stray)
         return nh_error_set(error, "%s is empty", nh_input_name(input));
     run->json = find_json(input);
     return (run->json ? nh_tests_read_json : nh_tests_read_text)(input, watcher, run, error);

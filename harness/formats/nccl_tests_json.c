@@ -7,6 +7,7 @@
 #include "formats/nccl_tests_walk.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -68,6 +69,8 @@ static const char *take_top(reader *r, const char *key, const char *text)
     else if (IS("nccl_version") && !read_int(text, 0, &code))
         nh_tests_set_nccl_version(r->table, code);
     r->doc.has_start |= IS("start_time");
+    if (IS("start_time") && !*r->run->time && strlen(text) == strlen("2026-01-31 12:00:00"))
+        snprintf(r->run->time, sizeof(r->run->time), "%.10s%c%.8sZ", text, 'T', text + 11);
     r->table->simulated |= IS("backend") && strcasecmp(text, "sim") == 0;
     r->doc.meaningless |= IS("timings_meaningful") && is_false(text);
     return NULL;

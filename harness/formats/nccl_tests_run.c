@@ -94,9 +94,17 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
     nh_run_add_case(run, name.data, status);
     if (status != NH_OUTCOME_PASS)
         nh_run_add_failure(run, NULL, why);
+    NH_AUTO(nh_strings) hosts = {0};
+    size_t nodes = nh_launch_hosts(run, table, &hosts);
+    /* A wrong row fails the table, and leaves its other times as good as they were. */
+    bool timed = status == NH_OUTCOME_PASS;
+    for (const nh_series *series = all; series < all + table->series_count; series++)
+        timed |= series->figures.wrong > 0 && !table->cut.length;
     for (nh_series *series = all; series < all + table->series_count; series++) {
         nh_run_name_sweep_series(run, name.data, series);
-        if (status == NH_OUTCOME_PASS && series->key.size_bytes > 0)
+        series->node_count = nodes;
+        series->table_ranks = (size_t)table->rank_count;
+        if (timed && series->figures.wrong <= 0 && series->key.size_bytes > 0)
             nh_series_add_sample(series, series->figures.time_us);
     }
 }

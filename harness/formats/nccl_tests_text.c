@@ -463,6 +463,7 @@ bool nh_tests_read_text(nh_input *input, const nh_series_watcher *watcher, nh_ru
     take_waiting_lines(&r);
     end_table(&r);
     nh_text_free(&r.row);
+    run->stray = !run->launch_count && !r.early_failure.length;
     nh_text_free(&r.early_failure);
     if (r.too_many_ranks)
         return nh_error_set(error, "%s:%" PRId64 ": the table goes beyond the limit of %d ranks",

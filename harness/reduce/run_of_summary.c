@@ -174,6 +174,13 @@ static void add_sweep(reader *s, const nh_sweep_view *view)
     }
     if (!launch)
         return;
+    /* A wrong row fails the case, and leaves its other times as good as they were. */
+    nh_series *all = s->run->series + launch->first_series;
+    bool wrong = false;
+    for (size_t i = 0; i < launch->series_count; i++)
+        wrong |= all[i].figures.wrong > 0;
+    for (size_t i = 0; wrong && i < launch->series_count; i++)
+        all[i].unproven = false;
     NH_COPY_TEXT(launch->program, view->collective->program);
     launch->collective = view->collective->name;
     launch->iterations = nh_sweep_setting(view, "iters");
@@ -338,6 +345,8 @@ void nh_run_of_summary(const nh_summary *summary, const char *variant, nh_run *r
     nh_variants_of(summary->plan->manifest, &s.variants);
     nh_run_add_plan_facts(summary->plan, summary->backend, summary->rank_count,
                           variant ? variant : "", run);
+    const char *time = nh_manifest_get(summary->plan->manifest, "timestamp_utc");
+    NH_COPY_TEXT(run->time, time ? time : "");
     for (size_t i = 0; i < summary->case_count; i++) {
         const nh_case_result *result = &summary->cases[i];
         const nh_case_rows *rows = &summary->case_rows.cases[i];

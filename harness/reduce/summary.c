@@ -229,6 +229,7 @@ void nh_summary_free(nh_summary *summary)
     for (size_t i = 0; i < summary->variant_count; i++)
         nh_run_set_free(&summary->variants[i]);
     free(summary->comparisons);
+    free(summary->fastest);
     free(summary->variants);
     nh_faults_free(&summary->faults);
     nh_case_rows_free(&summary->case_rows);

@@ -42,6 +42,8 @@ typedef struct {
     const nh_run_set *baseline; /* of --baseline; it has no runs without that */
     nh_comparison *comparisons;
     size_t comparison_count;
+    nh_fastest *fastest;
+    size_t fastest_count;
 } nh_summary;
 
 /* All but the variants and the comparisons, which nh_summarise adds. */

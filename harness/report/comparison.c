@@ -2,10 +2,12 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "nccl/collectives.h"
 #include "report/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define NOTABLE_CELLS_LISTED 40
 
@@ -17,10 +19,49 @@ static size_t runs_used(const nh_comparison *comparison, int set)
     return count;
 }
 
+/* NAN for what is no sweep's time. */
+static double busbw_GBs(const nh_cell *cell, int set)
+{
+    const nh_collective *collective = nh_collective_swept_by(cell->key.case_name);
+    if (!collective || cell->ranks < 2 || cell->key.metric != NH_METRIC_TIME_US)
+        return NAN;
+    return nh_on_bus(collective, (double)cell->key.size_bytes / cell->values[set] / 1e3,
+                     (int64_t)cell->ranks);
+}
+
+bool nh_text_add_worst_cell(nh_text *text, const nh_comparison *comparison)
+{
+    const nh_cell *worst = NULL;
+    for (const nh_cell *cell = comparison->cells; cell < comparison->cells + comparison->cell_count;
+         cell++)
+        if (cell->verdict == NH_CELL_REGRESSED && (!worst || cell->ratio > worst->ratio))
+            worst = cell;
+    if (!worst)
+        return false;
+    nh_text_add_clean(text, worst->key.case_name);
+    if (worst->key.metric != NH_METRIC_TIME_US) {
+        nh_text_printf(text, " takes %.0f MiB more memory",
+                       worst->values[NH_NEW] - worst->values[NH_BASELINE]);
+        return true;
+    }
+    nh_text_add(text, " is ");
+    nh_text_add_change(text, worst->ratio);
+    if (worst->key.size_bytes) {
+        nh_text_add(text, " at ");
+        nh_text_add_size(text, worst->key.size_bytes);
+    }
+    if (comparison->by_ranks)
+        nh_text_printf(text, " on %zu ranks", worst->ranks);
+    return true;
+}
+
 void nh_text_add_comparison(nh_text *text, const nh_comparison *comparison)
 {
     nh_text_add_upper(text, comparison->verdict);
-    nh_text_printf(text, ": %zu cell%s", comparison->cell_count,
+    nh_text_add(text, ": ");
+    if (nh_text_add_worst_cell(text, comparison))
+        nh_text_add(text, "; ");
+    nh_text_printf(text, "%zu cell%s", comparison->cell_count,
                    comparison->cell_count == 1 ? "" : "s");
     for (nh_cell_verdict verdict = 0; verdict < NH_CELL_VERDICTS; verdict++)
         if (comparison->verdict_counts[verdict])
@@ -78,16 +119,19 @@ static void put(nh_strings *cells, nh_text *text)
     nh_text_clear(text);
 }
 
-static void add_cell_row(nh_strings *cells, const nh_cell *cell)
+static void add_cell_row(nh_strings *cells, const nh_cell *cell, bool by_ranks)
 {
     NH_AUTO(nh_text) text = {0};
-    nh_strings_add(cells, cell->key.case_name);
+    nh_strings_printf(cells, by_ranks ? "%s, %zu ranks" : "%s", cell->key.case_name, cell->ranks);
     nh_strings_add(cells, cell->key.form);
     nh_text_add_size(&text, cell->key.size_bytes);
     put(cells, &text);
     for (int set = 0; set < NH_RUN_SETS; set++)
         nh_strings_printf(cells, isnan(cell->values[set]) ? "-" : "%.2f %s", cell->values[set],
                           nh_metric_unit(cell->key.metric));
+    nh_strings_printf(
+        cells, isnan(busbw_GBs(cell, NH_BASELINE) + busbw_GBs(cell, NH_NEW)) ? "-" : "%.4g -> %.4g",
+        busbw_GBs(cell, NH_BASELINE), busbw_GBs(cell, NH_NEW));
     nh_strings_printf(cells, isnan(cell->ratio) ? "-" : "%.3fx", cell->ratio);
     add_bounds(&text, cell->corrected);
     put(cells, &text);
@@ -95,6 +139,8 @@ static void add_cell_row(nh_strings *cells, const nh_cell *cell)
         nh_text_add_upper(&text, nh_cell_verdict_name(cell->verdict));
     else
         nh_text_add(&text, nh_cell_verdict_name(cell->verdict));
+    if (cell->blip)
+        nh_text_add(&text, ": a lone blip");
     if (cell->algorithm_change.length)
         nh_text_printf(&text, " (%s)", cell->algorithm_change.data);
     put(cells, &text);
@@ -103,7 +149,7 @@ static void add_cell_row(nh_strings *cells, const nh_cell *cell)
 static bool is_notable(const nh_cell *cell)
 {
     return cell->verdict <= NH_CELL_MISSING || cell->verdict == NH_CELL_IMPROVED ||
-           cell->in_doubt || cell->algorithm_change.length;
+           cell->in_doubt || cell->blip || cell->algorithm_change.length;
 }
 
 static int gravest_first(const void *a, const void *b)
@@ -125,13 +171,13 @@ static void add_cells(const nh_comparison *comparison, bool every_cell, nh_docum
     if (!every_cell)
         nh_sort(listed, count, sizeof(const nh_cell *), gravest_first);
     size_t shown = every_cell ? count : NH_MIN(count, NOTABLE_CELLS_LISTED);
-    nh_strings *cells = nh_document_table(document, "llrrrrrl",
-                                          "case,form,size,baseline,new,ratio,interval,verdict");
+    nh_strings *cells = nh_document_table(
+        document, "llrrrrrrl", "case,form,size,baseline,new,busbw GB/s,ratio,interval,verdict");
     for (size_t i = 0; i < shown; i++)
-        add_cell_row(cells, listed[i]);
+        add_cell_row(cells, listed[i], comparison->by_ranks);
     if (shown < count)
-        nh_document_add(document, NH_BLOCK_PARAGRAPH, "And %zu more, in comparison.csv.",
-                        count - shown);
+        nh_document_add(document, NH_BLOCK_PARAGRAPH,
+                        "And %zu more like these. The JSON has every cell.", count - shown);
 }
 
 static void add_method(const nh_comparison *comparison, nh_document *document)
@@ -151,6 +197,11 @@ static void add_method(const nh_comparison *comparison, nh_document *document)
             wording[cell->method], cell->counts[NH_NEW], cell->counts[NH_BASELINE],
             cell->by_runs ? "runs" : "launches");
     }
+    size_t outliers = 0;
+    for (size_t i = 0; i < comparison->cell_count; i++)
+        outliers += comparison->cells[i].outliers;
+    if (outliers)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "Times left out as outliers: %zu.", outliers);
 }
 
 static void add_changes(const nh_comparison *comparison, nh_document *document)
@@ -184,8 +235,8 @@ void nh_sections_comparison(const nh_comparison *comparison, bool every_cell, nh
                     nh_timing_caveat(comparison->meaningful, comparison->simulated));
     for (int set = 0; set < NH_RUN_SETS; set++)
         nh_text_free(&names[set]);
-    add_cells(comparison, every_cell, document);
     add_changes(comparison, document);
+    add_cells(comparison, every_cell, document);
     add_method(comparison, document);
     for (size_t i = 0; i < comparison->warnings.count; i++)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", comparison->warnings.items[i]);
@@ -199,15 +250,20 @@ static void add_json_cell(nh_json json, const nh_cell *cell)
     nh_json_text(json, "case", cell->key.case_name);
     nh_json_text(json, "form", cell->key.form);
     nh_json_int(json, "size_bytes", cell->key.size_bytes);
+    nh_json_exact(json, "ranks", cell->ranks ? (double)cell->ranks : NAN);
     nh_json_text(json, "unit", nh_metric_unit(cell->key.metric));
     nh_json_exact(json, "baseline_value", cell->values[NH_BASELINE]);
     nh_json_exact(json, "new_value", cell->values[NH_NEW]);
+    nh_json_exact(json, "baseline_busbw_GBs", busbw_GBs(cell, NH_BASELINE));
+    nh_json_exact(json, "new_busbw_GBs", busbw_GBs(cell, NH_NEW));
     nh_json_exact(json, "ratio", cell->ratio);
     nh_json_exact(json, "low", cell->corrected.low);
     nh_json_exact(json, "high", cell->corrected.high);
     nh_json_exact(json, "low_alone", cell->alone.low);
     nh_json_exact(json, "high_alone", cell->alone.high);
     nh_json_text(json, "verdict", nh_cell_verdict_name(cell->verdict));
+    nh_json_int(json, "outliers", (int64_t)cell->outliers);
+    nh_json_bool(json, "blip", cell->blip);
     nh_json_text(json, "method", nh_method_name(cell->method));
     nh_json_text(json, "sample", cell->by_runs ? "run" : "launch");
     nh_json_int(json, "baseline_samples", (int64_t)cell->counts[NH_BASELINE]);
@@ -243,6 +299,7 @@ void nh_comparison_to_json(const nh_comparison *comparison, nh_json json)
 {
     nh_json_text(json, "verdict", comparison->verdict);
     nh_json_int(json, "exit_code", comparison->exit_code);
+    nh_json_bool(json, "looks_slower", comparison->looks_slower);
     nh_json_text(json, "backend", comparison->simulated ? "sim" : "gpu");
     nh_json_bool(json, "timings_meaningful", comparison->meaningful);
     nh_json_exact(json, "margin_percent", comparison->rules.margin_percent);

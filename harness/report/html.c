@@ -72,7 +72,7 @@ static void add_table(page *p, const nh_block *block)
     }
     nh_text_add(p->out, "</table></div>\n");
     if (shown < rows)
-        nh_text_printf(p->out, "<p>%zu more rows are in summary.md.</p>\n", rows - shown);
+        nh_text_printf(p->out, "<p>%zu more rows are in the other reports.</p>\n", rows - shown);
 }
 
 void nh_page_add(nh_text *out, nh_document *document, bool folded)

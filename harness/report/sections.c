@@ -1,6 +1,7 @@
 #include "report/sections.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "report/comparison.h"
 #include "report/faults.h"
 #include "report/report.h"
@@ -37,8 +38,33 @@ void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
                    summary->plan->shared_gpu ? ", shared GPU" : "", summary->exit_code);
 }
 
+static void add_fastest(const nh_summary *summary, nh_document *document)
+{
+    nh_document_add(document, NH_BLOCK_HEADING, "The fastest variant at each size%s",
+                    nh_summary_caveat(summary));
+    nh_strings *cells =
+        nh_document_table(document, "llrlrl", "case,form,size,fastest,time,the next is");
+    NH_AUTO(nh_text) text = {0};
+    for (const nh_fastest *f = summary->fastest; f < summary->fastest + summary->fastest_count;
+         f++) {
+        nh_strings_add(cells, f->key.case_name);
+        nh_strings_add(cells, f->key.form);
+        nh_text_clear(&text);
+        nh_text_add_size(&text, f->key.size_bytes);
+        nh_strings_add(cells, text.data);
+        nh_strings_add(cells, f->variant ? f->variant : "no clear winner");
+        nh_strings_printf(cells, f->variant ? "%.2f us" : "-", f->time_us);
+        nh_text_clear(&text);
+        if (f->variant)
+            nh_text_add_change(&text, f->next_ratio);
+        nh_strings_add(cells, f->variant ? text.data : "-");
+    }
+}
+
 void nh_sections_comparisons(const nh_summary *summary, nh_document *document)
 {
+    if (summary->fastest_count)
+        add_fastest(summary, document);
     for (size_t i = 0; i < summary->comparison_count; i++) {
         NH_AUTO(nh_text) verdict = {0};
         nh_text_add_comparison(&verdict, &summary->comparisons[i]);

@@ -26,3 +26,13 @@ const char *nh_chart_stamp(const nh_summary *summary)
            : strcmp(summary->backend, "sim") == 0 ? "SIMULATED: not GPU figures"
                                                   : "SHARED GPU: not meaningful";
 }
+
+void nh_text_add_change(nh_text *text, double ratio)
+{
+    double factor = ratio < 1 ? 1 / ratio : ratio;
+    if (factor < 2)
+        nh_text_printf(text, "%.0f%%", 100 * (factor - 1));
+    else
+        nh_text_printf(text, "%.*f times", factor < 10, factor);
+    nh_text_add(text, ratio < 1 ? " faster" : " slower");
+}

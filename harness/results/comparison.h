@@ -42,7 +42,15 @@ typedef struct {
     double ratio;        /* new over baseline */
     nh_bounds corrected; /* holds for all cells at once, at 95%; decides regressed and improved */
     nh_bounds alone;     /* for this cell, at 90%; decides unchanged */
-    bool in_doubt;       /* inconclusive, and a regression is not ruled out */
+    double median_ratio; /* of the lower medians of all launches */
+    double error; /* the standard error of the ratio's logarithm; 0 if the noise is unknown */
+    size_t ranks; /* 0 if unknown */
+    size_t nodes; /* only if cells are matched by ranks */
+    size_t new_launches;
+    size_t outliers;   /* values that were left out */
+    bool slow_outlier; /* one of those is a slow one of the new run */
+    bool blip;         /* it stands out alone, and does not count */
+    bool in_doubt;     /* inconclusive, and a regression is not ruled out */
     nh_text algorithm_change;
 } nh_cell;
 
@@ -72,6 +80,8 @@ typedef struct {
     nh_compare_rules rules;
     const char *verdict; /* regressed, fail, incomplete, inconclusive, improved or unchanged */
     int exit_code;
+    bool looks_slower; /* so the run must not join a baseline, even if it passes */
+    bool by_ranks;     /* the files have several rank counts, and cells are matched by that too */
     bool simulated;
     bool meaningful;
     nh_cell *cells; /* in key order */
@@ -84,6 +94,14 @@ typedef struct {
     nh_strings problems; /* a comparison with any cannot pass */
     nh_strings warnings;
 } nh_comparison;
+
+/* Among three or more variants, at one size. */
+typedef struct {
+    nh_series_key key;
+    const char *variant; /* NULL if none beats all the others */
+    double time_us;
+    double next_ratio; /* the time of the next fastest over this */
+} nh_fastest;
 
 void nh_comparison_free(nh_comparison *comparison);
 /* The case's best status in the baseline, or its worst in the new runs; STARTED if absent. */

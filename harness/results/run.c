@@ -208,3 +208,19 @@ bool nh_run_flaw(const nh_run *run, nh_text *why)
         nh_text_add(why, "no case passed");
     return why->length;
 }
+
+size_t nh_launch_hosts(const nh_run *run, const nh_launch_info *launch, nh_strings *hosts)
+{
+    const nh_device *end = launch->devices + launch->device_count;
+    for (const nh_device *d = launch->devices; d < end; d++)
+        if (*d->host && (d == launch->devices || strcmp(d->host, d[-1].host) != 0) &&
+            !nh_strings_has(hosts, d->host))
+            nh_strings_add(hosts, d->host);
+    if (run->json || !launch->device_count || (int64_t)launch->device_count >= launch->rank_count)
+        return hosts->count;
+    /* The last rank has the last GPU of its node. */
+    int64_t per_node = end[-1].rank + 1 == launch->rank_count ? end[-1].device + 1 : 0;
+    return per_node > 1 && launch->rank_count % per_node == 0
+               ? (size_t)(launch->rank_count / per_node)
+               : 0;
+}

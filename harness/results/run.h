@@ -63,6 +63,8 @@ typedef struct {
     char *origin;      /* equal for the variants of one run, whose launches are pairs; or NULL */
     char *variant;     /* that the user named, or NULL */
     bool sweeps_only;  /* its program has no other cases */
+    char time[24];     /* "2026-01-31T12:00:00Z", or "" */
+    bool stray;        /* after a failure to read it: the file is empty, or some other program's */
     bool json;         /* its file is */
     nh_manifest facts; /* a key may have several values */
     nh_run_case *cases;
@@ -104,6 +106,9 @@ void nh_run_name_sweep_series(nh_run *run, const char *case_name, nh_series *ser
 const char *nh_run_keep(nh_run *run, const char *word);
 void nh_run_free(nh_run *run);
 
+/* Adds the hosts that a launch names, once each, and returns its number of nodes: 0 if some of its
+ * Rank lines are missing, and the rest do not tell. */
+size_t nh_launch_hosts(const nh_run *run, const nh_launch_info *launch, nh_strings *hosts);
 /* The first fault in its evidence, or NULL. */
 const char *nh_run_problem(const nh_run *run);
 /* NH_OUTCOME_STARTED if the run lacks the case. */

@@ -46,3 +46,10 @@ const char *nh_metric_unit(nh_metric metric)
 {
     return metric == NH_METRIC_TIME_US ? "us" : "MiB";
 }
+
+size_t nh_form_stem(const char *form)
+{
+    const char *last = strrchr(form, ' ');
+    bool placed = last && (strcmp(last, " in-place") == 0 || strcmp(last, " out-of-place") == 0);
+    return placed ? (size_t)(last - form) : strlen(form);
+}

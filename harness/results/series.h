@@ -49,7 +49,8 @@ typedef struct {
 typedef struct {
     nh_series_key key;
     int launch;
-    bool unproven;         /* its launch did not pass, so it is drawn and never compared */
+    bool
+        unproven; /* its launch failed, and not by a wrong row, so it is drawn and never compared */
     const char *algorithm; /* "" if unknown */
     double *samples;       /* that are compared and drawn, each the largest of any rank */
     size_t sample_count;
@@ -64,6 +65,8 @@ typedef struct {
     size_t iteration_count;
     nh_rank_values loop; /* of a sweep */
     size_t rank_count;
+    size_t table_ranks; /* these two are of a table of nccl-tests, and 0 if unknown */
+    size_t node_count;
 } nh_series;
 
 extern const nh_figures nh_no_figures;
@@ -73,6 +76,8 @@ void nh_series_add_sample(nh_series *series, double value);
 /* Drops what it borrows, and the iterations. */
 void nh_series_detach(nh_series *series);
 int nh_series_key_order(const nh_series_key *a, const nh_series_key *b);
+/* The length of a form without its placement. */
+size_t nh_form_stem(const char *form);
 const char *nh_metric_unit(nh_metric metric);
 
 #endif

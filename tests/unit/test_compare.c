@@ -111,7 +111,7 @@ TEST(one_launch_against_several_gets_a_prediction_interval)
 
 TEST(with_one_launch_each_only_a_given_margin_decides)
 {
-    assert_true(isnan(times("100", "200", NULL)->corrected.low));
+    assert_true(isnan(times("100", "150", NULL)->corrected.low));
     expect("inconclusive", 0);
     assert_true(compare(true));
     expect("regressed", 5);
@@ -120,11 +120,46 @@ TEST(with_one_launch_each_only_a_given_margin_decides)
     expect("unchanged", 0);
 }
 
-TEST(cycles_of_one_launch_are_one_sample)
+TEST(a_gross_slowdown_is_a_regression_whatever_the_samples)
 {
-    times("100", "200", NULL);
+    times("100", "1100", NULL);
+    expect("regressed", 5);
+    times("100 104", "30500", NULL);
+    expect("regressed", 5);
+    times("100 101 99 100 102 98", "1000 1010 990 100 1020 980", NULL);
+    expect("regressed", 5);
+}
+
+TEST(one_bad_night_hides_no_later_slowdown)
+{
+    static const char *const nights[] = {"100", "101", "99",  "1000", "100",
+                                         "102", "98",  "100", "101",  "99"};
+    start();
+    for (size_t i = 0; i < NH_COUNT(nights); i++)
+        add_run(NH_BASELINE, NH_METRIC_TIME_US, nights[i], NULL);
+    add_run(NH_NEW, NH_METRIC_TIME_US, "120", NULL);
+    assert_true(compare(false));
+    expect("regressed", 5);
+    assert_true(fabs(result.cells->values[NH_BASELINE] - 100) < 0.1);
+}
+
+TEST(a_night_that_looks_slower_says_so)
+{
+    times("100 110", "125 140", NULL);
+    expect("inconclusive", 0);
+    assert_true(result.looks_slower);
+    times("100 110", "99 111", NULL);
+    expect("inconclusive", 0);
+    assert_false(result.looks_slower);
+}
+
+TEST(a_gross_slowdown_is_a_regression_whatever_the_samples),
+    T(one_bad_night_hides_no_later_slowdown), T(a_night_that_looks_slower_says_so),
+    T(cycles_of_one_launch_are_one_sample)
+{
+    times("100", "150", NULL);
     for (int i = 0; i < 2 * 9; i++)
-        nh_series_add_sample(sets[i % 2].runs->series, i % 2 ? 200 : 100 + 900 * !i);
+        nh_series_add_sample(sets[i % 2].runs->series, i % 2 ? 150 : 100 + 900 * !i);
     assert_true(compare(false));
     assert_int_equal(result.cells->method, NH_METHOD_SINGLE);
     assert_close(result.cells->ratio, 2);

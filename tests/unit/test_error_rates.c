@@ -18,6 +18,8 @@ typedef struct {
     double run_noise_percent;   /* common to the launches of a run, at one size */
     double drift_percent;       /* common to a pair */
     double extra_noise_percent; /* of the new run set's launches */
+    bool sweep;                 /* each size has both placements */
+    bool heavy_tails;           /* 1 time in 50 is up to 55% slow */
 } design;
 
 typedef struct {
@@ -46,15 +48,17 @@ static const design designs[] = {
     {"1 launch against 10 runs of 6", {10, 1}, {6, 1}, .paired = false},
 };
 
-static void add_size(nh_run *run, const design *d, int set, int size, double factor,
-                     const double *drift)
+static void add_size(nh_run *run, const design *d, int set, const char *form, int size,
+                     double factor, const double *drift)
 {
     factor *= noise(d->run_noise_percent);
     for (int launch = 0; launch < d->launches[set]; launch++) {
         double time_us = 100 * factor * drift[launch] * noise(LAUNCH_NOISE_PERCENT) *
                          (set == NH_NEW ? noise(d->extra_noise_percent) : 1);
+        if (d->heavy_tails && erand48(noise_state) < 0.02)
+            time_us *= 1.05 + 0.5 * erand48(noise_state);
         nh_series_add_sample(
-            nh_run_add_series(run, (nh_series_key){NH_METRIC_TIME_US, "s/a", "f", size + 1},
+            nh_run_add_series(run, (nh_series_key){NH_METRIC_TIME_US, "s/a", form, size + 1},
                               launch + 1),
             time_us);
     }
@@ -73,7 +77,10 @@ static void make_sets(const design *d, const setting *s, nh_run_set *sets)
             nh_run_add_case(run, "s/a", NH_OUTCOME_PASS);
             for (int size = 0; size < s->sizes; size++) {
                 double percent = s->shift_percent + (size == 0 ? s->slowdown_percent : 0);
-                add_size(run, d, set, size, set == NH_NEW ? 1 + percent / 100 : 1, drift);
+                double factor = set == NH_NEW ? 1 + percent / 100 : 1;
+                add_size(run, d, set, d->sweep ? "f in-place" : "f", size, factor, drift);
+                if (d->sweep)
+                    add_size(run, d, set, "f out-of-place", size, factor, drift);
             }
         }
     }
@@ -150,7 +157,30 @@ TEST(launches_cannot_show_the_noise_between_allocations)
     assert_true(measure(&history, (setting){.margin_percent = 3}).alarms <= 5);
 }
 
-RUN_TESTS(T(identical_systems_raise_at_most_5_percent_false_alarms),
+TEST(heavy_tails_raise_few_alarms_and_hide_no_slowdown)
+{
+    static const design sweeps[] = {
+        {"6 pairs", {1, 1}, {6, 6}, .paired = true},
+        {"6 launches against 6", {1, 1}, {6, 6}, .paired = false},
+        {"1 run against 10, 1% between runs", {10, 1}, {6, 6}, .run_noise_percent = 1},
+        {"1 launch against 9", {9, 1}, {1, 1}, .paired = false},
+        {"1 launch against 2", {2, 1}, {1, 1}, .paired = false},
+        {"1 launch against 1", {1, 1}, {1, 1}, .paired = false},
+    };
+    for (size_t i = 0; i < NH_COUNT(sweeps); i++) {
+        design d = sweeps[i];
+        d.sweep = d.heavy_tails = true;
+        setting s = {.margin_percent = 3, .trials = 500};
+        assert_true(measure(&d, s).alarms <= 5);
+        s.shift_percent = 10;
+        assert_true(measure(&d, s).alarms == 100);
+        s = (setting){.margin_percent = 3, .slowdown_percent = 10, .trials = 500};
+        assert_true(measure(&d, s).alarms >= 90 * d.paired);
+    }
+}
+
+RUN_TESTS(T(heavy_tails_raise_few_alarms_and_hide_no_slowdown),
+          T(identical_systems_raise_at_most_5_percent_false_alarms),
           T(a_slowdown_of_just_the_margin_is_no_alarm),
           T(six_pairs_catch_10_percent_at_one_size_of_20),
           T(a_slowdown_lost_among_many_cells_is_still_not_called_unchanged),

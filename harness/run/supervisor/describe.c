@@ -44,8 +44,6 @@ static void describe_comparison(const nh_run_options *options, const nh_probe *v
         nh_manifest_add(manifest, "launches", "%" PRId64, options->launches);
     if (options->margin_percent >= 0)
         nh_manifest_add(manifest, "margin_percent", "%.15g", options->margin_percent);
-    for (size_t i = 0; i < options->baselines.count; i++)
-        nh_manifest_add(manifest, "baseline", "%s", options->baselines.items[i]);
     NH_AUTO(nh_text) text = {0};
     for (size_t v = 0; v < names->count; v++)
         nh_text_printf(&text, "%s%s", v ? "," : "", names->items[v]);

@@ -111,6 +111,15 @@ bool nh_run_writer_adopt_baseline(nh_run_writer *run_writer, const nh_strings *p
     NH_AUTO(nh_strings) variants = {0};
     NH_AUTO(nh_run_set) planned = {.name = nh_strdup("this run")};
     nh_run_set *baseline = &run_writer->data.baseline;
+    if (paths->count == 1 && nh_history_is_new(paths->items[0], run_writer->directory.data)) {
+        nh_manifest_add(
+            &run_writer->data.manifest, "warning",
+            "NO BASELINE YET in %s: this is its first run, and its speed is compared with nothing",
+            paths->items[0]);
+        return true;
+    }
+    for (size_t i = 0; i < paths->count; i++)
+        nh_manifest_add(&run_writer->data.manifest, "baseline", "%s", paths->items[i]);
     bool ok = nh_run_plan_parse(&run_writer->data.manifest, &plan, error);
     if (ok) {
         nh_run *run = nh_run_set_add_run(&planned, planned.name);
