@@ -23,7 +23,7 @@ file(GLOB suite_tables CONFIGURE_DEPENDS ../cases/*tables.c)
 target_sources(nh_offline PRIVATE ${suite_tables})
 target_link_libraries(nh_offline PUBLIC nh_journal_format nh_csv nh_yajl ${CMAKE_DL_LIBS})
 
-set(offline_commands analyze.c audit.c compare.c diagnose.c ncu.c nsys.c print.c reduce.c)
+set(offline_commands analyze.c audit.c compare.c diagnose.c ncu.c nsys.c print.c reduce.c trend.c)
 list(TRANSFORM offline_commands PREPEND cli/)
 add_library(nh_offline_commands STATIC ${offline_commands})
 nh_strict(nh_offline_commands)

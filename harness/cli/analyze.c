@@ -1,11 +1,12 @@
 #include "base/files.h"
 #include "base/number.h"
 #include "cli/commands.h"
+#include "formats/run_directory.h"
 #include "report/analysis.h"
 #include "report/cluster.h"
+#include "report/study.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     bool all;
     bool json;
     const char *html;
+    const char *csv;
 } analyze_options;
 
 #define NH_OPTIONS analyze_options
@@ -36,18 +38,19 @@ static const nh_option table[] = {
     NH_OPTION("in-place", FLAG, in_place, NULL, "the in-place times, not the out-of-place ones"),
     NH_OPTION("sizes", TEXT, sizes, "LIST", "only these sizes, such as 8,64K,1G"),
     NH_OPTION("json", FLAG, json, NULL, "everything, as JSON"),
+    NH_OPTION("csv", TEXT, csv, "FILE", "write every row of every table as one CSV"),
     NH_OPTION("html", TEXT, html, "FILE",
-              "for a folder of logs: write the faults and the matrix as a page"),
+              "write a page of bandwidth against size, nodes and the fleet"),
     NH_OPTION("expect-busbw", REAL, analysis.floor_GBs, "GB/s",
               "fail if a table's peak bus bandwidth is below this", .min = 1e-6, .max = 1e6),
 };
 
 static const nh_syntax syntax = {
     .usage =
-        "nccl-harness analyze FILE|DIR|- [OPTION...]\n\n"
-        "Finds late and slow ranks and spikes in a run directory, or in the JSON or text of\n"
-        "nccl-tests. Wrong data, an inconsistent file or a run cut short fails, after the report.\n"
-        "In a folder of logs of host pairs, it finds the slow host or the boundary.",
+        "nccl-harness analyze PATH... [OPTION...]\n\n"
+        "Given one run directory or one file of nccl-tests, finds late and slow ranks and spikes.\n"
+        "Given several, or a folder, makes one study of them, and finds the slow host in logs of\n"
+        "single hosts or pairs. Wrong data, a failure or a run cut short exits 1.",
     .options = table,
     .option_count = NH_COUNT(table),
 };
@@ -91,46 +94,72 @@ static bool print(const nh_analysis *analysis, const analyze_options *options, n
     return ok;
 }
 
-/* A run directory that cannot be read must say why, and not pass as the sweeps' files in it. */
-static bool may_hold_logs(const char *path)
+/* Logs of single hosts and of pairs are trials, which can convict a host. Returns false, with an
+ * empty cluster, if there are no two alike, or if more than their hosts may differ. */
+static bool judge_hosts(const nh_study *study, nh_cluster *cluster, nh_cluster_findings *findings)
 {
-    struct stat info;
-    NH_AUTO_FREE char *manifest = nh_path_join(path, "manifest.txt");
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode) && access(manifest, F_OK) != 0;
+    NH_AUTO(nh_strings) warnings = {0};
+    nh_cluster_take_logs(&study->set, cluster, &warnings);
+    size_t counts[2] = {0};
+    for (size_t i = 0; i < cluster->load_count; i++)
+        counts[nh_load_is_pair(&cluster->loads[i])]++;
+    if ((counts[0] < 2 && counts[1] < 2) || nh_study_mixes_set_ups(study)) {
+        nh_cluster_free(cluster);
+        *cluster = (nh_cluster){0};
+        return false;
+    }
+    for (size_t i = 0; i < warnings.count; i++)
+        nh_strings_add(&findings->warnings, warnings.items[i]);
+    nh_cluster_conclude(cluster, findings);
+    return true;
 }
 
-/* Leaves the error as it is if the folder has no logs. */
-static int analyze_hosts(const char *directory, const analyze_options *options, nh_error *error)
+static bool has_all_reduce(const nh_cluster *cluster)
 {
+    for (const nh_load *load = cluster->loads; load < cluster->loads + cluster->load_count; load++)
+        if (load->figures_GBs[NH_RING] > 0 &&
+            nh_load_is_pair(load) != cluster->floor_is_for_one_host)
+            return true;
+    return false;
+}
+
+static int analyze_many(const nh_strings *paths, const analyze_options *options, nh_error *error)
+{
+    const nh_analysis_sections *s = &options->sections;
+    NH_AUTO(nh_study) study = {0};
     NH_AUTO(nh_cluster) cluster = {.floor_GBs = options->analysis.floor_GBs};
     NH_AUTO(nh_cluster_findings) findings = {0};
-    nh_cluster_read_logs(directory, &cluster, &findings.warnings);
-    size_t counts[2] = {0};
-    bool has_ring = false;
-    for (const nh_load *load = cluster.loads; load < cluster.loads + cluster.load_count; load++) {
-        counts[nh_load_is_pair(load)]++;
-        has_ring |= load->figures_GBs[NH_RING] > 0 &&
-                    nh_load_is_pair(load) != cluster.floor_is_for_one_host;
-    }
-    if (!cluster.host_count ||
-        (counts[0] < 2 && counts[1] < 2 &&
-         !nh_error_set(error,
-                       "%s has no two hosts or pairs to compare; give analyze one of its files",
-                       directory)) ||
-        (cluster.floor_GBs > 0 && !has_ring &&
-         !nh_error_set(error, "for a folder, --expect-busbw is about AllReduce, and %s has none",
-                       directory)) ||
-        ((options->sizes || options->in_place) &&
-         !nh_error_set(error, "--sizes and --in-place are not for a folder of logs")))
+    if (options->sizes || options->in_place || s->stragglers || s->spikes || s->first_iteration) {
+        nh_error_set(error, "--sizes, --in-place, --straggler, --spikes and --iter0 are for one "
+                            "file or run, without --csv or --html");
         return NH_REFUSED;
-    nh_cluster_conclude(&cluster, &findings);
+    }
+    if (!nh_study_load(paths, &study, error))
+        return NH_REFUSED;
+    for (size_t i = 0; i < study.set.warnings.count; i++)
+        nh_strings_add(&findings.warnings, study.set.warnings.items[i]);
+    bool judged = judge_hosts(&study, &cluster, &findings);
+    if (judged && cluster.floor_GBs > 0 && !has_all_reduce(&cluster)) {
+        nh_error_set(
+            error, "for logs of hosts or pairs, --expect-busbw is about AllReduce, and %s has none",
+            paths->items[0]);
+        return NH_REFUSED;
+    }
+    nh_study_find_faults(&study, options->analysis.floor_GBs, judged ? 2 : 0);
+    for (size_t i = 0; i < study.faults.count; i++)
+        *NH_APPEND(findings.faults.items, findings.faults.count) = study.faults.items[i];
+    study.faults.count = 0;
     NH_AUTO(nh_text) out = {0};
     NH_AUTO(nh_text) page = {0};
-    (options->json ? nh_cluster_to_json : nh_cluster_to_text)(&cluster, &findings, &out);
+    NH_AUTO(nh_text) csv = {0};
+    (options->json ? nh_cluster_to_json : nh_cluster_to_text)(&study, &cluster, &findings, &out);
     if (options->html)
-        nh_cluster_to_html(&cluster, &findings, &page);
+        nh_cluster_to_html(&study, &cluster, &findings, &page);
+    if (options->csv)
+        nh_study_to_csv(&study, &csv);
     if (!nh_print_text(&out, error) ||
-        (options->html && !nh_save_text(options->html, &page, error)))
+        (options->html && !nh_save_text(options->html, &page, error)) ||
+        (options->csv && !nh_save_text(options->csv, &csv, error)))
         return NH_REFUSED;
     return findings.faults.count ? NH_EXIT_FAILED : NH_EXIT_PASS;
 }
@@ -139,19 +168,24 @@ static int run(int argc, char **argv, nh_error *error)
 {
     analyze_options options = {.analysis = {.threshold = 1.5, .processes_per_node = 4}};
     NH_AUTO(nh_strings) operands = {0};
-    bool ok = nh_options_parse(&syntax, argc, argv, &options, &operands, error);
-    if (ok && (operands.count > 1 || (!operands.count && isatty(STDIN_FILENO))))
-        ok = nh_error_set(error, "analyze takes one file or run directory; see --help");
-    ok = ok && (!options.sizes || parse_sizes(options.sizes, &options.analysis, error));
+    if (!nh_options_parse(&syntax, argc, argv, &options, &operands, error) ||
+        (!operands.count && isatty(STDIN_FILENO) &&
+         !nh_error_set(error, "analyze takes files, run directories or folders; see --help")))
+        return NH_REFUSED;
+    if (!operands.count)
+        nh_strings_add(&operands, "-");
+    if (operands.count > 1 || options.csv || options.html)
+        return analyze_many(&operands, &options, error);
+    const char *path = operands.items[0];
     options.analysis.placement = options.in_place ? NH_IN_PLACE : NH_OUT_OF_PLACE;
+    bool ok = !options.sizes || parse_sizes(options.sizes, &options.analysis, error);
     NH_AUTO(nh_analysis) analysis = {.options = options.analysis};
-    const char *path = operands.count ? operands.items[0] : "-";
+    /* A run directory that cannot be read must say why, and not pass as the sweeps' files in it. */
     if (ok && !nh_analyze(path, &analysis, error))
-        return may_hold_logs(path) ? analyze_hosts(path, &options, error) : NH_REFUSED;
-    if (ok && options.html)
-        ok = nh_error_set(error, "--html is for a folder of logs");
-    ok = ok && print(&analysis, &options, error);
-    return ok ? analysis.exit_code : NH_REFUSED;
+        return nh_is_directory(path) && !nh_is_run_directory(path)
+                   ? analyze_many(&operands, &options, error)
+                   : NH_REFUSED;
+    return ok && print(&analysis, &options, error) ? analysis.exit_code : NH_REFUSED;
 }
 
 const nh_command nh_command_analyze = {&syntax, run};

@@ -17,7 +17,7 @@ typedef struct {
 
 extern const nh_command nh_command_check, nh_command_run, nh_command_list, nh_command_reduce,
     nh_command_compare, nh_command_analyze, nh_command_audit, nh_command_ncu, nh_command_nsys,
-    nh_command_exec, nh_command_diagnose;
+    nh_command_exec, nh_command_diagnose, nh_command_trend;
 
 /* To standard output; fails if that is full or closed. */
 bool nh_print_text(const nh_text *text, nh_error *error);

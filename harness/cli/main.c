@@ -21,6 +21,7 @@ static const struct {
     {"list", WITH_GPU(&nh_command_list), "show the cases and what each checks"},
     {"reduce", &nh_command_reduce, "make summaries and reports from a run's rank files"},
     {"compare", &nh_command_compare, "test a run against a baseline for regressions"},
+    {"trend", &nh_command_trend, "find the runs at which figures changed, over many nights"},
     {"analyze", &nh_command_analyze,
      "find stragglers, late ranks and slow hosts in a run or in nccl-tests output"},
     {"audit", &nh_command_audit, "show the path that NCCL took, from its logs"},
@@ -28,7 +29,7 @@ static const struct {
     {"nsys", &nh_command_nsys, "count kernels and NCCL's share in Nsight Systems exports"},
     {"exec", WITH_GPU(&nh_command_exec),
      "run any NCCL program on the simulator, or with a call journal"},
-    {"diagnose", &nh_command_diagnose, "find the cause of a hang in call journals"},
+    {"diagnose", &nh_command_diagnose, "tell why a job died or hangs, from its logs or journals"},
 };
 
 static int run(const nh_command *command, int argc, char **argv)

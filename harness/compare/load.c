@@ -3,6 +3,7 @@
 #include "base/exit_code.h"
 #include "base/files.h"
 #include "base/memory.h"
+#include "compare/collection.h"
 #include "compare/regression_check.h"
 #include "formats/nccl_tests.h"
 #include "formats/run_directory.h"
@@ -180,23 +181,12 @@ static bool load_history(loader *l, const char *folder, const nh_strings *runs)
     return true;
 }
 
-/* A launch that left both its text and its JSON is still one sample. */
-static bool has_json_twin(const char *path)
-{
-    const char *dot = strrchr(strrchr(path, '/'), '.');
-    NH_AUTO(nh_text) twin = {0};
-    nh_text_printf(&twin, "%.*s.json", (int)(dot ? (size_t)(dot - path) : strlen(path)), path);
-    bool found = strcmp(twin.data, path) != 0 && stat(twin.data, &(struct stat){0}) == 0 &&
-                 !(dot && dot[1] >= '0' && dot[1] <= '9'); /* run.1 is no twin of run.json */
-    return found;
-}
-
 /* Stray files are left out. One that is damaged, or that tells of a failure, is no stray. */
 static bool load_files(loader *l, const nh_strings *files)
 {
     size_t strays = 0;
     for (size_t i = 0; i < files->count; i++) {
-        if (has_json_twin(files->items[i]) || load_one(l, files->items[i]))
+        if (nh_has_json_twin(files->items[i]) || load_one(l, files->items[i]))
             continue;
         if (!l->stray || ++strays == files->count)
             return false;

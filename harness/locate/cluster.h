@@ -4,6 +4,7 @@
 #define NH_LOCATE_CLUSTER_H
 
 #include "locate/search.h"
+#include "results/run.h"
 
 /* Shares of the hardware's ceiling, and of what peers reach. */
 #define NH_FAIL_SHARE 0.70
@@ -62,9 +63,9 @@ static inline bool nh_load_is_pair(const nh_load *load)
     return load->hosts[1] >= 0;
 }
 
-/* Makes a recorded cluster of a folder of nccl-tests' output for single hosts and for pairs. What
+/* Makes a recorded cluster of nccl-tests' output for single hosts and for pairs. What
  * it passes over goes to `warnings`. It has no hosts if there is no such output. */
-void nh_cluster_read_logs(const char *directory, nh_cluster *cluster, nh_strings *warnings);
+void nh_cluster_take_logs(const nh_run_set *logs, nh_cluster *cluster, nh_strings *warnings);
 void nh_cluster_free(nh_cluster *cluster);
 /* The rounds that a cluster takes when nothing is amiss. */
 int nh_cluster_base_rounds(const nh_cluster *cluster);

@@ -1,9 +1,7 @@
 /* Other people's trials: nccl-tests' output, as loads. */
 #include "locate/cluster.h"
 
-#include "base/files.h"
 #include "base/memory.h"
-#include "formats/nccl_tests.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -55,11 +53,10 @@ static void take_launch(reader *r, const nh_run *run, const nh_launch_info *laun
     for (size_t i = 0; i < launch->device_count && names.count < 3; i++)
         if (*launch->devices[i].host && !nh_strings_has(&names, launch->devices[i].host))
             nh_strings_add(&names, launch->devices[i].host);
-    if (!names.count || names.count > 2) {
-        nh_strings_printf(r->warnings, "%s has a table that is left out, since it names %s", path,
-                          names.count ? "more than two hosts" : "no host");
+    if (!names.count)
+        nh_strings_printf(r->warnings, "%s has a table that names no host", path);
+    if (!names.count || names.count > 2)
         return;
-    }
     table t = {.hosts = {host_named(r->c, names.items[0]), -1},
                .rank_count = launch->rank_count,
                .figure = figure_of(launch),
@@ -130,20 +127,12 @@ static void make_loads(reader *r)
             narrow);
 }
 
-void nh_cluster_read_logs(const char *directory, nh_cluster *c, nh_strings *warnings)
+void nh_cluster_take_logs(const nh_run_set *logs, nh_cluster *c, nh_strings *warnings)
 {
     reader r = {.c = c, .warnings = warnings};
-    NH_AUTO(nh_strings) files = {0};
-    nh_files_below(directory, NULL, &files, warnings);
-    for (size_t f = 0; f < files.count; f++) {
-        NH_AUTO(nh_run) run = {0};
-        nh_error error;
-        if (!nh_tests_read(files.items[f], NULL, &run, &error))
-            nh_strings_printf(warnings, "left out: %s", error.message);
-        else
-            for (size_t i = 0; i < run.launch_count; i++)
-                take_launch(&r, &run, &run.launches[i], files.items[f]);
-    }
+    for (const nh_run *run = logs->runs; run < logs->runs + logs->run_count; run++)
+        for (size_t i = 0; run->sweeps_only && i < run->launch_count; i++)
+            take_launch(&r, run, &run->launches[i], run->name);
     make_loads(&r);
     c->recorded = true;
     c->floor_is_for_one_host = !r.most_ranks[1];

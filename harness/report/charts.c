@@ -17,7 +17,7 @@ static bool is_of(const nh_series_key *key, const char *case_name, const char *f
 
 static int by_size(const void *a, const void *b)
 {
-    return NH_COMPARE(((const nh_point *)a)->size_bytes, ((const nh_point *)b)->size_bytes);
+    return NH_COMPARE(((const nh_point *)a)->x, ((const nh_point *)b)->x);
 }
 
 /* A point for each size: the median time, with whiskers to the extremes. */
@@ -34,20 +34,17 @@ static void fill_with_times(nh_curve *curve, const nh_run_set *set, const char *
             bool wanted = s->key.size_bytes && is_of(&s->key, case_name, form) &&
                           !(s->unproven && curve->colour == NH_PLOT_BASELINE);
             for (size_t i = 0; wanted && i < s->sample_count; i++)
-                *NH_APPEND(all, count) =
-                    (nh_point){.size_bytes = s->key.size_bytes, .value = s->samples[i]};
+                *NH_APPEND(all, count) = (nh_point){.x = s->key.size_bytes, .value = s->samples[i]};
         }
     }
     nh_sort(all, count, sizeof(*all), by_size);
     NH_AUTO_FREE double *times = nh_calloc(count, sizeof(double));
     for (size_t start = 0, end = 0; start < count; start = end) {
-        for (; end < count && all[end].size_bytes == all[start].size_bytes; end++)
+        for (; end < count && all[end].x == all[start].x; end++)
             times[end] = all[end].value;
         nh_stats stats = nh_stats_of(times + start, end - start);
-        *NH_APPEND(curve->points, curve->count) = (nh_point){.size_bytes = all[start].size_bytes,
-                                                             .value = stats.median,
-                                                             .low = stats.min,
-                                                             .high = stats.max};
+        *NH_APPEND(curve->points, curve->count) = (nh_point){
+            .x = all[start].x, .value = stats.median, .low = stats.min, .high = stats.max};
     }
 }
 
@@ -61,7 +58,7 @@ static void mark_alarms(nh_curve *curve, const nh_summary *summary, const nh_run
                 !is_of(&cell->key, case_name, form))
                 continue;
             for (size_t p = 0; p < curve->count; p++)
-                curve->points[p].alarm |= curve->points[p].size_bytes == cell->key.size_bytes;
+                curve->points[p].alarm |= curve->points[p].x == cell->key.size_bytes;
         }
     }
 }
@@ -92,9 +89,8 @@ static void turn_into_bandwidth(nh_plot *plot, double bus_factor)
 {
     for (nh_curve *s = plot->curves; s < plot->curves + plot->curve_count; s++) {
         for (nh_point *p = s->points; p < s->points + s->count; p++) {
-            double work = (double)p->size_bytes * bus_factor / 1e3;
-            *p =
-                (nh_point){p->size_bytes, work / p->value, work / p->high, work / p->low, p->alarm};
+            double work = (double)p->x * bus_factor / 1e3;
+            *p = (nh_point){p->x, work / p->value, work / p->high, work / p->low, p->alarm};
         }
     }
 }

@@ -250,7 +250,7 @@ static void add_json_cell(nh_json json, const nh_cell *cell)
     nh_json_text(json, "case", cell->key.case_name);
     nh_json_text(json, "form", cell->key.form);
     nh_json_int(json, "size_bytes", cell->key.size_bytes);
-    nh_json_exact(json, "ranks", cell->ranks ? (double)cell->ranks : NAN);
+    nh_json_known(json, "ranks", (int64_t)cell->ranks);
     nh_json_text(json, "unit", nh_metric_unit(cell->key.metric));
     nh_json_exact(json, "baseline_value", cell->values[NH_BASELINE]);
     nh_json_exact(json, "new_value", cell->values[NH_NEW]);

@@ -123,3 +123,11 @@ void nh_json_ranks(nh_json json, const char *key, const nh_rank_set *ranks)
         nh_json_int(json, NULL, rank);
     nh_json_close_array(json);
 }
+
+void nh_json_known(nh_json json, const char *key, int64_t value)
+{
+    if (value)
+        nh_json_int(json, key, value);
+    else
+        nh_json_null(json, key);
+}

@@ -23,6 +23,8 @@ void nh_json_text(nh_json json, const char *key, const char *value);
 /* Plain ASCII, whose leading blanks are kept. */
 void nh_json_padded(nh_json json, const char *key, const char *value);
 void nh_json_int(nh_json json, const char *key, int64_t value);
+/* null for 0. */
+void nh_json_known(nh_json json, const char *key, int64_t value);
 /* With six decimals. */
 void nh_json_real(nh_json json, const char *key, double value);
 /* With every digit that the double needs; null unless it is finite. */

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define HEIGHT 230
 #define LEFT 48.0
@@ -14,6 +15,7 @@
 #define TOP 22.0
 #define BOTTOM (HEIGHT - 34.0)
 #define POINTS_DRAWN 64
+#define RUNS_DRAWN 400
 #define TICKS 6
 #define CHARACTERS_IN_MARGIN 6 /* a longer label is squeezed to fit */
 
@@ -26,6 +28,7 @@ typedef struct {
 typedef struct {
     axis x;
     axis y;
+    nh_axis_kind kind;
 } frame;
 
 void nh_text_add_short_size(nh_text *text, double bytes)
@@ -90,11 +93,11 @@ static void pad(axis *a, double share, double least)
 /* Whiskers do not stretch the frame: a wide interval would flatten everything else. */
 static frame frame_of(const nh_plot *plot)
 {
-    frame f = {.x = {INFINITY, -INFINITY, true},
+    frame f = {.x = {INFINITY, -INFINITY, plot->axis <= NH_AXIS_NODES},
                .y = {plot->logarithmic ? INFINITY : 0, -INFINITY, plot->logarithmic}};
     for (const nh_curve *s = plot->curves; s < plot->curves + plot->curve_count; s++) {
         for (const nh_point *p = s->points; p < s->points + s->count; p++) {
-            include(&f.x, (double)p->size_bytes);
+            include(&f.x, (double)p->x);
             include(&f.y, p->value);
         }
     }
@@ -103,6 +106,7 @@ static frame frame_of(const nh_plot *plot)
         include(&f.y, 1 / plot->margin);
     }
     pad(&f.x, 0.03, 0.01);
+    f.kind = plot->axis;
     pad(&f.y, plot->margin > 0 ? 0.3 : 0.08, plot->logarithmic ? 0.02 : 1e-12);
     return f;
 }
@@ -123,26 +127,44 @@ static double y_of(const frame *f, double value)
     return BOTTOM - share_of(&f->y, value) * (BOTTOM - TOP);
 }
 
+static void add_x(nh_text *text, nh_axis_kind kind, double x)
+{
+    struct tm date;
+    if (kind == NH_AXIS_SIZE)
+        nh_text_add_short_size(text, x);
+    else if (kind == NH_AXIS_DATE && gmtime_r(&(time_t){(time_t)x}, &date))
+        nh_text_printf(text, "%d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+    else
+        nh_text_printf(text, "%.0f", x);
+}
+
 static void add_x_tick(nh_text *out, const frame *f, double bytes)
 {
     NH_AUTO(nh_text) label = {0};
-    nh_text_add_short_size(&label, bytes);
+    add_x(&label, f->kind, bytes);
     nh_text_printf(out, "<path class=\"grid\" d=\"M%.1f %gV%g\"/>", x_of(f, bytes), TOP, BOTTOM);
     nh_figure_text(out, x_of(f, bytes), BOTTOM + 15, "middle", label.data);
 }
 
 static void add_x_axis(nh_text *out, const frame *f, const nh_curve *curve)
 {
+    static const char *const names[] = {"size in bytes", "nodes", "date (UTC)",
+                                        "run, in order of name"};
+    nh_figure_text(out, (LEFT + RIGHT) / 2, HEIGHT - 4, "middle", names[f->kind]);
+    if (!f->x.logarithmic) {
+        for (int sixths = 1; sixths < 6; sixths += 2)
+            add_x_tick(out, f, round(f->x.low + (f->x.high - f->x.low) * sixths / 6));
+        return;
+    }
     int first = (int)ceil(f->x.low / M_LN2);
     int last = (int)floor(f->x.high / M_LN2);
     for (int power = first; first < last && power <= last;
          power += (last - first) / (TICKS + 1) + 1)
         add_x_tick(out, f, ldexp(1, power));
     if (first >= last)
-        add_x_tick(out, f, (double)curve->points[0].size_bytes);
+        add_x_tick(out, f, (double)curve->points[0].x);
     if (first >= last && curve->count > 1)
-        add_x_tick(out, f, (double)curve->points[curve->count - 1].size_bytes);
-    nh_figure_text(out, (LEFT + RIGHT) / 2, HEIGHT - 4, "middle", "size in bytes");
+        add_x_tick(out, f, (double)curve->points[curve->count - 1].x);
 }
 
 static void add_y_tick(nh_text *out, const frame *f, double value)
@@ -195,9 +217,9 @@ static void class_of(const nh_curve *curve, char name[8])
 }
 
 /* Keeps one point of each stretch: an alarm, if it has one. */
-static void thin(nh_curve *curve)
+static void thin(nh_curve *curve, size_t most)
 {
-    size_t stride = (curve->count + POINTS_DRAWN - 1) / POINTS_DRAWN;
+    size_t stride = (curve->count + most - 1) / most;
     size_t kept = 0;
     for (size_t i = 0; i < curve->count; i++) {
         if (i % stride == 0)
@@ -210,14 +232,17 @@ static void thin(nh_curve *curve)
 
 static void add_point(nh_text *out, const nh_plot *plot, const frame *f, const nh_point *p)
 {
-    double x = x_of(f, (double)p->size_bytes);
+    double x = x_of(f, (double)p->x);
     if (p->low < p->high)
         nh_text_printf(out, "<path class=\"whisker\" d=\"M%.1f %.1fV%.1f\"/>", x, y_of(f, p->low),
                        y_of(f, p->high));
     nh_text_printf(out, "<circle%s cx=\"%.1f\" cy=\"%.1f\" r=\"%s\"><title>",
                    p->alarm ? " class=\"alarm\"" : "", x, y_of(f, p->value),
                    p->alarm ? "4.5" : "2.2");
-    nh_text_add_size(out, p->size_bytes);
+    if (plot->axis == NH_AXIS_SIZE)
+        nh_text_add_size(out, p->x);
+    else
+        add_x(out, plot->axis, (double)p->x);
     nh_text_printf(out, ": %.4g %s</title></circle>", p->value, plot->unit);
 }
 
@@ -227,10 +252,11 @@ static void add_curve(nh_text *out, const nh_plot *plot, const frame *f, const n
     class_of(curve, name);
     nh_text_printf(out, "\n<g class=\"%s\"><polyline points=\"", name);
     for (const nh_point *p = curve->points; p < curve->points + curve->count; p++)
-        nh_text_printf(out, "%.1f,%.1f ", x_of(f, (double)p->size_bytes), y_of(f, p->value));
+        nh_text_printf(out, "%.1f,%.1f ", x_of(f, (double)p->x), y_of(f, p->value));
     nh_text_add(out, "\"/>");
     for (const nh_point *p = curve->points; p < curve->points + curve->count; p++)
-        add_point(out, plot, f, p);
+        if (p->alarm || curve->count <= POINTS_DRAWN)
+            add_point(out, plot, f, p);
     nh_text_add(out, "</g>");
 }
 
@@ -249,7 +275,7 @@ static void add_keys(nh_text *out, const nh_plot *plot)
     if (plot->margin > 0)
         nh_figure_add_key(out, "band", "margin");
     if (alarm)
-        nh_figure_add_key(out, "alarm", "regressed");
+        nh_figure_add_key(out, "alarm", plot->alarm ? plot->alarm : "regressed");
     nh_text_add(out, "</p>");
 }
 
@@ -275,7 +301,7 @@ void nh_plot_to_html(nh_plot *plot, nh_text *out)
 {
     const nh_curve *longest = NULL;
     for (nh_curve *s = plot->curves; s < plot->curves + plot->curve_count; s++) {
-        thin(s);
+        thin(s, plot->axis >= NH_AXIS_DATE ? RUNS_DRAWN : POINTS_DRAWN);
         if (s->count > (longest ? longest->count : 0))
             longest = s;
     }

@@ -1,4 +1,5 @@
-/* A chart of something against size, as a <figure> with inline SVG. A zeroed plot is empty. */
+/* A chart of something against size, nodes or time, as a <figure> with inline SVG. A zeroed plot is
+ * empty. */
 #ifndef NH_REPORT_PLOT_H
 #define NH_REPORT_PLOT_H
 
@@ -10,8 +11,10 @@
 /* In place of a colour: grey and dashed. */
 #define NH_PLOT_BASELINE (-1)
 
+typedef enum { NH_AXIS_SIZE, NH_AXIS_NODES, NH_AXIS_DATE, NH_AXIS_RUN } nh_axis_kind;
+
 typedef struct {
-    int64_t size_bytes;
+    int64_t x; /* bytes, nodes, seconds since 1970, or the number of a run */
     double value;
     double low; /* the ends of its whisker; NAN for none */
     double high;
@@ -21,7 +24,7 @@ typedef struct {
 typedef struct {
     char *label;
     int colour;
-    nh_point *points; /* by rising size */
+    nh_point *points; /* by rising x */
     size_t count;
 } nh_curve;
 
@@ -29,6 +32,8 @@ typedef struct {
     const char *title;
     const char *unit;
     const char *stamp; /* written into the picture, so that no crop loses it */
+    const char *alarm; /* what a marked point means; NULL for "regressed" */
+    nh_axis_kind axis;
     bool logarithmic;
     double margin; /* above 0 for ratios: the band from 1 / margin to margin is shaded */
     nh_curve *curves;

@@ -76,7 +76,15 @@ bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_e
 {
     nh_text json = {0};
     nh_summary_to_json(summary, &json);
-    return save(directory, "summary.json", &json, error);
+    nh_text metrics = {0};
+    nh_summary_to_metrics(summary, &metrics);
+    /* A pass is not true until everything else is written. */
+    bool ok = summary->exit_code || save(directory, "metrics.prom", &metrics, error);
+    ok = ok && save(directory, "summary.json", &json, error);
+    ok = ok && (!summary->exit_code || save(directory, "metrics.prom", &metrics, error));
+    nh_text_free(&json);
+    nh_text_free(&metrics);
+    return ok;
 }
 
 /* After a signal the job may be killed at any moment, so what matters most comes first. Only a pass

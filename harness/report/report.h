@@ -5,12 +5,14 @@
 #include "reduce/summary.h"
 #include "report/document.h"
 
+/* summary.json and metrics.prom, which hold the verdict. */
 bool nh_report_write_json(const nh_summary *summary, const char *directory, nh_error *error);
 /* Every report; for a pass, summary.json last. `keep_inputs` leaves alone the per-run tables that a
  * recorded run was read from. */
 bool nh_report_write_all(const nh_summary *summary, const char *directory, bool keep_inputs,
                          nh_error *error);
 void nh_summary_to_json(const nh_summary *summary, nh_text *out);
+void nh_summary_to_metrics(const nh_summary *summary, nh_text *out);
 /* report.html: one page that needs no script, no other file and no network. */
 void nh_summary_to_html(const nh_summary *summary, nh_text *out);
 /* For other pages like it: all up to the body's content, and then each document. With `folded`,

@@ -25,8 +25,9 @@ const char *nh_variant_setting(const nh_manifest *manifest, const char *variant,
 
 static void add_settings(const nh_manifest *manifest, const char *variant, nh_run *run)
 {
-    static const char *const wanted[] = {"*_version", "*_library", "env.NCCL_*", "env.CUDA_*",
-                                         "sweep.*",   "warmups",   "cycles"};
+    static const char *const wanted[] = {"*_version", "*_library", "env.NCCL_*",     "env.CUDA_*",
+                                         "env.FI_*",  "env.UCX_*", "env.OFI_NCCL_*", "sweep.*",
+                                         "warmups",   "cycles"};
     nh_run_add_fact(run, "variant", nh_variant_setting(manifest, variant, ""));
     nh_run_add_fact(run, "nccl_version", nh_variant_setting(manifest, variant, ".nccl_version"));
     nh_run_add_fact(run, "nccl_library", nh_variant_setting(manifest, variant, ".nccl_path"));

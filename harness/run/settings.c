@@ -33,7 +33,18 @@ static const char shown[] =
     "NCCL_OOB_NET_IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX NCCL_IB_ADDR_FAMILY NCCL_IB_ADDR_RANGE "
     "NCCL_IB_ROCE_VERSION_NUM NCCL_IB_SL NCCL_IB_TC NCCL_IB_PKEY NCCL_IB_PKEY_VALUE "
     "NCCL_IB_RAIL_POLICY NCCL_IB_SORT_MERGE_NICS NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT NCCL_CROSS_NIC "
-    "NCCL_NET NCCL_NET_PLUGIN NCCL_NET_PLUGIN_REF_COUNT NCCL_HOSTID NCCL_TOPO_FILE NCCL_RAS_ADDR";
+    "NCCL_NET NCCL_NET_PLUGIN NCCL_NET_PLUGIN_REF_COUNT NCCL_HOSTID NCCL_TOPO_FILE NCCL_RAS_ADDR "
+    "FI_PROVIDER FI_LOG_LEVEL FI_MR_CACHE_* FI_HMEM* FI_EFA_USE_* FI_EFA_FORK_SAFE FI_EFA_ENABLE_* "
+    "FI_EFA_SET_CUDA_SYNC_MEMOPS "
+    "FI_CXI_RDZV_* FI_CXI_RX_MATCH_MODE FI_CXI_DISABLE_* FI_*_SIZE FI_*_IFACE UCX_TLS "
+    "UCX_NET_DEVICES UCX_RNDV_* UCX_MAX_*_RAILS "
+    "UCX_MEMTYPE_CACHE UCX_LOG_LEVEL UCX_IB_SL UCX_IB_GID_INDEX UCX_IB_TRAFFIC_CLASS "
+    "UCX_IB_GPU_DIRECT_RDMA UCX_IB_PCI_RELAXED_ORDERING "
+    "UCX_*_THRESH OFI_NCCL_PROTOCOL OFI_NCCL_*_SIZE OFI_NCCL_DISABLE_* OFI_NCCL_USE_IPV6_TCP "
+    "OFI_NCCL_EXCLUDE_TCP_IF OFI_NCCL_NIC_DUP_CONNS "
+    "OFI_NCCL_CUDA_FLUSH_ENABLE OFI_NCCL_GDR_FLUSH_DISABLE OFI_NCCL_NET_LATENCY";
+
+static const char fabric[] = "FI_* UCX_* OFI_NCCL_*";
 
 /* A rank's or a host's own names, devices and files, and what modules and containers export. */
 static const char personal[] =
@@ -67,6 +78,11 @@ bool nh_setting_may_be_shown(const char *setting)
     return is_listed(shown, setting);
 }
 
+bool nh_setting_is_recorded(const char *setting)
+{
+    return nh_setting_may_be_shown(setting) || is_listed(fabric, setting);
+}
+
 bool nh_setting_is_common(const char *setting)
 {
     return is_nccl(setting) && !is_listed(personal, setting);
@@ -75,7 +91,7 @@ bool nh_setting_is_common(const char *setting)
 static void add_unless_set(nh_strings *settings, const char *setting)
 {
     size_t length = strcspn(setting, "=");
-    if (!setting[length] || !(is_nccl(setting) || nh_setting_may_be_shown(setting)))
+    if (!setting[length] || !(is_nccl(setting) || nh_setting_is_recorded(setting)))
         return;
     for (size_t i = 0; i < settings->count; i++)
         if (strncmp(settings->items[i], setting, length + 1) == 0)

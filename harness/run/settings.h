@@ -6,7 +6,7 @@
 
 #define NH_NOT_SHOWN "(not shown)"
 
-/* Adds NAME=VALUE, sorted, for each NCCL_* variable and each other that may be shown. As in NCCL,
+/* Adds NAME=VALUE, sorted, for each NCCL_* variable and each other that is recorded. As in NCCL,
  * the environment beats the user's configuration file, which beats /etc/nccl.conf. */
 void nh_settings_read(nh_strings *settings);
 
@@ -14,6 +14,8 @@ void nh_settings_read(nh_strings *settings);
 
 /* Any other may hold a secret, and its value appears in no output. */
 bool nh_setting_may_be_shown(const char *setting);
+/* Those, and by name alone the other settings of libfabric, UCX and the OFI plugin. */
+bool nh_setting_is_recorded(const char *setting);
 /* One that must be the same on every rank. */
 bool nh_setting_is_common(const char *setting);
 /* One of NCCL's that nh_settings_clear_tuning leaves. */

@@ -9,7 +9,7 @@
 
 #define ALL_COLUMNS (~0U)
 
-static void add_text(nh_text *csv, const char *text)
+void nh_csv_add_text(nh_text *csv, const char *text)
 {
     NH_AUTO(nh_text) clean = {0};
     nh_text_add(&clean, "'");
@@ -41,7 +41,7 @@ static void add_value(nh_text *csv, nh_column_type type, const nh_value *value)
         nh_text_add(csv, value->integer ? "true" : "false");
         break;
     case NH_TYPE_TEXT:
-        add_text(csv, value->text);
+        nh_csv_add_text(csv, value->text);
         break;
     }
 }

@@ -7,6 +7,8 @@
  * The reader takes it off again. */
 #define NH_CSV_FORMULA_STARTS "=+-@'"
 
+/* One cell. */
+void nh_csv_add_text(nh_text *csv, const char *text);
 void nh_csv_add_header(nh_text *csv, const nh_table *table);
 void nh_csv_add_row(nh_text *csv, const nh_row *row);
 /* A whole file, less the optional columns that no row fills. */

@@ -95,3 +95,9 @@ void nh_text_add_repeat_key(nh_text *key, const char *case_name)
 {
     nh_text_printf(key, NH_REPEAT_KEY ".%.*s", (int)nh_launch_of(case_name).case_length, case_name);
 }
+
+int64_t nh_seconds_of_time(const char *time)
+{
+    struct tm parts = {0};
+    return time && strptime(time, "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : 0;
+}

@@ -3,6 +3,7 @@
 #define NH_TABLE_MANIFEST_H
 
 #include "base/text.h"
+#include <stdint.h>
 
 #define NH_MANIFEST_FILE "manifest.txt"
 /* The version of the run directory, stored under the key `format`. */
@@ -17,6 +18,8 @@ void nh_manifest_add(nh_manifest *manifest, const char *key, const char *format,
     NH_PRINTF(3, 4);
 /* The time now, as 2026-01-31T12:00:00Z. */
 void nh_manifest_add_time(nh_manifest *manifest, const char *key);
+/* Seconds since 1970 of such a time; 0 if it is NULL or none. */
+int64_t nh_seconds_of_time(const char *time);
 /* NULL if the key is absent. */
 const char *nh_manifest_get(const nh_manifest *manifest, const char *key);
 bool nh_manifest_read(const char *path, nh_manifest *manifest, nh_error *error);

@@ -95,3 +95,22 @@ await() {
 is_gone() {
     [[ ! -e /proc/$1 ]] || grep -q '^State:.Z' "/proc/$1/status"
 }
+
+# write_table HOST[,HOST...] RANKS BANDWIDTH...: nccl-tests' text, with a row for each algorithm bandwidth from 1 MiB up.
+# It lists one rank of each host. A bandwidth A/B differs in place, and one that ends in ! has wrong data.
+write_table() {
+    awk -v hosts="$1" -v ranks="$2" -v rates="${*:3}" '
+        function cells(size, rate) { return sprintf("%.2f %.2f %.2f %d", size / rate / 1000, rate, rate * 2 * (ranks - 1) / ranks, rate ~ /!/) }
+        BEGIN {
+            print "# Collective test starting: all_reduce_perf\n# Using devices"
+            for (i = 1; i <= split(hosts, host, ","); i++)
+                print "#  Rank ", i - 1, "Group  0 Pid   100 on", host[i], "device  0 [0000:18:00] NVIDIA H100"
+            print "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong"
+            for (i = 1; i <= split(rates, rate); i++) {
+                size = 2 ^ (19 + i)
+                last = split(rate[i], both, "/")
+                print " ", size, size / 4, "float sum -1", cells(size, both[1]), cells(size, both[last])
+            }
+            print "# Out of bounds values : 0 OK"
+        }'
+}

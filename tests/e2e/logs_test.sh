@@ -19,18 +19,6 @@ birch:11:9 [0] net_ib.cc:7 NCCL WARN NET/IB : mlx5_4:1 Got non-fatal async event
 EOF
 }
 
-# write_table HOST RANKS BANDWIDTH...: one Rank line, and a row for each bandwidth, from 1 MiB up.
-write_table() {
-    echo "# Collective test starting: all_reduce_perf"
-    echo "# Using devices"
-    echo "#  Rank  0 Group  0 Pid   100 on $1 device  0 [0000:18:00] NVIDIA H100"
-    echo "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong"
-    awk -v ranks="$2" -v rates="${*:3}" 'BEGIN { for (i = 1; i <= split(rates, rate); i++) {
-        size = 2 ^ (19 + i); cells = sprintf("%.2f %.2f %.2f 0", size / rate[i] / 1000, rate[i], rate[i] * 2 * (ranks - 1) / ranks)
-        print " ", size, size / 4, "float sum -1", cells, cells } }'
-    echo "# Out of bounds values : 0 OK"
-}
-
 test_logs_come_as_files_folders_gzip_or_standard_input() { # offline
     write_job
     local found='[.faults[] | [.cause, .hosts, .devices, .victim_ranks, .victim_hosts]] == [["port-down", ["birch"], ["mlx5_4"], [0], ["alder"]]]'
@@ -108,7 +96,6 @@ test_real_failures_get_their_answers() { # offline
     [[ -d $data/failures ]] || skip "no $data"
     cp -r "$data/failures/." .
     while IFS='|' read -r file command code cause hosts _; do
-        [[ $command != compare* ]] || continue
         # shellcheck disable=SC2086 # a command with its options
         expect_exit "$code" "$harness" $command "$file" --json
         [[ $cause == *([*]) ]] || expect_json ".faults[0].cause == \"$cause\"" log

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "compare/compare.h"
 #include "compare/interval.h"
+#include "compare/regression_check.h"
 
 #define assert_close(actual, expected) assert_true(fabs((actual) / (expected)-1) < 2e-4)
 
@@ -143,6 +144,39 @@ TEST(one_bad_night_hides_no_later_slowdown)
     assert_true(fabs(result.cells->values[NH_BASELINE] - 100) < 0.1);
 }
 
+static const char *fastest_of(const char *a, const char *b, const char *c)
+{
+    static char winner[8];
+    const char *values[] = {a, b, c};
+    nh_run_set variants[3];
+    for (int v = 0; v < 3; v++) {
+        start();
+        add_run(NH_NEW, NH_METRIC_TIME_US, values[v], "one run");
+        variants[v] = sets[NH_NEW];
+        sets[NH_NEW] = (nh_run_set){0};
+        *variants[v].name = (char)('a' + v);
+    }
+    nh_compare_rules rules = {3, false};
+    assert_true(nh_compare(&variants[0], &variants[1], rules, &result, &error));
+    nh_summary summary = {
+        .variants = variants, .variant_count = 3, .comparisons = &result, .comparison_count = 1};
+    nh_find_fastest(&summary, rules);
+    assert_int_equal(summary.fastest_count, 1);
+    *winner = summary.fastest->variant ? *summary.fastest->variant : '-';
+    free(summary.fastest);
+    for (int v = 0; v < 3; v++)
+        nh_run_set_free(&variants[v]);
+    return winner;
+}
+
+TEST(the_fastest_variant_beats_every_other)
+{
+    assert_string_equal(fastest_of("100 101 99", "90 91 90", "80 80 81"), "c");
+    assert_string_equal(fastest_of("70 71 70", "90 91 90", "80 80 81"), "a");
+    assert_string_equal(fastest_of("100 101 99", "81 80 82", "80 80 81"), "-");
+    assert_string_equal(fastest_of("100 101 99", "90 91 90", "60 80 99"), "-");
+}
+
 TEST(a_night_that_looks_slower_says_so)
 {
     times("100 110", "125 140", NULL);
@@ -153,16 +187,14 @@ TEST(a_night_that_looks_slower_says_so)
     assert_false(result.looks_slower);
 }
 
-TEST(a_gross_slowdown_is_a_regression_whatever_the_samples),
-    T(one_bad_night_hides_no_later_slowdown), T(a_night_that_looks_slower_says_so),
-    T(cycles_of_one_launch_are_one_sample)
+TEST(cycles_of_one_launch_are_one_sample)
 {
     times("100", "150", NULL);
     for (int i = 0; i < 2 * 9; i++)
         nh_series_add_sample(sets[i % 2].runs->series, i % 2 ? 150 : 100 + 900 * !i);
     assert_true(compare(false));
     assert_int_equal(result.cells->method, NH_METHOD_SINGLE);
-    assert_close(result.cells->ratio, 2);
+    assert_close(result.cells->ratio, 1.5);
 }
 
 TEST(from_four_runs_on_a_history_is_sampled_by_run)
@@ -250,7 +282,10 @@ RUN_TESTS(T(quantiles_match_tables_and_closed_forms), T(pairing_cancels_what_nei
           T(a_lost_launch_does_not_shift_the_pairs),
           T(one_launch_against_several_gets_a_prediction_interval),
           T(with_one_launch_each_only_a_given_margin_decides),
-          T(cycles_of_one_launch_are_one_sample), T(from_four_runs_on_a_history_is_sampled_by_run),
+          T(a_gross_slowdown_is_a_regression_whatever_the_samples),
+          T(one_bad_night_hides_no_later_slowdown), T(the_fastest_variant_beats_every_other),
+          T(a_night_that_looks_slower_says_so), T(cycles_of_one_launch_are_one_sample),
+          T(from_four_runs_on_a_history_is_sampled_by_run),
           T(memory_must_grow_by_the_margin_and_by_more_than_a_step),
           T(no_flaw_on_either_side_passes), T(a_failed_night_is_left_out_of_a_history),
           T(a_refusal_names_the_field))

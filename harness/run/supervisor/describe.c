@@ -197,7 +197,7 @@ void nh_describe_run(const nh_job *job, const size_t *order, const nh_roster *ro
     nh_manifest_add(manifest, "cuda_library", "%s", first->cudart_path);
     nh_manifest_add(manifest, "mpi_library", "%s", mpi_library);
     describe_comparison(&job->options, variant_probes, manifest);
-    describe_settings("env", nh_setting_may_be_shown, &roster->settings[0], manifest);
+    describe_settings("env", nh_setting_is_recorded, &roster->settings[0], manifest);
     if (nh_job_count(job, NH_CASE_CLEAN))
         describe_settings("kept", nh_setting_is_kept, &roster->settings[0], manifest);
     nh_table_set_write(&job->tables, manifest);
