@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "(/runner|/write_catalogue|tables)\\.c$")
 # The library's trials share this folder with the suites. It too uses only the public API.
 set(traffic ${PROJECT_SOURCE_DIR}/harness/traffic)
-add_library(nh_cases STATIC ${sources} ${traffic}/collective.c)
+add_library(nh_cases STATIC ${sources} ${traffic}/collective.c ${traffic}/patterns.c)
 target_include_directories(nh_cases PRIVATE ${traffic})
 nh_strict(nh_cases)
 target_link_libraries(nh_cases PUBLIC nccl_harness)

@@ -2,12 +2,15 @@
  * table and the JSON from the rows. */
 #include "collective.h"
 #include "suites.h"
+#include "sweep_set_up.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define UNCHECKED (-1)
+#define SWEEP_FIELDS 13 /* that every row has */
 #define BURST_CALLS 4
 #define ROOMY_BYTES (64 * MIB)
 
@@ -22,6 +25,8 @@ typedef struct {
     const char *op_name;
     int64_t line;
     int64_t cycle;
+    double issue_us; /* the host's time in issuing the timed calls */
+    bool connected;
     bool wrong;
     int64_t empty_lines; /* whose size rounds down to no element */
 
@@ -94,11 +99,20 @@ static nh_status issue_all(nh_case *c, sweep *s)
     return NH_OK;
 }
 
+/* Groups start together, since they share the network. */
+static nh_status align(nh_case *c, const sweep *s)
+{
+    if (s->call.job_ranks)
+        NH_TRY(nh_barrier(c));
+    return nh_align(c, s->call.comm, s->call.stream);
+}
+
 static nh_status time_back_to_back(nh_case *c, sweep *s, double *total_us)
 {
-    NH_TRY(nh_align(c, s->call.comm, s->call.stream));
+    NH_TRY(align(c, s));
     double start_us = nh_host_us();
     NH_TRY(issue_all(c, s));
+    s->issue_us = nh_host_us() - start_us;
     NH_TRY(nh_spin(c, s->call.stream));
     *total_us = nh_host_us() - start_us;
     return NH_OK;
@@ -110,7 +124,7 @@ static nh_status time_one_at_a_time(nh_case *c, sweep *s, double *total_us)
     *total_us = 0;
     for (int64_t i = 0; i < s->options->iterations; i++) {
         if (i == 0 || s->options->blocking != 2)
-            NH_TRY(nh_align(c, s->call.comm, stream));
+            NH_TRY(align(c, s));
         double start_us = nh_host_us();
         if (s->events)
             NH_CUDA(c, cudaEventRecord(s->events[2 * i], stream));
@@ -121,6 +135,7 @@ static nh_status time_one_at_a_time(nh_case *c, sweep *s, double *total_us)
         NH_TRY(nh_spin(c, stream));
         *total_us += nh_host_us() - start_us;
     }
+    s->issue_us = *total_us; /* as in nccl-tests, the waits count */
     return NH_OK;
 }
 
@@ -130,12 +145,13 @@ static nh_status time_graph(nh_case *c, sweep *s, double *total_us)
     NH_TRY(nh_graph_begin(c, s->call.stream));
     NH_TRY(issue_all(c, s));
     NH_TRY(nh_graph_end(c, &graph));
-    NH_TRY(nh_align(c, s->call.comm, s->call.stream));
+    NH_TRY(align(c, s));
     double start_us = nh_host_us();
     for (int64_t i = 0; i < s->options->graph_launches; i++) {
         NH_CUDA(c, cudaGraphLaunch(graph, s->call.stream));
         mark_issued(s, i);
     }
+    s->issue_us = nh_host_us() - start_us;
     NH_TRY(nh_spin(c, s->call.stream));
     *total_us = (nh_host_us() - start_us) / (double)s->options->graph_launches;
     return NH_OK;
@@ -248,21 +264,41 @@ static nh_status record(nh_case *c, const sweep *s, double time_us, int64_t wron
         NH_TRY(record_iteration(c, s, i));
     nh_arrival arrival;
     NH_TRY(nh_arrival_of(c, s->issued_us[0], NULL, &arrival));
-    const nh_field fields[] = {NH_INT("line", s->line),
-                               NH_TEXT("placement", placement_of(s)),
-                               NH_TEXT("timing", nh_timing_mode(o->graph_launches, o->blocking)),
-                               NH_INT("size_bytes", s->span_bytes),
-                               NH_INT("count", k->count),
-                               NH_TEXT("type", nh_type_name(k->type)),
-                               NH_TEXT("redop", s->op_name),
-                               NH_INT("root", k->kind->rooted ? k->root : -1),
-                               NH_INT("cycle", s->cycle),
-                               NH_REAL("time_us", time_us),
-                               NH_REAL("entry_us", arrival.entry_us),
-                               NH_REAL("clock_error_us", arrival.error_us),
-                               NH_INT("correct", wrong <= 0),
-                               NH_INT("wrong", wrong)};
-    return nh_record(c, "sweep", fields, sizeof(fields) / sizeof(fields[0]) - (wrong == UNCHECKED));
+    nh_field fields[SWEEP_FIELDS + 3] = {
+        NH_INT("line", s->line),
+        NH_TEXT("placement", placement_of(s)),
+        NH_TEXT("timing", nh_timing_mode(o->graph_launches, o->blocking)),
+        NH_INT("size_bytes", s->span_bytes),
+        NH_INT("count", k->count),
+        NH_TEXT("type", nh_type_name(k->type)),
+        NH_TEXT("redop", s->op_name),
+        NH_INT("root", k->kind->rooted ? k->root : -1),
+        NH_INT("cycle", s->cycle),
+        NH_REAL("time_us", time_us),
+        NH_REAL("entry_us", arrival.entry_us),
+        NH_REAL("clock_error_us", arrival.error_us),
+        NH_INT("correct", wrong <= 0)};
+    size_t count = SWEEP_FIELDS;
+    if (wrong != UNCHECKED)
+        fields[count++] = (nh_field)NH_INT("wrong", wrong);
+    if (o->cpu_time && nh_rank(c) == 0)
+        fields[count++] =
+            (nh_field)NH_REAL("cpu_us", s->issue_us / (double)(o->iterations * o->aggregated));
+    if (o->timestamps)
+        fields[count++] = (nh_field)NH_INT("ended_s", time(NULL));
+    return nh_record(c, "sweep", fields, count);
+}
+
+/* NCCL connects the ranks in a communicator's first call. */
+static nh_status issue_untimed(nh_case *c, sweep *s)
+{
+    if (s->connected || !s->span_bytes)
+        return issue(c, s);
+    s->connected = true;
+    double start_us = nh_host_us();
+    NH_TRY(issue(c, s));
+    NH_TRY(nh_spin(c, s->call.stream));
+    return record_start_up(c, "first call", start_us);
 }
 
 /* As in nccl-tests. The call also lets NCCL connect an algorithm that it has not used yet. */
@@ -270,7 +306,7 @@ static nh_status warm_up(nh_case *c, sweep *s)
 {
     if (s->options->checks)
         NH_TRY(call_fill(c, &s->call));
-    NH_TRY(issue(c, s));
+    NH_TRY(issue_untimed(c, s));
     s->shift = 0;
     return nh_spin(c, s->call.stream);
 }
@@ -286,7 +322,7 @@ static nh_status measure_line(nh_case *c, sweep *s, size_t size_bytes)
         NH_TRY((o->graph_launches ? time_graph
                 : o->blocking     ? time_one_at_a_time
                                   : time_back_to_back)(c, s, &total_us));
-        NH_TRY(nh_clock_sync(c, s->call.comm, s->call.stream));
+        NH_TRY(nh_clock_sync(c, s->call.job_ranks ? NULL : s->call.comm, s->call.stream));
         NH_TRY(check(c, s, &wrong));
         NH_TRY(record(c, s, total_us / (double)(o->iterations * o->aggregated), wrong));
     }
@@ -301,7 +337,7 @@ static nh_status sweep_sizes(nh_case *c, sweep *s)
     for (size_t size = (size_t)o->min_bytes; size <= s->max_bytes; size = size ? 2 * size : 1) {
         set_size(s, size, false);
         for (int64_t i = 0; i < o->warmups; i++)
-            NH_TRY(issue(c, s));
+            NH_TRY(issue_untimed(c, s));
         NH_TRY(nh_spin(c, s->call.stream));
     }
     for (s->cycle = 0; s->cycle < o->cycles || !o->cycles; s->cycle++)
@@ -383,12 +419,14 @@ static nh_status plan_sizes(nh_case *c, sweep *s)
     return used ? nh_skip_part(c, "sizes skipped for lack of device memory:%s", list) : NH_OK;
 }
 
-static nh_status run_sweep(nh_case *c)
+static nh_status sweep_on(nh_case *c, call opened, free_memory *memory)
 {
     const nh_sweep_options *o = nh_sweep(c);
-    sweep s = {.options = o};
+    sweep s = {.options = o, .call = opened};
     const char *no_fp8 = NULL;
-    NH_TRY(call_open(c, nh_param(c), &s.call));
+    if (opened.kind == &collectives[HYPERCUBE] && opened.ranks & (opened.ranks - 1))
+        return nh_skip(c, "a hypercube needs a power of two of ranks, and there are %d",
+                       opened.ranks);
     if (o->type == NH_SWEEP_ALL || o->type >= FIRST_FP8_TYPE)
         NH_TRY(why_no_fp8(c, s.call.kind->reduces, &no_fp8));
     if (no_fp8 && o->type != NH_SWEEP_ALL)
@@ -408,18 +446,34 @@ static nh_status run_sweep(nh_case *c)
     if (o->per_iteration)
         NH_TRY(nh_events_create(c, (size_t)(o->blocking ? 2 * o->iterations : o->iterations + 1),
                                 &s.events));
+    NH_TRY(note_free_memory(c, &memory->with_buffers));
     NH_TRY(nh_barrier(c));
     return sweep_types(c, &s, no_fp8 ? FIRST_FP8_TYPE : TYPE_COUNT);
 }
 
-#define SWEEP(id, name_, program, ...)                                                             \
+static nh_status run_sweep(nh_case *c)
+{
+    call k = call_on_all_ranks(c, nh_param(c));
+    free_memory memory;
+    int *job_ranks = calloc((size_t)k.ranks, sizeof(int));
+    NH_ASSERT(c, job_ranks, "no host memory for the ranks of a group");
+    k.spread = nh_sweep(c)->spread;
+    nh_status status = open_group(c, &k, job_ranks, &memory);
+    status = status == NH_OK ? sweep_on(c, k, &memory) : status;
+    free(job_ranks);
+    return status == NH_OK ? record_memory(c, &memory) : status;
+}
+
+#define SWEEP_WITH(flags_, when, id, name_, program, ...)                                          \
     {.name = (name_),                                                                              \
      .run = run_sweep,                                                                             \
      .param = &collectives[id],                                                                    \
-     .flags = NH_CASE_ON_REQUEST | NH_CASE_SWEEPS,                                                 \
+     .flags = NH_CASE_ON_REQUEST | NH_CASE_SWEEPS | (flags_),                                      \
      .timeout_s = LONG_TIMEOUT_S,                                                                  \
-     .checks = "times a range of sizes as nccl-tests' " program " does; on request"},
+     .checks = "times a range of sizes as nccl-tests' " program " does; " when},
+#define SWEEP(...) SWEEP_WITH(0, "on request", __VA_ARGS__)
+#define PATTERN(...) SWEEP_WITH(NH_CASE_BY_NAME, "only if named", __VA_ARGS__)
 
-static const nh_case_def cases[] = {NH_COLLECTIVES(SWEEP)};
+static const nh_case_def cases[] = {NH_COLLECTIVES(SWEEP) NH_SWEEP_PATTERNS(PATTERN)};
 
 const nh_suite_def nh_sweep_suite = NH_SUITE("sweep", cases);

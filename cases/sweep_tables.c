@@ -14,10 +14,15 @@
 #define WRONG COLUMN("wrong", INT, BLANK | NH_COLUMN_SUM, "wrong elements; empty if unchecked")
 
 static const nh_column_def sweep_columns[] = {
-    LINE,        PLACEMENT,
-    SWEPT_CALL,  COLUMN("time_us", REAL, NH_COLUMN_EACH, "for one call, by the host's clock"),
-    WRONG,       CORRECT,
+    LINE,
+    PLACEMENT,
+    SWEPT_CALL,
+    COLUMN("time_us", REAL, NH_COLUMN_EACH, "for one call, by the host's clock"),
+    WRONG,
+    CORRECT,
     ENTRY_TIMES,
+    COLUMN("cpu_us", REAL, OPTIONAL, "with `-C 1`, on rank 0: the host's time to issue one call"),
+    COLUMN("ended_s", INT, OPTIONAL, "with `-S 1`: when the loop ended, since 1970"),
 };
 TABLE(sweep, sweep_columns, "A row per timed loop of a sweep.");
 
@@ -49,4 +54,13 @@ static const nh_column_def summary_columns[] = {
 };
 TABLE(sweep_summary, summary_columns, "`sweep` merged over ranks.", .source = "");
 
-const nh_table_def *const nh_sweep_tables[] = {&sweep, &iterations, &sweep_summary, NULL};
+static const nh_column_def memory_columns[] = {
+    COLUMN("init_bytes", INT, 0, "taken by the communicator's init"),
+    COLUMN("buffer_bytes", INT, 0, "taken by the sweep's buffers"),
+    COLUMN("collective_bytes", INT, 0, "taken while the calls ran"),
+};
+TABLE(sweep_memory, memory_columns,
+      "With `-M 1`, a row per sweep: the GPU's memory, by `cudaMemGetInfo`.");
+
+const nh_table_def *const nh_sweep_tables[] = {&sweep, &iterations, &sweep_summary, &sweep_memory,
+                                               NULL};

@@ -9,7 +9,7 @@ name=${self##*/}
 mpi=$top/lib/nccl-harness/mpi
 
 # Any other command may start a program that has an MPI of its own.
-if [ "$name" != nccl-harness ] || [ "${1:-}" = run ]; then
+if [ "$name" != nccl-harness ] || [ "${1:-}" = run ] || [ "${1:-}" = check ]; then
     # A site's settings are for its own Open MPI, and name folders and transports that this one lacks.
     unset OPAL_PREFIX OPAL_LIBDIR OPAL_PKGLIBDIR OPAL_DATADIR OPAL_PKGDATADIR OPAL_BINDIR PMIX_INSTALL_PREFIX \
         OMPI_MCA_mca_base_component_path OMPI_MCA_mca_component_path OMPI_MCA_coll OMPI_MCA_mtl OMPI_MCA_osc

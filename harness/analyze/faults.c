@@ -2,6 +2,7 @@
 
 #include "analyze/sentence.h"
 #include "base/memory.h"
+#include "nccl/collectives.h"
 
 #include <math.h>
 #include <string.h>
@@ -98,6 +99,21 @@ static void report_failure(nh_sentence *w, nh_fault *fault)
         nh_text_printf(&fault->evidence, "; NCCL's last warning: %s", source->note.data);
 }
 
+static void note_bus_bandwidth(const nh_sentence *w, nh_strings *notes)
+{
+    NH_AUTO(nh_strings) hosts = {0};
+    const nh_run *run = &w->analysis->source;
+    size_t nodes = nh_launch_hosts(run, w->source, &hosts);
+    const char *note =
+        w->table->row_count && nodes
+            ? nh_bus_caveat(w->source->collective,
+                            (int64_t)run->series[w->table->rows->series].table_ranks, nodes,
+                            w->source->devices->gpu, nh_manifest_get(&run->facts, "env.NCCL_ALGO"))
+            : NULL;
+    if (note && !nh_strings_has(notes, note))
+        nh_strings_add(notes, note);
+}
+
 /* A sound input says so, and says what it could not check. */
 static void report_soundness(nh_analysis *analysis)
 {
@@ -128,6 +144,7 @@ static void add_faults(nh_analysis *analysis, size_t first, size_t end, const ch
 
 bool nh_find_faults(nh_analysis *analysis)
 {
+    NH_AUTO(nh_strings) notes = {0};
     bool found = report_lone_launches(analysis);
     for (size_t i = 0; i < analysis->table_count; i++) {
         nh_sentence w = nh_sentence_about(analysis, i);
@@ -159,10 +176,13 @@ bool nh_find_faults(nh_analysis *analysis)
             add_faults(analysis, cut, analysis->findings.count, "incomplete");
         found |= analysis->findings.count > before;
         found |= report_floor(analysis, &w);
+        note_bus_bandwidth(&w, &notes);
         if (w.source->note.length)
             nh_sentence_end(&w, "NCCL's last message: %s", w.source->note.data);
     }
     if (!found && !analysis->exit_code)
         report_soundness(analysis);
+    for (size_t i = 0; i < notes.count; i++)
+        nh_strings_printf(&analysis->findings, "Note: %s.", notes.items[i]);
     return found;
 }

@@ -1,5 +1,6 @@
 #include "base/options.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 
 #include <stdio.h>
@@ -61,6 +62,19 @@ static bool store(const nh_option *option, const char *value, void *field, nh_er
                         value);
 }
 
+static bool refuse_unknown(const nh_syntax *syntax, const char *word, nh_error *error)
+{
+    NH_AUTO(nh_strings) names = {0};
+    NH_AUTO_FREE char *name = nh_strdup(word + strspn(word, "-"));
+    name[strcspn(name, "=")] = '\0';
+    for (; syntax; syntax = syntax->continuation)
+        for (size_t i = 0; i < syntax->option_count; i++)
+            nh_strings_add(&names, syntax->options[i].name);
+    const char *nearest = nh_strings_nearest(&names, name);
+    return nearest ? nh_error_set(error, "unknown option '%s'; did you mean --%s?", word, nearest)
+                   : nh_error_set(error, "unknown option '%s'; see --help", word);
+}
+
 bool nh_options_parse(const nh_syntax *syntax, int argc, char *const *argv, void *values,
                       nh_strings *operands, nh_error *error)
 {
@@ -78,7 +92,7 @@ bool nh_options_parse(const nh_syntax *syntax, int argc, char *const *argv, void
         const char *value;
         const nh_option *option = find(syntax, word, &value);
         if (!option)
-            return nh_error_set(error, "unknown option '%s'; see --help", word);
+            return refuse_unknown(syntax, word, error);
         if (option->kind == NH_OPTION_FLAG) {
             if (value)
                 return nh_error_set(error, "--%s takes no value", option->name);
@@ -112,7 +126,12 @@ bool nh_options_help(const nh_syntax *syntax, int argc, char *const *argv)
         asked |= strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0;
     if (!asked)
         return false;
-    printf("Usage: %s\n%s", syntax->usage, syntax->option_count ? "\nOptions:\n" : "");
+    const char *description = strstr(syntax->usage, "\n\n");
+    description = description ? description : strchr(syntax->usage, '\0');
+    printf("Usage: %.*s", (int)(description - syntax->usage), syntax->usage);
+    for (size_t i = 0; i < NH_COUNT(syntax->examples) && syntax->examples[i]; i++)
+        printf("%s\n  %s", i ? "" : "\n\nExamples:", syntax->examples[i]);
+    printf("%s\n%s", description, syntax->option_count ? "\nOptions:\n" : "");
     print_options(syntax);
     for (syntax = syntax->continuation; syntax; syntax = syntax->continuation) {
         printf("\n%s\n", syntax->usage);

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct nh_syntax {
     const char *usage; /* or the heading, in a continuation */
+    const char *examples[3];
     const struct nh_syntax *continuation;
     const nh_option *options;
     size_t option_count;

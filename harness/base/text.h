@@ -46,6 +46,8 @@ void nh_strings_printf(nh_strings *list, const char *format, ...) NH_PRINTF(2, 3
 /* Appends the trimmed, non-empty pieces of `string` between `separator` characters. */
 void nh_strings_split(nh_strings *list, const char *string, char separator);
 bool nh_strings_has(const nh_strings *list, const char *string);
+/* The item that `word` is, or is a few typing errors from; else NULL. */
+const char *nh_strings_nearest(const nh_strings *list, const char *word);
 void nh_strings_sort(nh_strings *list);
 void nh_strings_free(nh_strings *list);
 

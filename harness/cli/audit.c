@@ -15,7 +15,7 @@ static const nh_option table[] = {
     NH_OPTION("expect-net", LIST, expected.nets, "NAME",
               "fail unless channels go via this network, and via no other"),
     NH_OPTION("expect-algo", LIST, expected.algos, "NAME",
-              "fail unless every collective used it; AllReduce:NAME asks of one function"),
+              "fail unless every collective used this algorithm; AllReduce:NAME tests one"),
     NH_OPTION("expect-nvls", FLAG, expected.nvls, NULL, "fail unless a collective used NVLS"),
     NH_OPTION("expect-collnet", FLAG, expected.collnet, NULL,
               "fail unless a collective used CollNet"),
@@ -27,6 +27,8 @@ static const nh_syntax syntax = {
     .usage = "nccl-harness audit LOG|DIR... [OPTION...]\n\n"
              "Tells the path that NCCL took, from one job's logs; - is standard input. Make them "
              "with\nNCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,ENV,TUNING.",
+    .examples = {"nccl-harness audit job.log",
+                 "nccl-harness audit nccl.*.log --expect-net IB --expect-gpudirect"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

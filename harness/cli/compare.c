@@ -30,6 +30,9 @@ static const nh_syntax syntax = {
         "Tests times, memory and cases for a regression, which exits 5. Each operand is a run\n"
         "directory, a file of nccl-tests output, or a folder of those. DIR@NAME is one variant\n"
         "of an A/B run.",
+    .examples = {"nccl-harness compare monday tuesday",
+                 "nccl-harness compare old/*.log vs new/*.log --html comparison.html",
+                 "nccl-harness compare upgrade@old upgrade@new --json"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

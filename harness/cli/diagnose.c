@@ -19,6 +19,8 @@ static const nh_syntax syntax = {
     .usage = "nccl-harness diagnose PATH... [--json] [--wait SECONDS]\n\n"
              "Finds why a job died or hangs. A PATH is a log, a reply of NCCL's RAS, a journal of\n"
              "exec --trace, a folder of any of these, or - for standard input. Exits 1 on a fault.",
+    .examples = {"nccl-harness diagnose slurm-4711.out", "nccl-harness diagnose logs journals",
+                 "kubectl logs --prefix --tail=-1 -l job=train | nccl-harness diagnose -"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

@@ -32,9 +32,9 @@ static const nh_option own_options[] = {
     NH_OPTION("trace", TEXT, trace, "DIR",
               "keep a journal of each process's NCCL calls here, for diagnose"),
     NH_OPTION("device-progress", FLAG, device_progress, NULL,
-              "with --trace: also record whether each kernel starts and ends; costs a core"),
+              "make --trace record whether each kernel starts and ends; this costs a core"),
     NH_OPTION("skip-kernels", FLAG, skip_kernels, NULL,
-              "with --sim: pass over the program's own kernels, which cannot run"),
+              "skip the program's own kernels, which --sim cannot run"),
 };
 
 /* Takes the choice of libraries from the table of `run`. The caller frees the options. */
@@ -53,6 +53,9 @@ static nh_syntax make_syntax(void)
         .usage = "nccl-harness exec [OPTION...] -- PROGRAM [ARGUMENT...]\n\n"
                  "Runs an NCCL program as it is: with a call journal, on the simulator, or on\n"
                  "another NCCL. Put it after mpirun or srun. It exits as the program does.",
+        .examples = {"mpirun -np 8 nccl-harness exec --trace journals -- ./train",
+                     "nccl-harness exec --trace journals --device-progress -- torchrun train.py",
+                     "nccl-harness exec --sim -- ./my_test"},
         .options = options,
         .option_count = count};
 }

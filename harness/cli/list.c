@@ -8,6 +8,7 @@
 static const nh_syntax syntax = {
     .usage = "nccl-harness list [PATTERN...]\n\nShows the cases that the patterns select, and what "
              "each checks.",
+    .examples = {"nccl-harness list", "nccl-harness list sweep 'group/nested-*'"},
 };
 
 static int run(int argc, char **argv, nh_error *error)

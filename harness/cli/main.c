@@ -46,7 +46,10 @@ static int run(const nh_command *command, int argc, char **argv)
 
 static void print_usage(FILE *out)
 {
-    fputs("Usage: nccl-harness COMMAND [ARGUMENT...]\n\nCommands:\n", out);
+    fputs("Usage: nccl-harness COMMAND [ARGUMENT...]\n\nExamples:\n"
+          "    nccl-harness check\n    nccl-harness diagnose slurm-4711.out\n    nccl-harness "
+          "compare monday tuesday\n\nCommands:\n",
+          out);
     for (size_t i = 0; i < NH_COUNT(commands); i++)
         fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].help);
     fputs("\nEach takes --help. Exit codes: 0 pass, 1 a check failed, 2 bad usage or input,\n"
@@ -73,6 +76,14 @@ static int dispatch(int argc, char **argv)
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         print_usage(stdout);
         return NH_EXIT_PASS;
+    }
+    NH_AUTO(nh_strings) names = {0};
+    for (size_t i = 0; i < NH_COUNT(commands); i++)
+        nh_strings_add(&names, commands[i].name);
+    const char *nearest = nh_strings_nearest(&names, name);
+    if (nearest) {
+        nh_complain("unknown command '%s'; did you mean %s?", name, nearest);
+        return NH_EXIT_USAGE;
     }
     if (*name)
         nh_complain("unknown command '%s'", name);

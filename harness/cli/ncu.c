@@ -38,6 +38,8 @@ static const nh_option table[] = {
 static const nh_syntax syntax = {
     .usage = "nccl-harness ncu --input FILE [--traffic FILE] [--contract FILE] --output FILE\n\n"
              "Reports each launch's main metrics and top stalls from Nsight Compute's CSV.",
+    .examples = {"nccl-harness ncu --input metrics.csv --output -",
+                 "nccl-harness ncu --input metrics.csv --traffic traffic.csv --output report.json"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

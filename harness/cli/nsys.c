@@ -15,7 +15,7 @@ typedef struct {
 #define NH_OPTIONS nsys_options
 static const nh_option table[] = {
     NH_OPTION("range", LIST, ranges, "NAME",
-              "only the kernels of this NVTX range; may be repeated"),
+              "count only the kernels of this NVTX range; may be repeated"),
     NH_OPTION("json", FLAG, json, NULL, "print JSON"),
     NH_OPTION("csv", FLAG, csv, NULL, "print a table in the form of kernel_summary.csv"),
 };
@@ -25,6 +25,7 @@ static const nh_syntax syntax = {
         "nccl-harness nsys FILE... [--range NAME] [--json | --csv]\n\n"
         "Counts kernels, their time and NCCL's share of it, in the output of\n"
         "nsys stats --format csv --report cuda_gpu_kern_sum,nvtx_kern_sum; - is standard input.",
+    .examples = {"nccl-harness nsys stats.csv", "nccl-harness nsys stats.csv --range step --json"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

@@ -22,6 +22,7 @@ static const nh_syntax syntax = {
     .usage =
         "nccl-harness reduce DIR [--out DIR]\n\n"
         "Makes the summaries and reports from the rank files under DIR, and exits as the run did.",
+    .examples = {"nccl-harness reduce results", "nccl-harness reduce results --out reports"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

@@ -89,6 +89,9 @@ static const nh_syntax check_syntax = {
         "Checks this node with all its GPUs, or under a launcher the whole allocation: hardware,\n"
         "data, path, and bandwidth against the hardware's ceiling. It names the part at fault.\n"
         "Its own options are --budget, --all-pairs and --expect-busbw.",
+    .examples = {"nccl-harness check",
+                 "srun --mpi=pmix -N 16 --ntasks-per-node 8 nccl-harness check --budget 600",
+                 "nccl-harness check -g 24 --sim --sim-model nvswitch-ib --sim-hosts 3"},
     .continuation = &nh_run_options_syntax,
 };
 

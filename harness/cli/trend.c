@@ -21,6 +21,7 @@ static const nh_syntax syntax = {
         "nccl-harness trend DIR [OPTION...]\n\n"
         "Finds the runs at which times or memory changed, and what else changed then. DIR holds\n"
         "run directories or files of nccl-tests, which are taken in order of time, else of name.",
+    .examples = {"nccl-harness trend nightly", "nccl-harness trend nightly --html trend.html"},
     .options = table,
     .option_count = NH_COUNT(table),
 };

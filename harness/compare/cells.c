@@ -1,7 +1,6 @@
 #include "compare/compare.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/stats.h"
 #include "compare/judge_cell.h"
 
@@ -120,13 +119,6 @@ static void note_algorithm(const placed_series *first, size_t count, nh_cell *ce
     nh_text_free(&names[1]);
 }
 
-static size_t world_size(const nh_run *run)
-{
-    const char *text = nh_manifest_get(&run->facts, "world_size");
-    int64_t ranks;
-    return text && nh_parse_int(text, &ranks) && ranks > 0 ? (size_t)ranks : 0;
-}
-
 static void add_cell(nh_comparison *comparison, const placed_series *first, size_t count,
                      size_t timed_cells)
 {
@@ -136,17 +128,19 @@ static void add_cell(nh_comparison *comparison, const placed_series *first, size
     /* A case that did not pass is reported once, not at each of its sizes. */
     if (!in_new && nh_compared_status(comparison, NH_NEW, key->case_name) != NH_OUTCOME_PASS)
         return;
+    /* nccl-tests and earlier releases do not time the start. */
+    if (in_baseline != in_new && nh_is_start_up(key))
+        return;
     nh_launch_values launches[NH_RUN_SETS] = {0};
     fold_cycles(first, count, launches);
     nh_cell *cell = NH_APPEND(comparison->cells, comparison->cell_count);
-    *cell =
-        (nh_cell){.key = *key,
-                  .verdict = in_new ? NH_CELL_NEW : NH_CELL_MISSING,
-                  .ranks = comparison->by_ranks ? first->ranks : world_size(first[count - 1].run),
-                  .nodes = first->nodes,
-                  .ratio = NAN,
-                  .corrected = {NAN, NAN},
-                  .alone = {NAN, NAN}};
+    *cell = (nh_cell){.key = *key,
+                      .verdict = in_new ? NH_CELL_NEW : NH_CELL_MISSING,
+                      .ranks = first[count - 1].series->table_ranks,
+                      .nodes = first->nodes,
+                      .ratio = NAN,
+                      .corrected = {NAN, NAN},
+                      .alone = {NAN, NAN}};
     for (int set = 0; set < NH_RUN_SETS; set++) {
         cell->counts[set] = launches[set].count;
         cell->values[set] = nh_typical_value(key->metric, &launches[set]);

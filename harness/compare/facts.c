@@ -17,6 +17,9 @@ static const struct {
     {"node_count", "number of nodes", false},
     {"shared_gpu", "sharing of GPUs", false},
     {"timing", "timing mode", false},
+    {"sweep.groups", "number of groups of NCCL_TESTS_SPLIT", false},
+    {"env.NCCL_TESTS_SPLIT", "split into groups", false},
+    {"env.NCCL_TESTS_SPLIT_MASK", "split into groups", false},
     {"sweep.average", "choice of rank by -a", false},
     {"sweep.agg_iters", "number of calls grouped by -m", false},
 };
@@ -68,7 +71,8 @@ static bool collect(const nh_comparison *comparison, int set, const char *key, f
 
 static bool is_of_size(const char *key)
 {
-    return strcmp(key, "world_size") == 0 || strcmp(key, "node_count") == 0;
+    return strcmp(key, "world_size") == 0 || strcmp(key, "node_count") == 0 ||
+           strcmp(key, "sweep.groups") == 0;
 }
 
 /* Only the tables of nccl-tests each tell their own. */

@@ -48,7 +48,7 @@ void nh_find_fastest(nh_summary *summary, nh_compare_rules rules)
         return;
     const nh_comparison *first = summary->comparisons;
     for (const nh_cell *cell = first->cells; cell < first->cells + first->cell_count; cell++)
-        if (cell->key.metric == NH_METRIC_TIME_US &&
+        if (cell->key.metric == NH_METRIC_TIME_US && !nh_is_start_up(&cell->key) &&
             strcmp(cell->key.form + nh_form_stem(cell->key.form), " in-place") != 0)
             *NH_APPEND(summary->fastest, summary->fastest_count) =
                 (nh_fastest){cell->key, NULL, NAN, NAN};

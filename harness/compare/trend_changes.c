@@ -80,12 +80,15 @@ static void find_steps(const nh_trend *trend, size_t index, steps *found)
         }
     }
     double noise = noise_of(logs, count);
+    bool start_up = nh_is_start_up(&figure->key);
+    double least = log(fmax(1 + trend->margin_percent / 100, start_up ? NH_START_UP_RATIO : 1));
+    double least_amount = start_up                                     ? NH_START_UP_US
+                          : figure->key.metric == NH_METRIC_MEMORY_MIB ? MEMORY_STEP_MIB
+                                                                       : 0;
     for (size_t at = 1, level_start = 0; at < count; at++) {
         step s = {.figure = index, .run = runs[at]};
-        if (!steps_at(logs, level_start, at, count, log1p(trend->margin_percent / 100), noise,
-                      &s) ||
-            (figure->key.metric == NH_METRIC_MEMORY_MIB &&
-             fabs(exp(s.after) - exp(s.before)) <= MEMORY_STEP_MIB))
+        if (!steps_at(logs, level_start, at, count, least, noise, &s) ||
+            fabs(exp(s.after) - exp(s.before)) <= least_amount)
             continue;
         *NH_APPEND(found->items, found->count) = s;
         level_start = at;

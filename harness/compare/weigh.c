@@ -175,6 +175,21 @@ static void weigh(const scales *s, size_t i, nh_cell *cell)
     }
 }
 
+/* A cold start can take twice as long as a warm one. */
+static void weigh_start_up(const scales *s, nh_cell *cell)
+{
+    double limit = fmax(s->limit, NH_START_UP_RATIO);
+    bool large = fabs(cell->values[NH_NEW] - cell->values[NH_BASELINE]) > NH_START_UP_US;
+    bool gross = cell->median_ratio >
+                 s->limit * (s->comparison->meaningful ? GROSS_ALONE : GROSS_WITHOUT_GPUS);
+    bool slower = large && cell->ratio > limit;
+    cell->verdict = slower && (gross || cell->corrected.low > limit) ? NH_CELL_REGRESSED
+                    : slower                                         ? NH_CELL_INCONCLUSIVE
+                    : large && cell->corrected.high < 1 / limit      ? NH_CELL_IMPROVED
+                                                                     : NH_CELL_UNCHANGED;
+    cell->in_doubt = cell->verdict == NH_CELL_INCONCLUSIVE;
+}
+
 /* Most of a case's cells are slower, or a stretch of them probably is. */
 static bool looks_slower(const scales *s)
 {
@@ -202,7 +217,8 @@ void nh_cells_weigh(nh_comparison *comparison)
     NH_AUTO_FREE nh_cell *alone = nh_calloc(count, sizeof(*alone));
     for (size_t i = 0; i < count; i++) {
         alone[i] = comparison->cells[i];
-        if (alone[i].key.metric == NH_METRIC_TIME_US && alone[i].method != NH_METHOD_NONE)
+        if (alone[i].key.metric == NH_METRIC_TIME_US && alone[i].method != NH_METHOD_NONE &&
+            !nh_is_start_up(&alone[i].key))
             links[i] = (nh_neighbours){.key = alone[i].key,
                                        .group = alone[i].ranks * NH_MAX_RANKS + alone[i].nodes};
     }
@@ -211,6 +227,8 @@ void nh_cells_weigh(nh_comparison *comparison)
     for (size_t i = 0; i < count; i++) {
         if (links[i].key.case_name)
             weigh(&s, i, &comparison->cells[i]);
+        else if (alone[i].method != NH_METHOD_NONE && nh_is_start_up(&alone[i].key))
+            weigh_start_up(&s, &comparison->cells[i]);
         comparison->verdict_counts[comparison->cells[i].verdict]++;
     }
     comparison->looks_slower = looks_slower(&s);

@@ -158,6 +158,8 @@ static const char *take_text(reader *r, nh_tests_place place, const char *key, c
         take_argument(r, text);
     else if (place == NH_AT_DEVICE && IS("hostname"))
         NH_TESTS_COPY(t->devices[t->device_count - 1].host, text, strlen(text));
+    else if (place == NH_AT_DEVICE && IS("group"))
+        nh_parse_int(text, &t->devices[t->device_count - 1].group);
     else if (place == NH_AT_DEVICE && IS("device_info"))
         NH_TESTS_COPY(t->devices[t->device_count - 1].gpu, text, strlen(text));
     else if (place == NH_AT_BOUNDS && IS("count") && text[strspn(text, "0.")])

@@ -18,7 +18,7 @@ static const char *infer_case(const nh_launch_info *table, const nh_series *all)
     const nh_timed_call *row = &last->call;
     const nh_figures *first = &last[NH_OUT_OF_PLACE].figures;
     const char *found = NULL;
-    for (const nh_collective *each = nh_collectives; each->name; each++) {
+    for (const nh_collective *each = nh_collectives; each->name && !each->is_pattern; each++) {
         double busbw = first->algbw_GBs * nh_on_bus(each, 1, table->rank_count);
         bool fits =
             (each->reduces || each->shows_operator) ==
@@ -41,6 +41,16 @@ static void add_number(nh_run *run, const char *key, int64_t value)
         nh_run_add_fact(run, key, text);
 }
 
+/* Under NCCL_TESTS_SPLIT, the figures are those of rank 0's group. */
+static size_t ranks_in_a_group(const nh_launch_info *table)
+{
+    size_t members = 0;
+    for (size_t i = 0; i < table->device_count; i++)
+        members += table->devices[i].group == table->devices->group;
+    return members ? (size_t)table->rank_count * members / table->device_count
+                   : (size_t)table->rank_count;
+}
+
 static void add_facts(const nh_launch_info *table, nh_run *run)
 {
     nh_run_add_fact(run, "backend", table->simulated ? "sim" : "gpu");
@@ -48,6 +58,8 @@ static void add_facts(const nh_launch_info *table, nh_run *run)
     nh_run_add_fact(run, "timing", table->timing);
     nh_run_add_fact(run, "nccl_version", table->nccl_version);
     add_number(run, "world_size", table->rank_count);
+    add_number(run, "sweep.groups",
+               table->rank_count / (int64_t)NH_MAX(ranks_in_a_group(table), 1));
     add_number(run, "sweep.iters", table->iterations);
     add_number(run, "sweep.agg_iters", table->aggregated);
     NH_AUTO(nh_strings) hosts = {0};
@@ -96,6 +108,7 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
         nh_run_add_failure(run, NULL, why);
     NH_AUTO(nh_strings) hosts = {0};
     size_t nodes = nh_launch_hosts(run, table, &hosts);
+    size_t ranks = ranks_in_a_group(table);
     /* A wrong row fails the table, and leaves its other times as good as they were. */
     bool timed = status == NH_OUTCOME_PASS;
     for (const nh_series *series = all; series < all + table->series_count; series++)
@@ -103,7 +116,7 @@ static void add_table(const nh_launch_info *table, size_t number, nh_run *run)
     for (nh_series *series = all; series < all + table->series_count; series++) {
         nh_run_name_sweep_series(run, name.data, series);
         series->node_count = nodes;
-        series->table_ranks = (size_t)table->rank_count;
+        series->table_ranks = ranks;
         if (timed && series->figures.wrong <= 0 && series->key.size_bytes > 0)
             nh_series_add_sample(series, series->figures.time_us);
     }

@@ -25,8 +25,6 @@ nh_series *nh_tests_add_series(nh_run *run, const nh_tests_row *row, int placeme
 
 void nh_tests_set_program(nh_launch_info *table, const char *path)
 {
-    static const char *const others[][2] = {{"hypercube_perf", "hypercube"},
-                                            {"alltoallv_perf", "all-to-all-v"}};
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
     NH_TESTS_COPY(table->program, name, strcspn(name, " \t"));
@@ -34,9 +32,6 @@ void nh_tests_set_program(nh_launch_info *table, const char *path)
     for (const nh_collective *each = nh_collectives; each->name; each++)
         if (strncmp(name, each->program, strlen(each->program)) == 0)
             table->collective = each->name;
-    for (size_t i = 0; i < NH_COUNT(others); i++)
-        if (strncmp(name, others[i][0], strlen(others[i][0])) == 0)
-            table->collective = others[i][1];
 }
 
 void nh_tests_set_nccl_version(nh_launch_info *table, int64_t code)
@@ -92,8 +87,10 @@ void nh_tests_finish_table(nh_run *run, nh_tests_mode mode)
 {
     nh_launch_info *table = &run->launches[run->launch_count - 1];
     if (!*table->timing)
-        snprintf(table->timing, sizeof(table->timing), "%s%s", mode_name(mode),
-                 mode.cpu_time ? "+cpu-time" : "");
+        NH_COPY_TEXT(table->timing, mode_name(mode));
+    size_t length = strlen(table->timing);
+    if (mode.cpu_time)
+        snprintf(table->timing + length, sizeof(table->timing) - length, "+cpu-time");
     /* nccl-tests itself can be run over the simulator. */
     for (size_t i = 0; i < table->device_count; i++)
         table->simulated |= strcmp(table->devices[i].gpu, "Simulated GPU") == 0;

@@ -87,7 +87,8 @@ static void count_ranks(reader *r)
     for (size_t i = t->first_series; i < t->first_series + t->series_count; i++)
         if (!best || r->run->series[i].figures.algbw_GBs > best->algbw_GBs)
             best = &r->run->series[i].figures;
-    if (!collective || !best || !(best->busbw_GBs > 0) || r->first_ranks > 1)
+    if (!collective || collective->algbw_is_busbw || !best || !(best->busbw_GBs > 0) ||
+        r->first_ranks > 1)
         return;
     int64_t fitting = 0;
     int fits = 0;
@@ -150,6 +151,8 @@ static void take_device(reader *r, const char *text)
     r->first_ranks += rank == 0;
     nh_device *device = NH_APPEND(r->table->devices, r->table->device_count);
     device->rank = rank;
+    device->group = number_after(text, " Group ");
+    device->device = number_after(text, " device ");
     device->pid = number_after(text, " Pid ");
     host = after(host, " on ");
     NH_TESTS_COPY(device->host, host, strcspn(host, " "));

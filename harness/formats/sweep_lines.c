@@ -26,6 +26,13 @@ bool nh_sweep_open(const nh_run_plan *plan, const nh_row_index *row_index, const
                             .collective = nh_collective_swept_by(case_name)};
     if (!plan->native || !view->collective)
         return false;
+    const char *split = nh_manifest_get(plan->manifest, "split");
+    if (split && *split && nh_parse_int(split + 1, &view->split.split_value) &&
+        (view->split.split_value > 0 || strchr("&|", *split)))
+        view->split.split_operator = (unsigned char)*split;
+    view->group_ranks = view->split.split_operator ? 0 : NH_MAX(plan->rank_count, 1);
+    for (int64_t rank = 0; view->split.split_operator && rank < NH_MAX(plan->rank_count, 1); rank++)
+        view->group_ranks += nh_sweep_group(&view->split, rank) == nh_sweep_group(&view->split, 0);
     view->iterations =
         nh_sweep_setting(view, "per_iter_timing") ? nh_sweep_setting(view, "iters") : 0;
     view->skipped_iterations =
@@ -86,10 +93,28 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
         if (result->time_us >= 1e-6)
             result->algbw_GBs =
                 (double)nh_row_int(&merged->row, "size_bytes") / result->time_us / 1e3;
-        result->busbw_GBs =
-            result->algbw_GBs * nh_on_bus(view->collective, 1, view->plan->rank_count);
+        result->busbw_GBs = result->algbw_GBs * nh_on_bus(view->collective, 1, view->group_ranks);
+        if (view->collective->algbw_is_busbw)
+            result->algbw_GBs = result->busbw_GBs;
     }
     return true;
+}
+
+double nh_sweep_mean_busbw(const nh_sweep_view *view)
+{
+    double sum = 0;
+    int64_t count = 0;
+    for (nh_sweep_line line; nh_sweep_line_at(view, count, &line); count++)
+        for (int placement = 0; placement < 2; placement++)
+            sum += line.results[placement].busbw_GBs;
+    return count ? sum / (2 * (double)count) : 0;
+}
+
+double nh_sweep_min_busbw(const nh_sweep_view *view)
+{
+    const char *text = nh_manifest_get(view->plan->manifest, "min_busbw_GBs");
+    double least_GBs;
+    return text && nh_parse_real(text, &least_GBs) ? least_GBs : 0;
 }
 
 nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement)

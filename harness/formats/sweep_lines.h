@@ -14,6 +14,8 @@ typedef struct {
     const nh_row_index *row_index;
     const char *case_name;
     const nh_collective *collective;
+    nh_sweep_options split; /* only its fields for nh_sweep_group */
+    int64_t group_ranks;
     int64_t iterations; /* 0 unless each was timed */
     int64_t skipped_iterations;
 } nh_sweep_view;
@@ -50,6 +52,11 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
 const nh_merged_row *nh_sweep_merged(const nh_sweep_view *view, int64_t line, int placement);
 const nh_merged_row *nh_sweep_iteration(const nh_sweep_view *view, int64_t line, int placement,
                                         int64_t iteration);
+/* Over all lines and both placements. */
+double nh_sweep_mean_busbw(const nh_sweep_view *view);
+/* NCCL_TESTS_MIN_BW, or 0. As in nccl-tests, a mean below NH_MIN_BW_SHARE of it fails. */
+double nh_sweep_min_busbw(const nh_sweep_view *view);
+#define NH_MIN_BW_SHARE 0.9
 nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement);
 
 #endif

@@ -18,5 +18,9 @@ const nh_collective *nh_collective_swept_by(const char *case_name);
 
 /* The bus's bytes or bandwidth for the algorithm's. Of 1, that is nccl-tests' factor. */
 double nh_on_bus(const nh_collective *collective, double amount, int64_t rank_count);
+/* Why an AllReduce's bus bandwidth may exceed the wire here, or NULL. `algorithms` is NCCL_ALGO, or
+ * NULL. */
+const char *nh_bus_caveat(const char *collective, int64_t ranks, size_t nodes, const char *gpu,
+                          const char *algorithms);
 
 #endif

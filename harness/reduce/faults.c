@@ -255,7 +255,8 @@ static void trace_case(tracer *t, const nh_case_rows *rows, nh_case_result *resu
                                                    : node,
                   "hang", result, none);
     else if (!rows->outcomes[NH_OUTCOME_FAIL] &&
-             strstr(nh_text_str(&result->detail), "--expect-busbw"))
+             (strstr(nh_text_str(&result->detail), "--expect-busbw") ||
+              strstr(nh_text_str(&result->detail), "NCCL_TESTS_MIN_BW")))
         add_fault(t, "unknown", "slow", result, none);
     else if (seen[NH_SYMPTOM_REFUSAL].count || seen[NH_SYMPTOM_ERROR].count)
         add_fault(t, seen[NH_SYMPTOM_REFUSAL].count ? "job" : node, "error", result,

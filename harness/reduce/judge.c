@@ -135,6 +135,19 @@ static void check_floor(const nh_summary *summary, nh_case_result *result)
     nh_text_printf(&result->detail, NH_BELOW_FLOOR, peak_GBs, floor_GBs);
 }
 
+static void check_mean(const nh_summary *summary, nh_case_result *result)
+{
+    nh_sweep_view view;
+    if (!nh_sweep_open(summary->plan, summary->row_index, result->name, &view))
+        return;
+    double least_GBs = nh_sweep_min_busbw(&view);
+    if (least_GBs <= 0 || nh_sweep_mean_busbw(&view) >= NH_MIN_BW_SHARE * least_GBs)
+        return;
+    result->status = NH_OUTCOME_FAIL;
+    nh_text_clear(&result->detail);
+    nh_text_printf(&result->detail, NH_BELOW_MEAN, nh_sweep_mean_busbw(&view), least_GBs);
+}
+
 static const char *repeat_options(const nh_manifest *manifest, const char *name)
 {
     NH_AUTO(nh_text) key = {0};
@@ -186,6 +199,8 @@ void nh_judge(const nh_summary *summary, const nh_row_index *row_index, nh_case_
         check_row_count(case_rows, nh_row_index_row_count(row_index, case_rows->name));
     if (result->status == NH_OUTCOME_PASS && !case_rows->gaps.count)
         check_floor(summary, result);
+    if (result->status == NH_OUTCOME_PASS && !case_rows->gaps.count)
+        check_mean(summary, result);
     if (result->status >= NH_OUTCOME_FAIL)
         add_repeat(summary, case_rows, result);
     if (plan->native && !case_rows->planned)

@@ -141,6 +141,7 @@ static void add_sweep_series(reader *s, const nh_sweep_view *view, const nh_swee
     nh_series *series = add_series(s, NH_METRIC_TIME_US, "", nh_row_int(result->row, "size_bytes"),
                                    view->collective->name);
     series->placement = placement;
+    series->table_ranks = (size_t)view->group_ranks;
     series->call = (nh_timed_call){.root = nh_row_int(result->row, "root"),
                                    .cycle = nh_row_int(result->row, "cycle")};
     NH_COPY_TEXT(series->call.type, nh_row_text(result->row, "type"));
@@ -183,6 +184,9 @@ static void add_sweep(reader *s, const nh_sweep_view *view)
         all[i].unproven = false;
     NH_COPY_TEXT(launch->program, view->collective->program);
     launch->collective = view->collective->name;
+    char groups[24];
+    snprintf(groups, sizeof(groups), "%" PRId64, launch->rank_count / view->group_ranks);
+    nh_run_add_fact(s->run, "sweep.groups", groups);
     launch->iterations = nh_sweep_setting(view, "iters");
     launch->aggregated = nh_sweep_setting(view, "agg_iters");
     launch->skipped_iterations = view->skipped_iterations;

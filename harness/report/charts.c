@@ -127,7 +127,8 @@ static const nh_series *find_series(const nh_summary *summary, const char *case_
     for (size_t v = 0; v < summary->variant_count; v++) {
         const nh_run *run = summary->variants[v].runs;
         for (const nh_series *s = run->series; s < run->series + run->series_count; s++)
-            if (s->table == table && s->sample_count && is_of(&s->key, case_name, form))
+            if (s->table == table && s->sample_count && !nh_is_start_up(&s->key) &&
+                is_of(&s->key, case_name, form))
                 return s;
     }
     return NULL;
@@ -140,8 +141,8 @@ static const nh_series *series_to_draw(const nh_summary *summary, const char *ca
     for (size_t i = 0; i < summary->comparison_count; i++) {
         const nh_comparison *c = &summary->comparisons[i];
         for (const nh_cell *cell = c->cells; cell < c->cells + c->cell_count; cell++)
-            if (cell->verdict == NH_CELL_REGRESSED && is_of(&cell->key, case_name, NULL) &&
-                (!worst || cell->ratio > worst->ratio))
+            if (cell->verdict == NH_CELL_REGRESSED && cell->key.size_bytes &&
+                is_of(&cell->key, case_name, NULL) && (!worst || cell->ratio > worst->ratio))
                 worst = cell;
     }
     return find_series(summary, case_name, NULL, worst ? worst->key.form : NULL);
@@ -162,13 +163,14 @@ static void add_sweep(const nh_summary *summary, const nh_series *drawn, nh_text
     const char *case_name = drawn->key.case_name;
     const char *form = drawn->key.form;
     open_section(summary, case_name, form, out);
-    bool alone = summary->rank_count == 1; /* the bus carries nothing */
+    bool alone = drawn->table_ranks == 1; /* the bus carries nothing */
     nh_plot plot = {.title = alone ? "Algorithm bandwidth" : "Bus bandwidth",
                     .unit = "GB/s",
                     .stamp = nh_chart_stamp(summary)};
     add_times(&plot, summary, case_name, form, "", 0);
     turn_into_bandwidth(
-        &plot, alone ? 1 : nh_on_bus(nh_collective_swept_by(case_name), 1, summary->rank_count));
+        &plot,
+        alone ? 1 : nh_on_bus(nh_collective_swept_by(case_name), 1, (int64_t)drawn->table_ranks));
     nh_plot_to_html(&plot, out);
     plot = (nh_plot){.title = "Latency", .unit = "us", .stamp = plot.stamp, .logarithmic = true};
     add_times(&plot, summary, case_name, form, "", 0);

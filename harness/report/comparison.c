@@ -38,6 +38,8 @@ bool nh_text_add_worst_cell(nh_text *text, const nh_comparison *comparison)
             worst = cell;
     if (!worst)
         return false;
+    if (nh_is_start_up(&worst->key))
+        nh_text_printf(text, "the %s of ", worst->key.form);
     nh_text_add_clean(text, worst->key.case_name);
     if (worst->key.metric != NH_METRIC_TIME_US) {
         nh_text_printf(text, " takes %.0f MiB more memory",

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "nccl/collectives.h"
 #include "report/wording.h"
 
 #include <inttypes.h>
@@ -59,6 +60,7 @@ void nh_sections_measurements(const nh_summary *summary, nh_document *document)
     size_t count = 0;
     for (size_t i = 0; i < summary->row_index->merged_count; i++)
         if (merged_rows[i]->row.table == nh_built_in("measurements") &&
+            !nh_collective_swept_by(nh_row_text(&merged_rows[i]->row, "case")) &&
             nh_summary_passed(summary, nh_row_text(&merged_rows[i]->row, "case")))
             merged_rows[count++] = merged_rows[i];
     nh_sort(merged_rows, count, sizeof(const nh_merged_row *), by_figure);

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #define JSON_VERSION 4
 #define SETTING(name) nh_sweep_setting(view, name)
@@ -74,10 +75,11 @@ static void add_settings(const nh_sweep_view *view, const nh_sweep_line *first, 
     nh_text_add(out, "#\n# Using devices\n");
     NH_AUTO_FREE nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
     for (int rank = 0; rank < view->plan->rank_count; rank++)
-        nh_text_printf(
-            out, "#  Rank %2d Group  0 Pid %6" PRId64 " on %10s device %2" PRId64 " [%s] %s\n",
-            rank, ranks[rank].pid, ranks[rank].host, ranks[rank].device, ranks[rank].pci,
-            ranks[rank].gpu);
+        nh_text_printf(out,
+                       "#  Rank %2d Group %2" PRId64 " Pid %6" PRId64 " on %10s device %2" PRId64
+                       " [%s] %s\n",
+                       rank, nh_sweep_group(&view->split, rank), ranks[rank].pid, ranks[rank].host,
+                       ranks[rank].device, ranks[rank].pci, ranks[rank].gpu);
 }
 
 static const struct {
@@ -102,7 +104,11 @@ static void add_column_heads(const nh_sweep_view *view, nh_text *out)
         for (int placement = 0; placement < 2; placement++)
             for (int i = 0; i < (view->iterations ? 8 : 4); i++)
                 nh_text_printf(out, "  %*s", figure_columns[i].width,
-                               figure_columns[i].labels[row]);
+                               !i && !row && SETTING("report_cputime")
+                                   ? "cputime"
+                                   : figure_columns[i].labels[row]);
+        if (SETTING("report_timestamps"))
+            nh_text_printf(out, " %19s", row ? "%Y-%m-%d %H:%M:%S" : "timestamp");
         nh_text_add(out, "\n");
     }
 }
@@ -121,6 +127,20 @@ static void add_figure(nh_text *out, int column, double value)
     nh_text_printf(out, "  %*.*e", width, width - 6, value);
 }
 
+static double shown_time_us(const nh_sweep_view *view, const nh_sweep_result *result)
+{
+    return SETTING("report_cputime") ? nh_row_real(result->row, "cpu_us") : result->time_us;
+}
+
+static void add_time_of_day(const nh_row *row, nh_text *out)
+{
+    struct tm parts;
+    char stamp[32];
+    if (nh_row_has(row, "ended_s") && gmtime_r(&(time_t){nh_row_int(row, "ended_s")}, &parts) &&
+        strftime(stamp, sizeof(stamp), "%Y-%m-%d %H:%M:%S", &parts))
+        nh_text_printf(out, "%21s", stamp);
+}
+
 static void add_line(const nh_sweep_view *view, const nh_sweep_line *line, nh_text *out)
 {
     const nh_row *row = line->results[0].row;
@@ -129,7 +149,7 @@ static void add_line(const nh_sweep_view *view, const nh_sweep_line *line, nh_te
                    nh_row_text(row, "type"), nh_row_text(row, "redop"), nh_row_int(row, "root"));
     for (int placement = 0; placement < 2; placement++) {
         const nh_sweep_result *result = &line->results[placement];
-        add_figure(out, 0, result->time_us);
+        add_figure(out, 0, shown_time_us(view, result));
         add_figure(out, 1, result->algbw_GBs);
         add_figure(out, 2, result->busbw_GBs);
         if (result->wrong < 0)
@@ -143,6 +163,7 @@ static void add_line(const nh_sweep_view *view, const nh_sweep_line *line, nh_te
         for (int i = 0; i < 4; i++)
             add_figure(out, 4 + i, figures[i]);
     }
+    add_time_of_day(line->results[1].row, out);
     nh_text_add(out, "\n");
 }
 
@@ -157,30 +178,85 @@ void nh_sweep_text_lines(const nh_sweep_view *view, int64_t *next, nh_text *out)
     }
 }
 
-typedef struct {
-    int64_t wrong_results;
-    double mean_busbw_GBs;
-} totals;
-
-static totals add_up(const nh_sweep_view *view)
+static int64_t count_wrong_results(const nh_sweep_view *view)
 {
-    totals all = {0};
-    int64_t count = 0;
-    for (nh_sweep_line line; nh_sweep_line_at(view, count, &line); count++) {
-        for (int placement = 0; placement < 2; placement++) {
-            all.wrong_results += line.results[placement].wrong > 0;
-            all.mean_busbw_GBs += line.results[placement].busbw_GBs;
-        }
+    int64_t wrong = 0;
+    nh_sweep_line line;
+    for (int64_t number = 0; nh_sweep_line_at(view, number, &line); number++)
+        wrong += (line.results[0].wrong > 0) + (line.results[1].wrong > 0);
+    return wrong;
+}
+
+/* The largest of any rank; NULL if it was not measured. */
+static const nh_row *find_row(const nh_sweep_view *view, const char *table, const char *name)
+{
+    nh_row key = {.table = nh_built_in(table)};
+    nh_row_set_text(&key, "case", view->case_name);
+    if (name)
+        nh_row_set_text(&key, "name", name);
+    const nh_merged_row *merged = nh_row_index_find(view->row_index, &key);
+    return merged ? &merged->row : NULL;
+}
+
+static void add_memory(const nh_sweep_view *view, nh_text *out)
+{
+    static const char *const parts[][2] = {{"Initialization", "init_bytes"},
+                                           {"User-Allocated", "buffer_bytes"},
+                                           {"Collective", "collective_bytes"},
+                                           {"Total ", NULL}};
+    static const char *const units[] = {"B", "KB", "MB", "GB"};
+    const nh_row *row = find_row(view, "sweep_memory", NULL);
+    double total = 0;
+    for (size_t i = 0; row && i < NH_COUNT(parts); i++) {
+        double amount = parts[i][1] ? (double)nh_row_int(row, parts[i][1]) : total;
+        size_t unit = 0;
+        total += amount;
+        for (; amount >= 1024 && unit + 1 < NH_COUNT(units); unit++)
+            amount /= 1024;
+        nh_text_printf(out, "%s%s %.*f %s%s", i ? " | " : "# GPU memory usage     : ", parts[i][0],
+                       (amount < 10) + (amount < 100), amount, units[unit],
+                       parts[i][1] ? "" : "\n");
     }
-    all.mean_busbw_GBs /= count ? 2 * (double)count : 1;
-    return all;
+}
+
+/* A variant's setting comes before the run's. */
+static const char *algorithms_of(const nh_sweep_view *view)
+{
+    const char *own = strstr(stated_of_variant(view, ""), "NCCL_ALGO=");
+    return own ? own + strlen("NCCL_ALGO=") : stated(view, "env.NCCL_ALGO");
+}
+
+static void add_notes(const nh_sweep_view *view, nh_text *out)
+{
+    const nh_row *init = find_row(view, "measurements", "init");
+    const nh_row *first = find_row(view, "measurements", "first call");
+    if (init && first)
+        nh_text_printf(out, "# The communicator's init took %.1f ms, and its first call %.1f ms\n",
+                       nh_row_real(init, "value"), nh_row_real(first, "value"));
+    NH_AUTO_FREE nh_device *ranks = nh_devices_read(view->plan->manifest, view->plan->rank_count);
+    NH_AUTO(nh_strings) hosts = {0};
+    for (int rank = 0; rank < view->plan->rank_count; rank++)
+        if (nh_sweep_group(&view->split, rank) == nh_sweep_group(&view->split, 0) &&
+            (!hosts.count || strcmp(hosts.items[hosts.count - 1], ranks[rank].host) != 0) &&
+            !nh_strings_has(&hosts, ranks[rank].host))
+            nh_strings_add(&hosts, ranks[rank].host);
+    const char *gpu = strcmp(stated(view, "env.NCCL_NVLS_ENABLE"), "0") == 0 ? "" : ranks->gpu;
+    const char *note = nh_bus_caveat(view->collective->name, view->group_ranks, hosts.count, gpu,
+                                     algorithms_of(view));
+    if (note)
+        nh_text_printf(out, "# Note: %s\n", note);
+}
+
+static bool reaches_min_busbw(const nh_sweep_view *view)
+{
+    return nh_sweep_mean_busbw(view) >= NH_MIN_BW_SHARE * nh_sweep_min_busbw(view);
 }
 
 /* A sweep that did not pass never says OK, whatever stopped it. */
 void nh_sweep_text_footer(const nh_sweep_view *view, const nh_case_result *result, nh_text *out)
 {
-    totals all = add_up(view);
     bool passed = result->status == NH_OUTCOME_PASS;
+    add_notes(view, out);
     if (result->detail.length) {
         nh_text_add(out, passed ? "# Note: " : "# error: ");
         nh_text_add_clean(out, result->detail.data);
@@ -188,9 +264,13 @@ void nh_sweep_text_footer(const nh_sweep_view *view, const nh_case_result *resul
     }
     nh_text_printf(out,
                    "# Out of bounds values : %" PRId64
-                   " %s\n# Avg bus bandwidth    : %g \n#\n# Collective test concluded: %s\n",
-                   all.wrong_results, passed ? "OK" : "FAILED", all.mean_busbw_GBs,
+                   " %s\n# Avg bus bandwidth    : %g %s\n#\n# Collective test concluded: %s\n",
+                   count_wrong_results(view), passed ? "OK" : "FAILED", nh_sweep_mean_busbw(view),
+                   nh_sweep_min_busbw(view) <= 0 ? ""
+                   : reaches_min_busbw(view)     ? "OK"
+                                                 : "FAILED",
                    view->collective->program);
+    add_memory(view, out);
 }
 
 static void add_json_time(nh_json json, const char *key, const char *utc)
@@ -256,7 +336,7 @@ static void add_json_config(const nh_sweep_view *view, nh_json json)
     for (int rank = 0; rank < view->plan->rank_count; rank++) {
         nh_json_open_object(json, NULL);
         nh_json_int(json, "rank", rank);
-        nh_json_int(json, "group", 0);
+        nh_json_int(json, "group", nh_sweep_group(&view->split, rank));
         nh_json_int(json, "pid", ranks[rank].pid);
         nh_json_text(json, "hostname", ranks[rank].host);
         nh_json_int(json, "device", ranks[rank].device);
@@ -316,7 +396,8 @@ static void add_json_line(const nh_sweep_view *view, const nh_sweep_line *line, 
     for (int placement = 0; placement < 2; placement++) {
         const nh_sweep_result *result = &line->results[placement];
         nh_json_open_object(json, placement ? "in_place" : "out_of_place");
-        nh_json_real(json, "time", result->time_us);
+        nh_json_real(json, SETTING("report_cputime") ? "cpu_time" : "time",
+                     shown_time_us(view, result));
         nh_json_real(json, "alg_bw", result->algbw_GBs);
         nh_json_real(json, "bus_bw", result->busbw_GBs);
         if (result->wrong < 0)
@@ -349,14 +430,16 @@ void nh_sweep_to_json(const nh_sweep_view *view, const nh_case_result *result, n
         add_json_line(view, &line, json);
     nh_json_close_array(json);
 
-    totals all = add_up(view);
     nh_json_open_object(json, "out_of_bounds");
-    nh_json_int(json, "count", all.wrong_results);
+    nh_json_int(json, "count", count_wrong_results(view));
     add_json_flag(json, "okay", passed);
     nh_json_close_object(json);
     nh_json_open_object(json, "average_bus_bandwidth");
-    nh_json_real(json, "bandwidth", all.mean_busbw_GBs);
-    nh_json_text(json, "okay", "unchecked");
+    nh_json_real(json, "bandwidth", nh_sweep_mean_busbw(view));
+    nh_json_text(json, "okay",
+                 nh_sweep_min_busbw(view) <= 0 ? "unchecked"
+                 : reaches_min_busbw(view)     ? "true"
+                                               : "false");
     nh_json_close_object(json);
     nh_json_open_array(json, "errors", true);
     nh_json_text(json, NULL, passed ? "" : nh_text_str(&result->detail));

@@ -44,7 +44,7 @@ typedef struct {
     nh_bounds alone;     /* for this cell, at 90%; decides unchanged */
     double median_ratio; /* of the lower medians of all launches */
     double error; /* the standard error of the ratio's logarithm; 0 if the noise is unknown */
-    size_t ranks; /* 0 if unknown */
+    size_t ranks; /* of a sweep's communicator; 0 if unknown */
     size_t nodes; /* only if cells are matched by ranks */
     size_t new_launches;
     size_t outliers;   /* values that were left out */

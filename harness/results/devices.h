@@ -12,7 +12,8 @@ typedef struct {
     char pci[24];
     char uuid[48];
     char gpu[128];
-    int64_t rank; /* in the text of nccl-tests, which may not list all */
+    int64_t rank;  /* in the text of nccl-tests, which may not list all */
+    int64_t group; /* of NCCL_TESTS_SPLIT */
     int64_t pid;
     int64_t device;
 } nh_device;

@@ -6,6 +6,8 @@
 #include "results/devices.h"
 
 #define NH_BELOW_FLOOR "the bus bandwidth peaks at %.4g GB/s, below the %g of --expect-busbw"
+#define NH_BELOW_MEAN                                                                              \
+    "the bus bandwidth averages %.4g GB/s, below 90%% of the %g of NCCL_TESTS_MIN_BW"
 
 typedef struct {
     char part[16];

@@ -1,6 +1,7 @@
 #include "results/series.h"
 
 #include "base/memory.h"
+#include "nccl/collectives.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -52,4 +53,10 @@ size_t nh_form_stem(const char *form)
     const char *last = strrchr(form, ' ');
     bool placed = last && (strcmp(last, " in-place") == 0 || strcmp(last, " out-of-place") == 0);
     return placed ? (size_t)(last - form) : strlen(form);
+}
+
+bool nh_is_start_up(const nh_series_key *key)
+{
+    return !key->size_bytes && key->metric == NH_METRIC_TIME_US &&
+           !key->form[nh_form_stem(key->form)] && nh_collective_swept_by(key->case_name);
 }

@@ -65,8 +65,8 @@ typedef struct {
     size_t iteration_count;
     nh_rank_values loop; /* of a sweep */
     size_t rank_count;
-    size_t table_ranks; /* these two are of a table of nccl-tests, and 0 if unknown */
-    size_t node_count;
+    size_t table_ranks; /* of a sweep's communicator; else 0 */
+    size_t node_count;  /* of a table of nccl-tests; 0 if unknown */
 } nh_series;
 
 extern const nh_figures nh_no_figures;
@@ -78,6 +78,11 @@ void nh_series_detach(nh_series *series);
 int nh_series_key_order(const nh_series_key *a, const nh_series_key *b);
 /* The length of a form without its placement. */
 size_t nh_form_stem(const char *form);
+/* A sweep's init or first call. Those vary far more than other times, so a change in one counts
+ * only beyond both of these. */
+bool nh_is_start_up(const nh_series_key *key);
+#define NH_START_UP_RATIO 1.25
+#define NH_START_UP_US 100e3
 const char *nh_metric_unit(nh_metric metric);
 
 #endif

@@ -53,6 +53,7 @@ static bool is_left_out(const nh_run_options *options, const char *name, unsigne
     }
     return (flags & NH_CASE_CHECKS_CLUSTER && !suite_named) ||
            (flags & NH_CASE_ON_REQUEST && !options->patterns.count) ||
+           (flags & NH_CASE_BY_NAME && !named) ||
            (flags & NH_CASE_NOT_QUICK && options->quick && !named);
 }
 
@@ -91,6 +92,8 @@ static bool check_options_apply(const nh_job *job, nh_error *error)
         return nh_error_set(error,
                             "nccl-tests' flags are for the sweep suite; name a case, such as %s%s",
                             nh_sweep_prefix, nh_collectives[0].name);
+    if (sweeps && *options->sweep_refusal.message)
+        return nh_error_set(error, "%s", options->sweep_refusal.message);
     if (options->sweep.json_path && sweeps > 1)
         return nh_error_set(
             error,
@@ -137,6 +140,8 @@ bool nh_job_create(int argc, char **argv, const nh_suite_def *const *suites, siz
         ok = add_suite(suites[i], job, &names, error) && add_tables(suites[i], &job->tables, error);
     ok = ok && keep_selected(job, &names, error) && check_options_apply(job, error) &&
          nh_schedule_launches(job, error);
+    if (!nh_job_count(job, NH_CASE_SWEEPS))
+        job->options.sweep.settings.split_operator = 0; /* it splits only sweeps */
     return ok;
 }
 

@@ -15,7 +15,8 @@
 #define NH_ENV_LAUNCH_RECORD "NH_LAUNCH_RECORD"
 
 typedef struct {
-    nh_sweep_flags sweep; /* first, since its table counts offsets from itself */
+    nh_sweep_flags sweep;   /* first, since its table counts offsets from itself */
+    nh_error sweep_refusal; /* why NCCL_TESTS_* rules out a sweep; or empty */
     bool sweep_given;
     nh_strings patterns;
     const char *gpus_text;

@@ -34,6 +34,7 @@ static const char shown[] =
     "NCCL_IB_ROCE_VERSION_NUM NCCL_IB_SL NCCL_IB_TC NCCL_IB_PKEY NCCL_IB_PKEY_VALUE "
     "NCCL_IB_RAIL_POLICY NCCL_IB_SORT_MERGE_NICS NCCL_IB_TIMEOUT NCCL_IB_RETRY_CNT NCCL_CROSS_NIC "
     "NCCL_NET NCCL_NET_PLUGIN NCCL_NET_PLUGIN_REF_COUNT NCCL_HOSTID NCCL_TOPO_FILE NCCL_RAS_ADDR "
+    "NCCL_TESTS_SPLIT NCCL_TESTS_SPLIT_MASK NCCL_TESTS_MIN_BW NCCL_TESTS_ALLTOALLV_SPREAD "
     "FI_PROVIDER FI_LOG_LEVEL FI_MR_CACHE_* FI_HMEM* FI_EFA_USE_* FI_EFA_FORK_SAFE FI_EFA_ENABLE_* "
     "FI_EFA_SET_CUDA_SYNC_MEMOPS "
     "FI_CXI_RDZV_* FI_CXI_RX_MATCH_MODE FI_CXI_DISABLE_* FI_*_SIZE FI_*_IFACE UCX_TLS "
@@ -81,6 +82,13 @@ bool nh_setting_may_be_shown(const char *setting)
 bool nh_setting_is_recorded(const char *setting)
 {
     return nh_setting_may_be_shown(setting) || is_listed(fabric, setting);
+}
+
+bool nh_setting_chooses_network(const char *setting)
+{
+    return is_listed(
+        "NCCL_*IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX NCCL_IB_ADDR_RANGE UCX_NET_DEVICES FI_PROVIDER",
+        setting);
 }
 
 bool nh_setting_is_common(const char *setting)

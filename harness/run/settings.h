@@ -16,6 +16,8 @@ void nh_settings_read(nh_strings *settings);
 bool nh_setting_may_be_shown(const char *setting);
 /* Those, and by name alone the other settings of libfabric, UCX and the OFI plugin. */
 bool nh_setting_is_recorded(const char *setting);
+/* One that picks an interface, an adapter or a GID. */
+bool nh_setting_chooses_network(const char *setting);
 /* One that must be the same on every rank. */
 bool nh_setting_is_common(const char *setting);
 /* One of NCCL's that nh_settings_clear_tuning leaves. */

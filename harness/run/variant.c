@@ -1,6 +1,7 @@
 #include "run/variant.h"
 
 #include "base/memory.h"
+#include "nccl/variables.h"
 #include "run/loader.h"
 #include "run/settings.h"
 #include "table/launch.h"
@@ -92,6 +93,29 @@ static void add_variant(nh_variants *variants, const char *name, const char *set
     nh_strings_add(&variants->settings, settings);
 }
 
+/* NCCL ignores a misspelt variable, and the variants would then be the same. */
+static bool check_names(const char *variant, const char *settings, nh_error *error)
+{
+    NH_AUTO(nh_strings) list = {0};
+    split(settings, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        char *name = list.items[i];
+        name[strcspn(name, "=")] = '\0';
+        NH_AUTO_FREE char *meant = getenv(name) ? NULL : nh_nccl_variable_like(name);
+        if (meant)
+            return nh_error_set(error,
+                                "--variant %s: NCCL has no variable %s; did you mean %s? If the "
+                                "name is right, export it with an empty value first",
+                                variant, name, meant);
+        if (strncmp(name, "NCCL_TESTS_", strlen("NCCL_TESTS_")) == 0)
+            return nh_error_set(
+                error,
+                "--variant %s: %s must be the same in all variants, so set it in the environment",
+                variant, name);
+    }
+    return true;
+}
+
 static bool parse_spec(const char *spec, nh_variants *variants, nh_error *error)
 {
     NH_AUTO_FREE char *name = nh_strdup(spec);
@@ -102,6 +126,8 @@ static bool parse_spec(const char *spec, nh_variants *variants, nh_error *error)
     if (strstr(name, ".nccl_")) /* as in the manifest's variant.NAME.nccl_version */
         return nh_error_set(error, "a variant's name cannot hold '.nccl_', as '%s' does", name);
     bool ok = nh_variant_is_name(name) && (!*settings || starts_setting(settings));
+    if (ok && !check_names(name, settings, error))
+        return false;
     if (ok)
         add_variant(variants, name, settings);
     return ok || nh_error_set(error,

@@ -92,22 +92,29 @@ static ncclResult_t send_recv(const call *k, const char *send, char *recv)
     return exchange(k, send, only((k->rank + 1) % k->ranks), recv, only(previous(k)));
 }
 
-const nh_collective collectives[COLLECTIVE_COUNT] = {NH_COLLECTIVES(NH_COLLECTIVE)};
+const nh_collective collectives[PATTERNS_END] = {NH_COLLECTIVES(NH_COLLECTIVE)
+                                                     NH_SWEEP_PATTERNS(NH_COLLECTIVE)};
 
-static ncclResult_t (*const issuers[COLLECTIVE_COUNT])(const call *, const char *, char *) = {
+static ncclResult_t (*const issuers[PATTERNS_END])(const call *, const char *, char *) = {
     [ALL_REDUCE] = all_reduce, [REDUCE_SCATTER] = reduce_scatter,
     [ALL_GATHER] = all_gather, [BROADCAST] = broadcast,
     [REDUCE] = reduce,         [ALL_TO_ALL] = all_to_all,
     [GATHER] = gather,         [SCATTER] = scatter,
-    [SEND_RECV] = send_recv};
+    [SEND_RECV] = send_recv,   [ALL_TO_ALL_V] = all_to_all_v,
+    [HYPERCUBE] = hypercube};
+
+call call_on_all_ranks(const nh_case *c, const nh_collective *kind)
+{
+    return (call){.kind = kind,
+                  .stream = nh_stream(c),
+                  .rank = nh_rank(c),
+                  .ranks = nh_rank_count(c),
+                  .native = nh_release_has(c, NH_TRAIT_ALL_TO_ALL)};
+}
 
 nh_status call_open(nh_case *c, const nh_collective *kind, call *k)
 {
-    *k = (call){.kind = kind,
-                .stream = nh_stream(c),
-                .rank = nh_rank(c),
-                .ranks = nh_rank_count(c),
-                .native = nh_release_has(c, NH_TRAIT_ALL_TO_ALL)};
+    *k = call_on_all_ranks(c, kind);
     return nh_comm_create(c, &k->comm);
 }
 
@@ -126,8 +133,15 @@ nh_status call_choose(nh_case *c, call *k, ncclDataType_t type, ncclRedOp_t op)
     return NH_OK;
 }
 
+static bool is_all_to_all_v(const call *k)
+{
+    return k->kind == &collectives[ALL_TO_ALL_V];
+}
+
 size_t call_span(const call *k)
 {
+    if (is_all_to_all_v(k))
+        return all_to_all_v_span(k);
     return k->kind->splits || k->kind->gathers ? k->count * (size_t)k->ranks : k->count;
 }
 
@@ -156,6 +170,8 @@ nh_pattern call_output(const call *k, nh_array *array)
     const nh_collective *kind = k->kind;
     bool has_output = !kind->to_root || k->rank == k->root;
     *array = !has_output && k->in_place ? k->send : k->recv;
+    if (is_all_to_all_v(k))
+        return nh_input_for(k->round, NH_OP_NONE, k->rank);
     if (!has_output)
         return k->in_place ? call_input(k) : nh_poison();
     int source = kind->gathers ? 0 : kind->rooted ? k->root : previous(k);
@@ -192,7 +208,7 @@ nh_status call_verify(nh_case *c, const call *k, const char *what, nh_array outp
     NH_TRY(nh_count_wrong(c, output, expected, k->stream, &wrong));
     if (!wrong)
         return NH_OK;
-    if (!k->kind->reduces && (!k->kind->to_root || k->rank == k->root) &&
+    if (!k->kind->reduces && !k->kind->is_pattern && (!k->kind->to_root || k->rank == k->root) &&
         output.count == k->recv.count)
         NH_TRY(find_sender(c, k, output, expected, wrong, &sender));
     if (sender < 0)
@@ -202,7 +218,7 @@ nh_status call_verify(nh_case *c, const call *k, const char *what, nh_array outp
     size_t not_zero;
     NH_TRY(nh_count_wrong(c, bytes, nh_reduction_of(0, ncclSum, 0), k->stream, &not_zero));
     nh_status status = nh_verify(c, what, output, expected, k->stream);
-    nh_name_sender(c, sender, !not_zero && bytes.count >= 8);
+    nh_name_sender(c, k->job_ranks ? k->job_ranks[sender] : sender, !not_zero && bytes.count >= 8);
     return status;
 }
 
@@ -263,7 +279,8 @@ nh_status call_fill(nh_case *c, call *k)
     k->round++;
     if (k->recv.data != k->send.data || k->recv.count > k->send.count)
         NH_TRY(nh_fill(c, k->recv, nh_poison(), k->stream));
-    return nh_fill(c, k->send, call_input(k), k->stream);
+    return is_all_to_all_v(k) ? all_to_all_v_fill(c, k)
+                              : nh_fill(c, k->send, call_input(k), k->stream);
 }
 
 nh_status why_no_fp8(nh_case *c, bool reducing, const char **reason)

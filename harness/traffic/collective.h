@@ -1,4 +1,5 @@
-/* The nine collectives: their buffers, their calls, and what they must produce. */
+/* The nine collectives, and the patterns of sweeps: their buffers, their calls, and what they must
+ * produce. */
 #ifndef NH_TRAFFIC_COLLECTIVE_H
 #define NH_TRAFFIC_COLLECTIVE_H
 
@@ -12,9 +13,14 @@
 #define COLLECTIVE_ID(id, ...) id,
 typedef enum { NH_COLLECTIVES(COLLECTIVE_ID) COLLECTIVE_COUNT } collective_id;
 
+typedef enum {
+    BEFORE_PATTERNS = COLLECTIVE_COUNT - 1,
+    NH_SWEEP_PATTERNS(COLLECTIVE_ID) PATTERNS_END
+} pattern_id;
+
 typedef struct call call;
 
-extern const nh_collective collectives[COLLECTIVE_COUNT];
+extern const nh_collective collectives[PATTERNS_END];
 
 struct call {
     /* From call_open. */
@@ -30,7 +36,9 @@ struct call {
     bool in_place;
     int root;
     const nh_collective *kind;
-    size_t count; /* as NCCL takes it */
+    const int *job_ranks; /* of the communicator's ranks; NULL if it has all, in order */
+    double spread;        /* of AlltoAllv: 0 for equal shares, 1 for shares by distance */
+    size_t count;         /* as NCCL takes it */
     unsigned round;
     /* From call_choose. */
     ncclDataType_t type;
@@ -43,6 +51,8 @@ struct call {
     nh_array recv;
 };
 
+/* All that call_open gives, but for the communicator. */
+call call_on_all_ranks(const nh_case *c, const nh_collective *kind);
 nh_status call_open(nh_case *c, const nh_collective *kind, call *k);
 /* Makes the operator if it is a pre-multiplied sum, and destroys the last such. */
 nh_status call_choose(nh_case *c, call *k, ncclDataType_t type, ncclRedOp_t op);
@@ -70,5 +80,14 @@ bool call_expects_refusal(nh_case *c, call *k);
 nh_status why_no_fp8(nh_case *c, bool reducing, const char **reason);
 /* On all ranks. The device memory that every rank can spare, leaving NCCL room to connect. */
 nh_status spare_bytes(nh_case *c, int64_t *bytes);
+
+/* patterns.c */
+
+ncclResult_t all_to_all_v(const call *k, const char *send, char *recv);
+ncclResult_t hypercube(const call *k, const char *send, char *recv);
+/* The elements that each rank sends in AlltoAllv, and receives. */
+size_t all_to_all_v_span(const call *k);
+/* Fills its input so that each rank's output is that rank's own pattern. */
+nh_status all_to_all_v_fill(nh_case *c, const call *k);
 
 #endif

@@ -36,6 +36,7 @@ enum {
     NH_CASE_HAS_MARGIN = 1 << 9, /* heeds nh_margin_percent */
     NH_CASE_SEARCHES_HOSTS = 1 << 10, /* is the search of docs/pairs.md, and has no `run` */
     NH_CASE_CHECKS_CLUSTER = 1 << 11, /* with that flag, is the search of docs/check.md */
+    NH_CASE_BY_NAME = 1 << 12,        /* runs only if a pattern names it in full */
 };
 
 /* Settings are VARIABLE=VALUE pairs between commas; an empty value unsets. This struct will not

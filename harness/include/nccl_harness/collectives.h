@@ -16,10 +16,12 @@ typedef struct {
     bool reduces;
     bool shows_operator; /* nccl-tests prints one although it does not reduce */
     bool rooted;
-    bool to_root;  /* only the root has an output */
-    bool splits;   /* the input has a count for each rank */
-    bool gathers;  /* and so has the output */
-    bool in_place; /* NCCL defines an in-place form */
+    bool to_root;        /* only the root has an output */
+    bool splits;         /* the input has a count for each rank */
+    bool gathers;        /* and so has the output */
+    bool in_place;       /* NCCL defines an in-place form */
+    bool is_pattern;     /* nccl-tests makes it of sends and receives, and only sweeps run it */
+    bool algbw_is_busbw; /* nccl-tests gives the bus bandwidth in both columns */
 } nh_collective;
 
 /* clang-format off */
@@ -34,6 +36,10 @@ typedef struct {
     X(GATHER, "gather", "gather_perf", .function = "Gather", .bus_shares = 1, .rooted = true, .to_root = true, .gathers = true, .in_place = true) \
     X(SCATTER, "scatter", "scatter_perf", .function = "Scatter", .bus_shares = 1, .rooted = true, .splits = true, .in_place = true) \
     X(SEND_RECV, "send-recv", "sendrecv_perf", .function = "SendRecv", .shows_operator = true)
+/* Likewise for those that have `is_pattern`. */
+#define NH_SWEEP_PATTERNS(X) \
+    X(ALL_TO_ALL_V, "all-to-all-v", "alltoallv_perf", .function = "AlltoAllv", .bus_shares = 1, .splits = true, .gathers = true, .is_pattern = true) \
+    X(HYPERCUBE, "hypercube", "hypercube_perf", .function = "HyperCube", .bus_shares = 1, .gathers = true, .in_place = true, .is_pattern = true, .algbw_is_busbw = true)
 /* clang-format on */
 
 /* For NH_COLLECTIVES: the elements of an array of nh_collective. */

@@ -27,7 +27,25 @@ typedef struct {
     int64_t unalign;            /* -u */
     int64_t per_iteration;      /* -I */
     int64_t skipped_iterations; /* -K */
+    int64_t cpu_time;           /* -C */
+    int64_t timestamps;         /* -S */
+    int64_t memory_report;      /* -M */
+    int64_t split_operator;     /* NCCL_TESTS_SPLIT: '&', '|', '%' or '/'; 0 for none */
+    int64_t split_value;
+    double spread; /* NCCL_TESTS_ALLTOALLV_SPREAD */
 } nh_sweep_options;
+
+/* A rank's group under NCCL_TESTS_SPLIT. Each group has a communicator of its own. */
+static inline int64_t nh_sweep_group(const nh_sweep_options *options, int64_t rank)
+{
+    int64_t operation = options->split_operator;
+    int64_t value = options->split_value;
+    return operation == '&'   ? rank & value
+           : operation == '|' ? rank | value
+           : operation == '%' ? rank % value
+           : operation == '/' ? rank / value
+                              : 0;
+}
 
 /* The name of the way of timing that -G and -z choose. Times of two ways must not be compared. */
 static inline const char *nh_timing_mode(int64_t graph_launches, int64_t blocking)

@@ -67,6 +67,8 @@ static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
         const void *value = (const char *)flags + option->offset;
         char key[64];
         snprintf(key, sizeof(key), "sweep.%s", option->name);
+        if (nh_sweep_lacks(option))
+            continue;
         if (option->kind != NH_OPTION_TEXT)
             nh_manifest_add(manifest, key, "%" PRId64, *(const int64_t *)value);
         else if (*(const char *const *)value)
@@ -74,6 +76,11 @@ static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
     }
     nh_manifest_add(manifest, "sweep.ngpus", "1"); /* for each rank, as nccl-tests counts them */
     nh_manifest_add(manifest, "sweep.nthreads", "1");
+    if (flags->settings.split_operator)
+        nh_manifest_add(manifest, "split", "%c%" PRId64, (int)flags->settings.split_operator,
+                        flags->settings.split_value);
+    if (flags->min_busbw_GBs > 0)
+        nh_manifest_add(manifest, "min_busbw_GBs", "%.15g", flags->min_busbw_GBs);
 }
 
 /* A run refuses an option that none of its cases heeds, so a case is repeated with only its own. */
@@ -121,6 +128,11 @@ static void describe_plan(const nh_job *job, const size_t *order, nh_manifest *m
     nh_manifest_add(manifest, "no_skip", "%d", options->no_skip);
     if (options->expect_busbw_GBs > 0)
         nh_manifest_add(manifest, "expect_busbw_GBs", "%.15g", options->expect_busbw_GBs);
+    if (!nh_job_count(job, NH_CASE_SWEEPS) &&
+        (getenv("NCCL_TESTS_SPLIT") || getenv("NCCL_TESTS_SPLIT_MASK") ||
+         getenv("NCCL_TESTS_MIN_BW")))
+        nh_manifest_add(manifest, "warning",
+                        "NCCL_TESTS_* variables apply only to sweeps, and this run has none");
     nh_manifest_add(manifest, "shared_gpu", "%d", options->share_gpu);
 
     nh_text_clear(&text);

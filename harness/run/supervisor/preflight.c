@@ -204,8 +204,28 @@ static void check_driver(const nh_roster *roster, nh_strings *findings)
             "Bring the hosts to one driver, or add --allow-differences", findings);
 }
 
+/* Hosts may differ in such a setting's value. To lack it is how one that was not forwarded looks.
+ */
+static void warn_if_partly_set(const char *name, const nh_strings *values, const nh_roster *roster,
+                               nh_strings *warnings)
+{
+    NH_AUTO(nh_rank_set) lacking = {0};
+    NH_AUTO(nh_text) who = {0};
+    for (int rank = 0; rank < roster->rank_count; rank++)
+        if (!*values->items[rank])
+            nh_rank_set_add(&lacking, rank);
+    if (!lacking.count || lacking.count == roster->rank_count)
+        return;
+    nh_text_add_ranks(&who, &lacking);
+    nh_strings_printf(warnings,
+                      "%s is set on some ranks only, and unset on %s (%s%s). If all should have "
+                      "it, pass it with mpirun -x %s",
+                      name, who.data, lacking.count > 1 ? "the first on " : "",
+                      roster->probes[nh_rank_set_next(&lacking, 0)].host, name);
+}
+
 /* Each rank's settings are sorted, so all the lists are walked together, a name at a time. */
-static void check_settings(const nh_roster *roster, nh_strings *findings)
+static void check_settings(const nh_roster *roster, nh_strings *findings, nh_strings *warnings)
 {
     NH_AUTO_FREE size_t *next = nh_calloc((size_t)roster->rank_count, sizeof(size_t));
     while (findings->count < NH_ERRORS_LISTED) {
@@ -232,6 +252,28 @@ static void check_settings(const nh_roster *roster, nh_strings *findings)
                     "Pass it to every rank (mpirun -x), check each host's nccl.conf, or add "
                     "--allow-differences",
                     findings);
+        else if (nh_setting_chooses_network(name))
+            warn_if_partly_set(name, &values, roster, warnings);
+    }
+}
+
+/* Groups of different sizes would move different amounts, and a row has one size. */
+static void check_split(const nh_run_options *options, int rank_count, nh_strings *errors)
+{
+    NH_AUTO_FREE int *sizes = nh_calloc((size_t)rank_count, sizeof(int));
+    const nh_sweep_options *sweep = &options->sweep.settings;
+    /* OR sets the same bits in every group's number. */
+    int64_t fixed_bits = nh_sweep_group(sweep, 0);
+    for (int rank = 0; rank < rank_count; rank++)
+        sizes[nh_sweep_group(sweep, rank) & ~fixed_bits]++;
+    for (int group = 0; group < rank_count; group++) {
+        if (sizes[group] && sizes[group] != sizes[0]) {
+            nh_strings_printf(errors,
+                              "NCCL_TESTS_SPLIT makes groups of %d and of %d among the %d ranks; "
+                              "the groups must be of one size",
+                              sizes[0], sizes[group], rank_count);
+            return;
+        }
     }
 }
 
@@ -249,7 +291,8 @@ void nh_preflight_check(const nh_run_options *options, const nh_roster *roster,
     check_placement(options, roster, result);
     check_library("", roster, &result->errors, findings_of(options, result));
     check_driver(roster, findings_of(options, result));
-    check_settings(roster, findings_of(options, result));
+    check_settings(roster, findings_of(options, result), &result->warnings);
+    check_split(options, roster->rank_count, &result->errors);
     result->exit_code = result->errors.count ? NH_EXIT_SETUP : NH_EXIT_PASS;
 }
 
