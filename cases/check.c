@@ -8,7 +8,7 @@ static const nh_case_def cases[] = {
               NH_CASE_CHECKS_CLUSTER,
      .settings = "NCCL_COMM_BLOCKING=1,NCCL_ALGO=Ring,NCCL_MNNVL_ENABLE=0",
      .timeout_s = LONG_TIMEOUT_S,
-     .checks = "holds bandwidth against the hardware, and names the part at fault"},
+     .checks = "compares bandwidth with what the hardware allows, and names the part at fault"},
 };
 
 const nh_suite_def nh_check_suite = NH_SUITE("check", cases);

@@ -43,7 +43,8 @@ static const nh_column_def statistic_columns[] = {
 TABLE(timing_summary, statistic_columns,
       "Statistics over cycles of the slowest rank's time in `timings`.", .source = "timings",
       .title = TITLE,
-      .note = "A cycle is its slowest rank. A ratio needs a CV of at most 5% on both sides.");
+      .note = "Each cycle's time is that of its slowest rank. The ratio is given only if both "
+              "modes have a CV of at most 5%.");
 
 static const nh_column_def kernel_columns[] = {
     MODE,

@@ -24,6 +24,6 @@ static const nh_column_def summary_columns[] = {
            .heading = "peak MiB", .format = "0.0"),
 };
 TABLE(memory_summary, summary_columns, "`memory` merged over ranks.", .source = "memory",
-      .title = "Device memory on the rank with most");
+      .title = "Device memory, largest of any rank");
 
 const nh_table_def *const nh_memory_tables[] = {&memory, &memory_summary, NULL};

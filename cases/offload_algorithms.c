@@ -146,7 +146,7 @@ nh_status offload_speed(nh_case *c)
     NH_TRY(traffic_run(c, &t, traffic_large_bytes(c)));
     NH_TRY(read_choice(c, &path, &chosen));
     if (strcmp(chosen.algorithm, name) != 0)
-        return nh_fail_blameless(c, "every gate of %s is open, but NCCL ran '%s'", name,
+        return nh_fail_blameless(c, "every precondition of %s holds, but NCCL ran '%s'", name,
                                  chosen.algorithm);
     return traffic_measure(c, &t);
 }

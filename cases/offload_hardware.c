@@ -164,9 +164,8 @@ nh_status offload_model(nh_case *c)
         return nh_fail_blameless(c, "NCCL has %d NVLS channels, although %s", path->nvls_channels,
                                  unmet);
     if (!unmet && !path->nvls_channels)
-        return nh_fail_blameless(
-            c,
-            "every gate of NVLS is open, but NCCL has no NVLS channel; check the fabric manager");
+        return nh_fail_blameless(c, "every precondition of NVLS holds, but NCCL has no NVLS "
+                                    "channel; check the fabric manager");
     nh_note(c, "NVLS: %s", unmet ? unmet : "ready");
     unmet = collnet_unmet(&m);
     nh_note(c, "CollNet: %s", unmet ? unmet : "ready");

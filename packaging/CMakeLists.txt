@@ -10,6 +10,7 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 
 install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE ../NOTICE DESTINATION share/doc/nccl-harness)
 install(DIRECTORY ../docs DESTINATION share/doc/nccl-harness)
+install(DIRECTORY container DESTINATION share/nccl-harness)
 install(DIRECTORY ../examples DESTINATION share/nccl-harness PATTERN build* EXCLUDE)
 
 # The CUDA and NCCL of this build are the default for its users.

@@ -225,6 +225,7 @@ void nh_find_stragglers(nh_analysis *analysis)
                           told < analysis->table_count ? ", in the tables that can tell" : "");
     else if (!named)
         nh_strings_add(&analysis->findings,
-                       "These rows cannot tell who is late or slow. That takes one of our run "
-                       "directories, or JSON from several processes with -I 1 and no root.");
+                       "The input has no times for single ranks, so a late or slow rank cannot be "
+                       "found. For that, give a run directory, or nccl-tests' JSON of a collective "
+                       "without a root, from several processes with -I 1.");
 }

@@ -66,7 +66,8 @@ static void find_failures(nh_log_findings *findings, const nh_nccl_log *log)
          "the network plugin failed to start, or found no device"},
         {NH_LOG_NVLS_FAILED, "nvls-failed", "NVLS could not be set up"},
         {NH_LOG_COLLNET_FAILED, "collnet-failed", "CollNet could not be set up"},
-        {NH_LOG_REFUSED, "no-algorithm", "a collective was refused for want of an algorithm"},
+        {NH_LOG_REFUSED, "no-algorithm",
+         "NCCL refused a collective, because no algorithm was available for it"},
     };
     for (size_t i = 0; i < NH_COUNT(failures); i++) {
         const nh_log_fact *fact = nh_nccl_log_find(log, failures[i].kind, NULL);

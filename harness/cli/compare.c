@@ -66,7 +66,8 @@ static void print(const nh_comparison *comparison, const compare_options *option
         nh_json_end(json);
     } else {
         NH_AUTO(nh_document) document = {0};
-        nh_sections_comparison(comparison, options->all, &document);
+        nh_sections_comparison(comparison, options->all ? NH_ALL_CELLS : NH_NOTABLE_CELLS,
+                               &document);
         nh_document_to_terminal(&document, &out);
         nh_text_add(&out, "\n");
         nh_text_add_comparison(&out, comparison);

@@ -138,10 +138,10 @@ static void warn_of_unknown_noise(nh_comparison *comparison)
     }
     if (single)
         nh_strings_printf(&comparison->warnings,
-                          "with one launch on each side the noise is unknown, so %s. Use run "
+                          "with one launch in each run the noise is unknown, so %s. Use run "
                           "--launches 6",
                           comparison->rules.margin_given
-                              ? "the margin stands in for it"
+                              ? "any difference beyond the margin counts"
                               : "a small slowdown is inconclusive unless --margin is given");
     if (one_allocation)
         nh_strings_printf(&comparison->warnings,

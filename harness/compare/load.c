@@ -109,8 +109,8 @@ static bool load_one(loader *l, const char *path)
     const nh_run *known = find_run(l->set, path);
     if (known)
         return !is_another_variant(known, l->variant) ||
-               nh_error_set(l->error, "one side names two variants of %s; compare them one by one",
-                            path);
+               nh_error_set(l->error,
+                            "two variants of %s are named together; compare them one by one", path);
     if (nh_is_directory(path))
         return load_run(l, path);
     if (l->variant)
@@ -264,7 +264,8 @@ bool nh_run_set_load_baseline(const nh_strings *paths, const nh_run_set *latest,
         if (is_latest(latest, set->runs[i].origin, set->runs[i].variant))
             nh_run_set_remove_run(set, i);
     if (ok && set->run_count && is_latest(latest, set->runs[0].origin, set->runs[0].variant))
-        nh_strings_printf(&set->warnings, "%s is on both sides, and so is compared with itself",
+        nh_strings_printf(&set->warnings,
+                          "%s is both the baseline and the new run, and so is compared with itself",
                           set->runs[0].name);
     return ok;
 }

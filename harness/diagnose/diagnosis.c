@@ -30,7 +30,8 @@ static void note_gaps(nh_diagnosis *d)
     }
     if (wrapped)
         nh_strings_printf(&d->notes,
-                          "rings that have wrapped: %zu. Older calls are compared only by their "
+                          "journals that overwrote their oldest calls: %zu. Older calls are "
+                          "compared only by their "
                           "count and a digest",
                           wrapped);
     if (journals->newest_kept)
@@ -229,13 +230,13 @@ bool nh_diagnosis_make(const nh_strings *paths, double wait_s, nh_diagnosis *d, 
     for (size_t i = 0; i < unread.count; i++)
         nh_strings_printf(&d->notes, "left out: %s", unread.items[i]);
     return journals.count || events.recognised ||
-           nh_error_set(error,
-                        "%s%s holds no journal, and no line from NCCL, PyTorch or RAS. Collect "
-                        "every rank's output with NCCL_DEBUG=INFO, or run "
-                        "the job under exec --trace, where a process makes its journal at its "
-                        "first call of a shared NCCL",
-                        strcmp(paths->items[0], "-") == 0 ? "standard input" : paths->items[0],
-                        paths->count > 1 ? ", like the others," : "");
+           nh_error_set(
+               error,
+               "%s%s holds no journal, and no line from NCCL, PyTorch or RAS. Collect every rank's "
+               "output with NCCL_DEBUG=INFO, or run the job under exec --trace. A process gets a "
+               "journal at its first NCCL call, and only if it links NCCL as a shared library",
+               strcmp(paths->items[0], "-") == 0 ? "standard input" : paths->items[0],
+               paths->count > 1 ? ", like the others," : "");
 }
 
 void nh_diagnosis_free(nh_diagnosis *d)

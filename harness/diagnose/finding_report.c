@@ -36,7 +36,9 @@ static void tell_mismatch(nh_finding_report *report, const nh_journal_finding *f
         nh_rank_groups_place_callers(report, finding->slot);
         return;
     }
-    nh_text_add(&report->text, ", but the rings have wrapped since; the ranks of one side agree");
+    nh_text_add(
+        &report->text,
+        ", but the journals have overwritten those calls; the ranks within each group agree");
     for (size_t i = 0; i < finding->slot->count; i++) {
         const nh_call_record *r = &finding->slot->records[i];
         const nh_comm_rank *comm_rank = nh_comm_rank_at(report->comm, r->call->comm_rank);
@@ -78,7 +80,8 @@ static void tell_absence(nh_finding_report *report, const nh_journal_finding *fi
     nh_text_add(&report->text, " never arrived at ");
     name_slot(report, call);
     if (call->sequence != finding->sequence)
-        nh_text_add(&report->text, "; the rings ahead have wrapped, so an earlier call may differ");
+        nh_text_add(&report->text, "; the journals that are ahead have overwritten their oldest "
+                                   "calls, so an earlier call may differ");
     if (one_thread)
         nh_text_add(&report->text, "; a thread that drives several ranks must group their calls");
 }

@@ -87,12 +87,12 @@ void nh_nccl_log_values(const nh_nccl_log *log, nh_log_kind kind, nh_strings *va
 typedef struct {
     const nh_log_fact *fact;
     int state;
-} clue;
+} state_rule;
 
-static int first_state(const clue *clues, size_t count, const nh_log_proof **proof)
+static int first_state(const state_rule *rules, size_t count, const nh_log_proof **proof)
 {
-    const clue *found = clues;
-    while (found < clues + count - 1 && !found->fact)
+    const state_rule *found = rules;
+    while (found < rules + count - 1 && !found->fact)
         found++;
     if (proof)
         *proof = found->fact ? &found->fact->proof : NULL;
@@ -115,13 +115,13 @@ static const nh_log_fact *plugin_network(const nh_nccl_log *log)
 
 nh_plugin_state nh_nccl_log_plugin(const nh_nccl_log *log, const nh_log_proof **proof)
 {
-    const clue clues[] = {{plugin_network(log), NH_PLUGIN_USED},
-                          {any(log, NH_LOG_PLUGIN_INIT_FAILED), NH_PLUGIN_INIT_FAILED},
-                          {any(log, NH_LOG_PLUGIN_ACCEPTED), NH_PLUGIN_ACCEPTED},
-                          {any(log, NH_LOG_PLUGIN_REJECTED), NH_PLUGIN_REJECTED},
-                          {any(log, NH_LOG_PLUGIN_UNLOADABLE), NH_PLUGIN_UNLOADABLE},
-                          {any(log, NH_LOG_PLUGIN_MISSING), NH_PLUGIN_NOT_FOUND}};
-    return (nh_plugin_state)first_state(clues, NH_COUNT(clues), proof);
+    const state_rule rules[] = {{plugin_network(log), NH_PLUGIN_USED},
+                                {any(log, NH_LOG_PLUGIN_INIT_FAILED), NH_PLUGIN_INIT_FAILED},
+                                {any(log, NH_LOG_PLUGIN_ACCEPTED), NH_PLUGIN_ACCEPTED},
+                                {any(log, NH_LOG_PLUGIN_REJECTED), NH_PLUGIN_REJECTED},
+                                {any(log, NH_LOG_PLUGIN_UNLOADABLE), NH_PLUGIN_UNLOADABLE},
+                                {any(log, NH_LOG_PLUGIN_MISSING), NH_PLUGIN_NOT_FOUND}};
+    return (nh_plugin_state)first_state(rules, NH_COUNT(rules), proof);
 }
 
 static const nh_log_fact *some_nvls_channels(const nh_nccl_log *log)
@@ -136,14 +136,14 @@ static const nh_log_fact *some_nvls_channels(const nh_nccl_log *log)
 nh_offload_state nh_nccl_log_nvls(const nh_nccl_log *log, const nh_log_proof **proof)
 {
     /* Channels are counted after the set-up has succeeded; buffers are announced before. */
-    const clue clues[] = {
+    const state_rule rules[] = {
         {any(log, NH_LOG_NVLS_CHOSEN), NH_OFFLOAD_USED},
         {some_nvls_channels(log), NH_OFFLOAD_READY},
         {any(log, NH_LOG_NVLS_FAILED), NH_OFFLOAD_ABSENT},
         {any(log, NH_LOG_NVLS_BUFFERS), NH_OFFLOAD_READY},
         {nh_nccl_log_find(log, NH_LOG_MULTICAST, "not available"), NH_OFFLOAD_ABSENT},
         {any(log, NH_LOG_NVLS_CHANNELS), NH_OFFLOAD_ABSENT}};
-    return (nh_offload_state)first_state(clues, NH_COUNT(clues), proof);
+    return (nh_offload_state)first_state(rules, NH_COUNT(rules), proof);
 }
 
 /* Across nodes, the NVLS algorithm reduces through CollNet. A choice does not name its
@@ -159,14 +159,14 @@ static const nh_log_fact *nvls_across_nodes(const nh_nccl_log *log)
 
 nh_offload_state nh_nccl_log_collnet(const nh_nccl_log *log, const nh_log_proof **proof)
 {
-    const clue clues[] = {{any(log, NH_LOG_COLLNET_CHOSEN), NH_OFFLOAD_USED},
-                          {any(log, NH_LOG_COLLNET_FAILED), NH_OFFLOAD_ABSENT},
-                          {nvls_across_nodes(log), NH_OFFLOAD_USED},
-                          {any(log, NH_LOG_COLLNET_CONNECTOR), NH_OFFLOAD_READY},
-                          {any(log, NH_LOG_COLLNET_DISABLED), NH_OFFLOAD_ABSENT},
-                          {any(log, NH_LOG_INIT_COMPLETE), NH_OFFLOAD_ABSENT},
-                          {any(log, NH_LOG_NVLS_CHANNELS), NH_OFFLOAD_ABSENT}};
-    return (nh_offload_state)first_state(clues, NH_COUNT(clues), proof);
+    const state_rule rules[] = {{any(log, NH_LOG_COLLNET_CHOSEN), NH_OFFLOAD_USED},
+                                {any(log, NH_LOG_COLLNET_FAILED), NH_OFFLOAD_ABSENT},
+                                {nvls_across_nodes(log), NH_OFFLOAD_USED},
+                                {any(log, NH_LOG_COLLNET_CONNECTOR), NH_OFFLOAD_READY},
+                                {any(log, NH_LOG_COLLNET_DISABLED), NH_OFFLOAD_ABSENT},
+                                {any(log, NH_LOG_INIT_COMPLETE), NH_OFFLOAD_ABSENT},
+                                {any(log, NH_LOG_NVLS_CHANNELS), NH_OFFLOAD_ABSENT}};
+    return (nh_offload_state)first_state(rules, NH_COUNT(rules), proof);
 }
 
 const char *nh_plugin_state_name(nh_plugin_state state)

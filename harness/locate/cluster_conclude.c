@@ -83,9 +83,8 @@ static void weigh(judge *j, const nh_load *load)
     nh_fault *fault = &j->out->faults.items[--j->out->faults.count];
     NH_AUTO(nh_text) where = {0};
     nh_text_add_fault_place(&where, fault);
-    nh_strings_printf(&j->out->warnings, "%s, slow but above the mark for failing%s%s: %s",
-                      fault->part, where.length ? ", on " : "", nh_text_str(&where),
-                      fault->evidence.data);
+    nh_strings_printf(&j->out->warnings, "%s, slow but not enough to fail%s%s: %s", fault->part,
+                      where.length ? ", on " : "", nh_text_str(&where), fault->evidence.data);
     nh_fault_free(fault);
 }
 
@@ -207,8 +206,8 @@ static void accuse_host(judge *j, int host, const crossing *x)
     if (nh_fault_is_of(fault, "nic"))
         nh_strings_add(&fault->devices, nics->items[0]);
     describe(j, &fault->evidence, x->best);
-    nh_text_printf(&fault->evidence, ", at best of %d trials with hosts that are good with others",
-                   x->count);
+    nh_text_printf(&fault->evidence,
+                   ", in the best of %d trials with hosts that are good with others", x->count);
     j->accused[host] = true;
     weigh(j, x->best);
 }
@@ -255,7 +254,7 @@ static void judge_groups(judge *j)
     describe(j, &fault->evidence, worst.best);
     nh_text_printf(&fault->evidence,
                    ", at best between its %zu groups; bad in all %d trials across%s", groups.count,
-                   count, worst.only_all_to_all ? ", where other traffic is sound" : "");
+                   count, worst.only_all_to_all ? ", where other traffic is healthy" : "");
     weigh(j, worst.best);
 }
 
@@ -318,7 +317,8 @@ static void judge_nics(judge *j, int host)
         nh_strings_split(&fault->devices, nic, ',');
         describe_lane(j, &fault->evidence, load, lane);
         nh_text_printf(&fault->evidence,
-                       ", at best of %d trials with sound partners; the pair has ", witnesses);
+                       ", in the best of %d trials with healthy partners; the pair has ",
+                       witnesses);
         nh_text_add_load_rate(&fault->evidence, j->c, load, NH_RING);
         j->named[host] |= lanes;
         weigh(j, load);
@@ -400,7 +400,7 @@ static void judge_the_rest(judge *j)
         return;
     NH_AUTO(nh_text) text = {0};
     uint32_t lanes = nh_score_of(j->e, worst)->slow_lanes;
-    nh_text_printf(&text, "%d bad trial%s single%s out no part. The worst is %s%s%s: ", count,
+    nh_text_printf(&text, "%d bad trial%s point%s to no single part. The worst is %s%s%s: ", count,
                    count == 1 ? "" : "s", count == 1 ? "s" : "", j->c->hosts[worst->hosts[0]].name,
                    nh_load_is_pair(worst) ? " with " : " alone",
                    nh_load_is_pair(worst) ? j->c->hosts[worst->hosts[1]].name : "");

@@ -124,7 +124,7 @@ static void add_bad_part(nh_faults *faults, const char *part, const nh_part_find
         nh_text_printf(&fault->evidence, " alone, in %d trial%s", f->bad_alone,
                        f->bad_alone > 1 ? "s" : "");
     if (f->bad_pairs)
-        nh_text_printf(&fault->evidence, "%s in %d trial%s with a sound partner",
+        nh_text_printf(&fault->evidence, "%s in %d trial%s with a healthy partner",
                        f->bad_alone ? ", and" : "", f->bad_pairs, f->bad_pairs > 1 ? "s" : "");
     if (f->bad_pairs && f->worst->result == NH_TRIAL_WRONG) {
         snprintf(fault->direction, sizeof(fault->direction), "%s",

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "report/document.h"
+#include "report/faults.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -305,4 +306,5 @@ void nh_analysis_to_text(const nh_analysis *analysis, nh_analysis_sections chose
     for (size_t i = 0; i < analysis->findings.count; i++)
         nh_document_add(&document, NH_BLOCK_PARAGRAPH, "%s", analysis->findings.items[i]);
     nh_document_to_terminal(&document, out);
+    nh_text_add_failure_line(out, &analysis->faults);
 }

@@ -95,9 +95,9 @@ static void add_choices(nh_document *page, const nh_nccl_log *log)
 {
     nh_document_add(page, NH_BLOCK_HEADING, "Algorithms");
     if (!log->choice_count) {
-        nh_document_add(
-            page, NH_BLOCK_PARAGRAPH,
-            "None logged: that takes NCCL 2.20, rank 0 and TUNING in NCCL_DEBUG_SUBSYS.");
+        nh_document_add(page, NH_BLOCK_PARAGRAPH,
+                        "No algorithm was logged. That needs NCCL 2.20 or later, rank 0's log, and "
+                        "TUNING in NCCL_DEBUG_SUBSYS.");
         return;
     }
     nh_strings *cells =

@@ -28,7 +28,9 @@ static void add_coverage(const nh_cluster *c, nh_document *document)
 static void add_findings(const nh_study *study, const nh_cluster *c,
                          const nh_cluster_findings *findings, nh_document *document)
 {
-    const char *verdict = findings->faults.count ? "FAIL: a fault" : "No fault";
+    const char *verdict = findings->faults.count > 1 ? "FAIL: faults"
+                          : findings->faults.count   ? "FAIL: a fault"
+                                                     : "No fault";
     if (c->load_count) {
         nh_document_add(document, NH_BLOCK_TITLE, "%s among %d hosts", verdict, c->host_count);
         add_coverage(c, document);
@@ -52,6 +54,7 @@ void nh_cluster_to_text(const nh_study *study, const nh_cluster *c,
     add_findings(study, c, findings, &document);
     nh_document_to_terminal(&document, out);
     nh_matrix_to_text(c, findings, out);
+    nh_text_add_failure_line(out, &findings->faults);
 }
 
 void nh_cluster_to_html(const nh_study *study, const nh_cluster *c,

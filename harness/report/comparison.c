@@ -29,7 +29,7 @@ static double busbw_GBs(const nh_cell *cell, int set)
                      (int64_t)cell->ranks);
 }
 
-bool nh_text_add_worst_cell(nh_text *text, const nh_comparison *comparison)
+static bool add_worst_cell(nh_text *text, const nh_comparison *comparison)
 {
     const nh_cell *worst = NULL;
     for (const nh_cell *cell = comparison->cells; cell < comparison->cells + comparison->cell_count;
@@ -57,11 +57,33 @@ bool nh_text_add_worst_cell(nh_text *text, const nh_comparison *comparison)
     return true;
 }
 
+void nh_text_add_regression(nh_text *text, const nh_comparison *comparison)
+{
+    if (add_worst_cell(text, comparison))
+        return;
+    for (const nh_case_change *c = comparison->cases;
+         c < comparison->cases + comparison->case_count; c++) {
+        if (c->regressed) {
+            nh_text_printf(text, "%s is %s", c->name, c->finding);
+            return;
+        }
+    }
+    for (const nh_change *c = comparison->changes;
+         c < comparison->changes + comparison->change_count; c++) {
+        if (c->regressed) {
+            nh_text_printf(text, "the %s went from %s to %s", c->key, c->values[NH_BASELINE].data,
+                           c->values[NH_NEW].data);
+            return;
+        }
+    }
+    nh_text_add(text, "some times are missing");
+}
+
 void nh_text_add_comparison(nh_text *text, const nh_comparison *comparison)
 {
     nh_text_add_upper(text, comparison->verdict);
     nh_text_add(text, ": ");
-    if (nh_text_add_worst_cell(text, comparison))
+    if (add_worst_cell(text, comparison))
         nh_text_add(text, "; ");
     nh_text_printf(text, "%zu cell%s", comparison->cell_count,
                    comparison->cell_count == 1 ? "" : "s");
@@ -224,7 +246,8 @@ static void add_changes(const nh_comparison *comparison, nh_document *document)
     }
 }
 
-void nh_sections_comparison(const nh_comparison *comparison, bool every_cell, nh_document *document)
+void nh_sections_comparison(const nh_comparison *comparison, nh_cells_listed listed,
+                            nh_document *document)
 {
     nh_text names[NH_RUN_SETS] = {0};
     for (int set = 0; set < NH_RUN_SETS; set++) {
@@ -238,8 +261,10 @@ void nh_sections_comparison(const nh_comparison *comparison, bool every_cell, nh
     for (int set = 0; set < NH_RUN_SETS; set++)
         nh_text_free(&names[set]);
     add_changes(comparison, document);
-    add_cells(comparison, every_cell, document);
-    add_method(comparison, document);
+    if (listed != NH_NO_CELLS) {
+        add_cells(comparison, listed == NH_ALL_CELLS, document);
+        add_method(comparison, document);
+    }
     for (size_t i = 0; i < comparison->warnings.count; i++)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", comparison->warnings.items[i]);
     for (size_t i = 0; i < comparison->problems.count; i++)

@@ -48,7 +48,7 @@ void nh_comparison_to_html(const nh_comparison *c, nh_text *out)
     nh_page_begin(verdict.data, out);
     nh_document document = {0};
     nh_document_add(&document, NH_BLOCK_PARAGRAPH, "%s", verdict.data);
-    nh_sections_comparison(c, false, &document);
+    nh_sections_comparison(c, NH_NOTABLE_CELLS, &document);
     nh_page_add(out, &document, false);
     nh_text_add(out, "<div class=\"charts\">\n");
     for (size_t first = 0, end = 0, charts = 0; first < c->cell_count && charts < CHARTS_DRAWN;
@@ -61,7 +61,7 @@ void nh_comparison_to_html(const nh_comparison *c, nh_text *out)
         }
     }
     nh_text_add(out, "</div>\n");
-    nh_sections_comparison(c, true, &document);
+    nh_sections_comparison(c, NH_ALL_CELLS, &document);
     nh_page_add(out, &document, true);
     nh_text_add(out, "</body>\n</html>\n");
 }

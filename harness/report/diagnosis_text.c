@@ -139,11 +139,12 @@ static void add_verdict(nh_text *out, const nh_diagnosis *d)
             "no finding: all calls agree, so the journals cannot localise a hang",
     };
     size_t total = d->finding_count + d->omitted_count;
-    if (!total && d->faults.count) {
+    if (d->faults.count) {
         nh_text_add(out, "FAULT: ");
-        nh_text_add_fault_name(out, d->faults.items);
-        nh_text_add(out, d->simulated ? "; SIMULATED\n" : "\n");
-        return;
+        nh_text_add_faults_in_words(out, &d->faults);
+        nh_text_add(out, total ? "; " : d->simulated ? "; SIMULATED\n" : "\n");
+        if (!total)
+            return;
     }
     if (!d->journals.file_count) {
         nh_text_printf(out, "no fault in %zu log%s; if the job hung, rerun it under exec --trace\n",

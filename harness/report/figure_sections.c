@@ -71,7 +71,8 @@ void nh_sections_measurements(const nh_summary *summary, nh_document *document)
         for (size_t at = 0; at < count;)
             at += add_figure(cells, merged_rows + at, count - at);
         nh_document_add(document, NH_BLOCK_PARAGRAPH,
-                        "A sample is its highest rank; the lowest is of any rank and sample.");
+                        "Each sample is the largest value that any rank recorded. The last column "
+                        "is the lowest value of any rank.");
     }
 }
 
@@ -139,7 +140,7 @@ void nh_sections_completion(const nh_summary *summary, nh_document *document)
                     rows->count * (size_t)summary->rank_count);
     if (launch_count == 1 && host_us > 0)
         nh_document_add(document, NH_BLOCK_PARAGRAPH,
-                        "Device over host, by medians: %.2fx (descriptive; no baseline).",
+                        "The median device time is %.2f times the median host time.",
                         device_us / host_us);
 }
 

@@ -55,13 +55,13 @@ typedef struct {
     int low;
     int high;
     float share;
-} meeting;
+} host_pair;
 
 /* Of a pair, a broken load comes first, and then the best. */
 static int by_pair(const void *a, const void *b)
 {
-    const meeting *x = a;
-    const meeting *y = b;
+    const host_pair *x = a;
+    const host_pair *y = b;
     return x->low != y->low                 ? NH_COMPARE(x->low, y->low)
            : x->high != y->high             ? NH_COMPARE(x->high, y->high)
            : x->share <= 0 || y->share <= 0 ? NH_COMPARE(x->share, y->share)
@@ -84,25 +84,26 @@ static matrix matrix_of(const nh_cluster *c, const nh_cluster_findings *findings
     nh_sort(m.order, (size_t)m.count, sizeof(place), by_group);
     for (int i = 0; i < m.count; i++)
         positions[m.order[i].host] = i;
-    NH_AUTO_FREE meeting *meetings = NULL;
+    NH_AUTO_FREE host_pair *host_pairs = NULL;
     size_t count = 0;
     for (size_t i = 0; i < c->load_count; i++) {
         if (!nh_load_is_pair(&c->loads[i]) || c->loads[i].result == NH_TRIAL_VOID)
             continue;
         int a = positions[c->loads[i].hosts[0]];
         int b = positions[c->loads[i].hosts[1]];
-        *NH_APPEND(meetings, count) = (meeting){NH_MIN(a, b), NH_MAX(a, b), findings->shares[i]};
+        *NH_APPEND(host_pairs, count) =
+            (host_pair){NH_MIN(a, b), NH_MAX(a, b), findings->shares[i]};
     }
     if (!count)
         return m;
-    nh_sort(meetings, count, sizeof(meeting), by_pair);
+    nh_sort(host_pairs, count, sizeof(host_pair), by_pair);
     m.cells = nh_calloc((size_t)m.bins * (size_t)m.bins, sizeof(float));
     for (int i = 0; i < m.bins * m.bins; i++)
         m.cells[i] = UNTRIED;
-    for (const meeting *p = meetings; p < meetings + count; p++) {
+    for (const host_pair *p = host_pairs; p < host_pairs + count; p++) {
         int a = bin_of(&m, p->low);
         int b = bin_of(&m, p->high);
-        if ((p == meetings || p[-1].low != p->low || p[-1].high != p->high) &&
+        if ((p == host_pairs || p[-1].low != p->low || p[-1].high != p->high) &&
             (m.cells[a * m.bins + b] < 0 || p->share < m.cells[a * m.bins + b]))
             m.cells[a * m.bins + b] = m.cells[b * m.bins + a] = p->share;
     }
@@ -178,8 +179,8 @@ void nh_matrix_to_text(const nh_cluster *cluster, const nh_cluster_findings *fin
     NH_AUTO(matrix) m = matrix_of(cluster, findings);
     if (!m.cells || m.count > MOST_IN_TEXT)
         return;
-    nh_text_add(
-        out, "\nEach pair's worst figure, in percent of what its peers reach; x: it broke\n    ");
+    nh_text_add(out, "\nEach pair's worst bandwidth, in percent of what other pairs reach. An x "
+                     "marks a pair that failed.\n    ");
     for (int b = 0; b < m.count; b++)
         nh_text_printf(out, "%4d", b + 1);
     for (int a = 0; a < m.count; a++) {

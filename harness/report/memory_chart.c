@@ -120,7 +120,7 @@ static void draw(const nh_summary *summary, const chart *c, nh_text *out)
     nh_text_add(out, "</h2>\n<div class=\"charts maps\">\n");
     NH_AUTO(nh_text) text = {0};
     nh_text_add_upper(&text, (char[]){*c->words[0], '\0'});
-    nh_text_printf(&text, "%s%s%s MiB, on the rank with most", c->words[0] + (*c->words[0] != '\0'),
+    nh_text_printf(&text, "%s%s%s MiB, largest of any rank", c->words[0] + (*c->words[0] != '\0'),
                    two ? " / " : "", two ? c->words[1] : "");
     nh_figure_open(out, text.data,
                    strcmp(summary->backend, "sim") == 0 ? nh_chart_stamp(summary) : "", WIDTH,

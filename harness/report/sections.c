@@ -2,11 +2,14 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "reduce/overview.h"
 #include "report/comparison.h"
 #include "report/faults.h"
 #include "report/report.h"
+#include "table/launch.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,61 +18,52 @@ static bool is_simulated(const nh_summary *summary)
     return strcmp(summary->backend, "sim") == 0;
 }
 
-void nh_text_add_verdict(nh_text *text, const nh_summary *summary)
+bool nh_summary_has_launches(const nh_summary *summary)
 {
-    static const struct {
-        nh_outcome status;
-        const char *word;
-    } counts[] = {
-        {NH_OUTCOME_FAIL, "failed"},     {NH_OUTCOME_TIMEOUT, "timed out"},
-        {NH_OUTCOME_CRASH, "crashed"},   {NH_OUTCOME_SKIP, "skipped"},
-        {NH_OUTCOME_NOT_RUN, "not run"},
-    };
-    nh_text_add_upper(text, summary->verdict);
-    nh_text_printf(text, ": %zu passed", nh_summary_count(summary, NH_OUTCOME_PASS));
-    for (size_t i = 0; i < NH_COUNT(counts); i++)
-        if (nh_summary_count(summary, counts[i].status))
-            nh_text_printf(text, ", %zu %s", nh_summary_count(summary, counts[i].status),
-                           counts[i].word);
-    for (size_t i = 0; i < summary->comparison_count; i++)
-        nh_text_printf(text, "%s%s", i ? ", " : "; comparison ", summary->comparisons[i].verdict);
-    nh_text_printf(text, "; %d rank%s%s%s (exit %d)", summary->rank_count,
-                   summary->rank_count == 1 ? "" : "s", is_simulated(summary) ? ", SIMULATED" : "",
-                   summary->plan->shared_gpu ? ", shared GPU" : "", summary->exit_code);
+    bool found = false;
+    for (size_t i = 0; i < summary->case_count; i++)
+        found |= *nh_launch_label(summary->cases[i].name) != '\0';
+    return found;
 }
 
-static void add_fastest(const nh_summary *summary, nh_document *document)
+void nh_sections_comparisons(const nh_summary *summary, bool brief, nh_document *document)
 {
-    nh_document_add(document, NH_BLOCK_HEADING, "The fastest variant at each size%s",
-                    nh_summary_caveat(summary));
-    nh_strings *cells =
-        nh_document_table(document, "llrlrl", "case,form,size,fastest,time,the next is");
-    NH_AUTO(nh_text) text = {0};
-    for (const nh_fastest *f = summary->fastest; f < summary->fastest + summary->fastest_count;
-         f++) {
-        nh_strings_add(cells, f->key.case_name);
-        nh_strings_add(cells, f->key.form);
-        nh_text_clear(&text);
-        nh_text_add_size(&text, f->key.size_bytes);
-        nh_strings_add(cells, text.data);
-        nh_strings_add(cells, f->variant ? f->variant : "no clear winner");
-        nh_strings_printf(cells, f->variant ? "%.2f us" : "-", f->time_us);
-        nh_text_clear(&text);
-        if (f->variant)
-            nh_text_add_change(&text, f->next_ratio);
-        nh_strings_add(cells, f->variant ? text.data : "-");
+    for (const nh_comparison *c = summary->comparisons;
+         c < summary->comparisons + summary->comparison_count; c++) {
+        NH_AUTO(nh_text) verdict = {0};
+        nh_text_add_comparison(&verdict, c);
+        nh_sections_comparison(
+            c, brief && c->sets[NH_BASELINE] != summary->baseline ? NH_NO_CELLS : NH_NOTABLE_CELLS,
+            document);
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", verdict.data);
     }
 }
 
-void nh_sections_comparisons(const nh_summary *summary, nh_document *document)
+void nh_sections_overview(const nh_summary *summary, nh_document *document)
 {
-    if (summary->fastest_count)
-        add_fastest(summary, document);
-    for (size_t i = 0; i < summary->comparison_count; i++) {
-        NH_AUTO(nh_text) verdict = {0};
-        nh_text_add_comparison(&verdict, &summary->comparisons[i]);
-        nh_sections_comparison(&summary->comparisons[i], false, document);
-        nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", verdict.data);
+    NH_AUTO(nh_overview) overview = nh_overview_of(summary);
+    NH_AUTO(nh_text) line = {0};
+    if (!overview.hosts.count && !overview.headline_count)
+        return;
+    nh_document_add(document, NH_BLOCK_HEADING, "Hosts and bandwidth%s",
+                    nh_summary_caveat(summary));
+    nh_text_add_fault_place(&line, &(nh_fault){.hosts = overview.hosts});
+    if (overview.hosts.count)
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "%d x %s on %zu host%s: %s",
+                        summary->rank_count, overview.gpu.length ? overview.gpu.data : "GPU",
+                        overview.hosts.count, overview.hosts.count == 1 ? "" : "s", line.data);
+    for (const nh_headline *h = overview.headlines;
+         h < overview.headlines + overview.headline_count; h++) {
+        nh_text_clear(&line);
+        nh_text_printf(&line, "%s%s%s: %.4g GB/s", h->name, *h->variant ? " in " : "", h->variant,
+                       h->busbw_GBs);
+        if (h->size_bytes) {
+            nh_text_add(&line, " at ");
+            nh_text_add_size(&line, h->size_bytes);
+        }
+        if (!isnan(h->expected_GBs))
+            nh_text_printf(&line, ", of an expected %.4g", h->expected_GBs);
+        nh_document_add(document, NH_BLOCK_PARAGRAPH, "%s", line.data);
     }
 }
 
@@ -111,9 +105,9 @@ void nh_sections_tables(const nh_summary *summary, nh_document *document)
     nh_sections_sweeps(summary, document);
 }
 
-void nh_sections_paths_and_hosts(const nh_summary *summary, nh_document *document)
+void nh_sections_faults_and_hosts(const nh_summary *summary, nh_document *document)
 {
-    nh_sections_declared(summary, NH_TABLE_FINDING, document);
+    nh_sections_faults(&summary->faults, document);
     NH_AUTO(nh_text) bad = {0};
     nh_text_add_hosts(&bad, summary, true);
     if (bad.length)
@@ -131,14 +125,17 @@ void nh_sections_findings(const nh_summary *summary, nh_document *document)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Problem: %s", summary->problems.items[i]);
     for (size_t i = 0; i < summary->warnings.count; i++)
         nh_document_add(document, NH_BLOCK_PARAGRAPH, "Warning: %s", summary->warnings.items[i]);
-    nh_sections_faults(&summary->faults, document);
+    nh_sections_faults_and_hosts(summary, document);
+    nh_sections_overview(summary, document);
     add_cases(summary, document, "Failures", NH_OUTCOME_FAIL);
     for (size_t i = 0; i < summary->case_count; i++)
         if (summary->cases[i].repeat.length)
             nh_document_add(document, NH_BLOCK_PARAGRAPH, "Repeat with: %s",
                             summary->cases[i].repeat.data);
-    nh_sections_comparisons(summary, document);
-    nh_sections_paths_and_hosts(summary, document);
+    nh_sections_comparisons(summary, false, document);
+    if (nh_summary_has_launches(summary))
+        nh_sections_launches(summary, document);
+    nh_sections_declared(summary, NH_TABLE_FINDING, document);
 }
 
 static void add_set_up(const nh_summary *summary, nh_document *document)

@@ -6,12 +6,17 @@
 #include "report/document.h"
 #include "report/wording.h"
 
-/* "PASS: 33 passed, 2 skipped; 4 ranks, SIMULATED (exit 0)". */
+/* "FAIL: a NIC is slow on rank 3 (node1, mlx5_3); 0 passed, 1 failed; 16 ranks (exit 1)". */
 void nh_text_add_verdict(nh_text *text, const nh_summary *summary);
 
-void nh_sections_comparisons(const nh_summary *summary, nh_document *document);
-/* The summaries that are findings, and the hosts to exclude. */
-void nh_sections_paths_and_hosts(const nh_summary *summary, nh_document *document);
+bool nh_summary_has_launches(const nh_summary *summary);
+void nh_sections_launches(const nh_summary *summary, nh_document *document);
+/* If `brief`, comparisons between variants list no cells. */
+void nh_sections_comparisons(const nh_summary *summary, bool brief, nh_document *document);
+/* The hosts, the GPU model and the headline bandwidths. */
+void nh_sections_overview(const nh_summary *summary, nh_document *document);
+/* The faults, and the hosts to exclude. */
+void nh_sections_faults_and_hosts(const nh_summary *summary, nh_document *document);
 /* Problems, culprits, failures, comparisons, and what the offload and pairs suites found. */
 void nh_sections_findings(const nh_summary *summary, nh_document *document);
 /* The figures that the terminal shows too. */

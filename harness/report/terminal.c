@@ -1,9 +1,9 @@
 #include "report/terminal.h"
 
 #include "base/memory.h"
-#include "report/faults.h"
 #include "report/nccl_tests.h"
 #include "report/sections.h"
+#include "table/launch.h"
 
 #include <stdio.h>
 
@@ -44,7 +44,7 @@ void nh_print_sweep_lines(const nh_run_plan *plan, const nh_row_index *row_index
 {
     nh_sweep_view view;
     nh_text out = {0};
-    if (nh_sweep_open(plan, row_index, case_name, &view))
+    if (!*nh_launch_label(case_name) && nh_sweep_open(plan, row_index, case_name, &view))
         nh_sweep_text_lines(&view, next, &out);
     if (out.length && bar_is_drawn)
         nh_progress_clear();
@@ -88,10 +88,16 @@ void nh_print_ending(const nh_summary *summary, const char *directory)
 {
     nh_text out = {0};
     NH_AUTO(nh_document) figures = {0};
-    nh_sections_figures(summary, &figures);
-    nh_sections_faults(&summary->faults, &figures);
-    nh_sections_paths_and_hosts(summary, &figures);
-    nh_sections_comparisons(summary, &figures);
+    bool launches = nh_summary_has_launches(summary);
+    if (!launches)
+        nh_sections_figures(summary, &figures);
+    nh_sections_faults_and_hosts(summary, &figures);
+    if (launches)
+        nh_sections_launches(summary, &figures);
+    else
+        nh_sections_overview(summary, &figures);
+    nh_sections_declared(summary, NH_TABLE_FINDING, &figures);
+    nh_sections_comparisons(summary, true, &figures);
     nh_document_to_terminal(&figures, &out);
     nh_text_add(&out, "\n");
     for (size_t i = 0; i < summary->problems.count; i++)

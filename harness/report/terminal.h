@@ -6,7 +6,7 @@
 
 void nh_print_warning(const char *warning);
 void nh_print_warnings(const nh_summary *summary);
-/* For a sweep: its whole lines from `*next` on. */
+/* For a sweep that is not one of several launches: its whole lines from `*next` on. */
 void nh_print_sweep_lines(const nh_run_plan *plan, const nh_row_index *row_index,
                           const char *case_name, int64_t *next);
 /* The case's line, after the rest of its table if it is a sweep. */

@@ -83,7 +83,7 @@ size_t nh_job_count(const nh_job *job, unsigned flag)
     return count;
 }
 
-/* An option that no selected case heeds would be ignored without a word. */
+/* An option that no selected case uses would be ignored without a word. */
 static bool check_options_apply(const nh_job *job, nh_error *error)
 {
     const nh_run_options *options = &job->options;

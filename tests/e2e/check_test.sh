@@ -97,7 +97,7 @@ test_what_was_not_judged_is_no_pass() {
     expect_text '4 of 4 hosts were not tested'
     rm -r out
     expect_exit 77 "$harness" check --sim -g 2 --out out
-    expect_text 'no ceiling, peers or --expect-busbw'
+    expect_text 'speed was not judged'
     expect_text '| unknown ' out/summary.md
     expect_exit 2 "$harness" check --sim group
     expect_exit 2 "$harness" run --sim --all-pairs

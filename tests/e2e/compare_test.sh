@@ -82,7 +82,7 @@ test_a_history() { # offline
     expect_text 'the 4 oldest runs in nights are left out'
     expect_no_text 'with itself'
     compared 0 'all(.cells[]; .ratio == 1)' nights/latest nights/33
-    expect_text 'nights/latest is on both sides, and so is compared with itself'
+    expect_text 'nights/latest is both the baseline and the new run, and so is compared with itself'
     compared 0 '(.baseline.runs | length) == 3 and (.new.runs | length) == 3' nights/1[0-2] nights/10 vs nights/2[0-2]
     compared 5 '(.baseline.runs | length) == 10' nights/{1?,tonight} vs nights/tonight
     refused 'BASELINE... vs NEW...' nights/1[0-2] nights/2[0-2]
@@ -183,7 +183,7 @@ test_a_run_against_a_baseline() {
         --baseline nights --out nights/2 --margin 1000
     expect_json '.comparisons | length == 1 and .[0].baseline.runs == ["nights/1"] and .[0].warnings[1:] == []' nights/2/summary.json
     sim 5 2 "${quick[@]}" --baseline nights --launches 3 "${slow[@]}"
-    expect_text 'comparison regressed'
+    expect_text ', against the baseline; '
     expect_json '.verdict == "fail" and all(.cases[]; .status != "fail") and (.comparisons[0].baseline.runs | length) == 2'
     expect_text 'class="base"' out/report.html
     cp -r out nights/3
@@ -224,7 +224,7 @@ test_an_unusable_baseline_is_refused_before_any_case() {
 test_an_ab_run_compares_its_variants() {
     sim 0 2 "${quick[@]}" --launches 2 --variant ring:NCCL_ALGO=Ring --variant tree:NCCL_ALGO=Tree --margin 1000
     expect_json '.comparisons | length == 1 and .[0].baseline.name == "ring" and
-        all(.[0].cells[]; .method == "paired" and (.algorithm_change | test("Ring.* -> Tree"; "i"))) and
+        all(.[0].cells[]; .method == "paired" and (.size_bytes == 0 or (.algorithm_change | test("Ring.* -> Tree"; "i")))) and
         any(.[0].changes[]; .field == "variant" and .new == "NCCL_ALGO=Tree")'
     expect_text '# Launch: tree.2' out/sweep_all-reduce@tree.2.txt
 }

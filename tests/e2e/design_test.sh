@@ -28,7 +28,7 @@ test_cases_use_only_the_public_api() { # offline
 
 test_the_manuals_links_lead_somewhere() { # offline
     local page link target
-    for page in "$root"/*.md "$root"/docs/*.md; do
+    for page in "$root"/*.md "$root"/docs/{,guides/}*.md; do
         while read -r link; do
             target=$(dirname "$page")/${link%%#*}
             [[ $link != '#'* ]] || target=$page
@@ -36,7 +36,7 @@ test_the_manuals_links_lead_somewhere() { # offline
             [[ $link != *'#'* ]] || sed -n 's/^#\+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -dc 'a-z0-9_\n-' | grep -xF -- "${link#*#}" >/dev/null ||
                 fail "$page links to $link, which has no such heading"
         done < <(grep -oP '\]\(\K[^):]+(?=\))' "$page")
-        [[ $page != */docs/* ]] || expect_text "(docs/${page##*/})" "$root/README.md"
+        [[ $page != */docs/* ]] || expect_text "(${page#"$root"/})" "$root/README.md"
     done
 }
 
@@ -51,12 +51,12 @@ test_no_files_call_each_other_in_a_circle() { # offline
     tsort calls >/dev/null 2>log || fail "these call each other"
 }
 
-# The reader of the seed scripts' runs has to know which case each of their rows stands for.
+# The reader of the seed scripts' runs has to know which case each of their rows stands for. Examples in a help may name one.
 test_the_harness_names_no_built_in_case() {
     "$harness" list | awk '$1 ~ /\// { print $1 }' >names
     expect_text sweep/all-reduce names
     cut -d / -f 1 names | sort -u | sed 's/.*/"&\//' >suites
-    expect_exit 0 grep -rlF -f names -f suites "$root/harness"
+    grep -rF -f names -f suites "$root/harness" | grep -v '"[^"]*nccl-harness run ' | cut -d : -f 1 | sort -u >log
     [[ $(<log) == "$root/harness/formats/legacy_run.c" ]] || fail "these name a case or a suite"
 }
 

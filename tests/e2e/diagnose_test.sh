@@ -94,7 +94,7 @@ test_a_wrapped_ring_loses_no_finding() {
     hangs "$(only mismatch '"count"' '[["called", [0,2,3]], ["called", [1]]]') and .findings[0].sequence == 5003" mismatch_after_wrap
     hangs "$(only mismatch null '[["called", [0,1,3]], ["called", [2]]]') and .findings[0].sequence == 908" mismatch_before_wrap
     expect_text "the calls differed before collective 908"
-    hangs "$(only mismatch '"count"' '[["called", [0,1,3]], ["called", [2]]]') and any(.notes[]; contains(\"wrapped: 4\"))" quiet_communicator
+    hangs "$(only mismatch '"count"' '[["called", [0,1,3]], ["called", [2]]]') and any(.notes[]; contains(\"oldest calls: 4\"))" quiet_communicator
     hangs "$(only mismatch '"count"' '[["called", [0,2,3]], ["called", [1]]]') and .findings[0].sequence == 701" churn
 }
 
@@ -114,7 +114,7 @@ test_a_rank_that_never_arrived_is_placed() {
 }
 
 test_unmatched_sends_and_receives() {
-    hangs "$(only unmatched '"send"' '[["called", [1]], ["absent", [2]]]') and .findings[0].sequence == 1 and any(.notes[]; contains(\"wrapped: 4\"))" unreceived
+    hangs "$(only unmatched '"send"' '[["called", [1]], ["absent", [2]]]') and .findings[0].sequence == 1 and any(.notes[]; contains(\"oldest calls: 4\"))" unreceived
     hangs "$(only unmatched '"receive"' '[["called", [3]], ["absent", [0]]]')" unsent
 }
 

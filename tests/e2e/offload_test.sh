@@ -78,7 +78,7 @@ test_offload_that_is_claimed_and_not_used_fails() {
     expect_case offload/speed@NVLS.1 fail '[]' "NCCL ran 'Ring'"
     expect_no_text NVLS out/offload_speed.csv
     sim 1 4 offload/model offload/forced --sim-fabric nvls --sim-fault offload-setup
-    expect_case offload/model fail '[]' 'every gate of NVLS is open'
+    expect_case offload/model fail '[]' 'every precondition of NVLS holds'
     expect_case offload/forced@NVLS.1 fail '[]' "observed 'refused'"
     sim 1 4 offload/capability --sim-fabric nvls --sim-fault no-multicast:rank=2
     expect_case offload/capability fail '[2]' 'no multicast support, unlike other GPUs'

@@ -65,7 +65,7 @@ test_the_guard_gives_up_on_a_busy_rank() {
 test_an_own_table_is_summarised_drawn_and_compared() {
     local launch=("$mpiexec" -n 2 "$build/tests/own_table" --sim --launches 4 --cycles 2 --warmups 0)
     expect_exit 0 "${launch[@]}" --out old --sim-fault slow:ms=5,call=ncclAllReduce
-    expect_text 'Gradients, by size'
+    expect_text 'Gradients, by size' old/summary.md
     expect_text 'size_bytes,median_us,GBs,' old/gradient_summary.csv
     [[ $(grep -c '^32768,' old/gradient_summary.csv) == 4 ]] || fail "not a row for each launch"
     expect_text '<h2>Averaging gradients' old/report.html

@@ -24,7 +24,7 @@ test_recorded_group() { # offline
     copy_recorded group
     expect_exit 0 "$harness" reduce "$recorded/group" --out out
     expect_same_table run/completion_cycles.csv out/completion_cycles.csv
-    for figure in '| 14.945 | 26.219 | 26.88% |' '| 3548.625 | 3561.929 | 0.25% |' 0/40 237.44x; do
+    for figure in '| 14.945 | 26.219 | 26.88% |' '| 3548.625 | 3561.929 | 0.25% |' 0/40 '237.44 times'; do
         expect_text "$figure" out/summary.md
     done
     expect_text label,worker_case,guard, out/failure_summary.csv

@@ -28,7 +28,7 @@ test_a_page_of_4_ranks() {
     expect_json '.[0] | (.verdict | startswith("PASS")) and .background == "rgb(255, 255, 255)" and
         all(.figures[]; .text | contains("SIMULATED")) and
         (.figures | map(.title | sub(" at .*"; ""))) == ["Bus bandwidth", "Latency", "Time by rank and iteration",
-            "Time by rank and size", "Time of the slowest rank", "AR: time by rank and cycle", "Steady / peak MiB, on the rank with most"]' page.json
+            "Time by rank and size", "Time of the slowest rank", "AR: time by rank and cycle", "Steady / peak MiB, largest of any rank"]' page.json
     inspect out --blink-settings=preferredColorScheme=0
     expect_json '.[0].background == "rgb(15, 19, 24)"' page.json
 }
@@ -54,7 +54,7 @@ test_a_regression_comes_first_and_is_marked() { # offline
     expect_exit 5 "$harness" reduce run
     (($(wc -c <run/report.html) < 600000)) || fail "the page is too large"
     inspect run
-    expect_json '.[0] | (.verdict | contains("comparison regressed")) and (.headings[0] | startswith("Comparison of new with old")) and
+    expect_json '.[0] | (.verdict | contains("slower at 8 MiB in new, against old")) and (.headings[1] | startswith("Comparison of new with old")) and
         (.figures[0:3] | all(.[]; .alarms == 1)) and (.text | contains("further tables are in summary.md"))' page.json
 }
 
@@ -70,7 +70,7 @@ make_hostile_run() {
 test_markup_stays_text() {
     make_hostile_run
     inspect out
-    jq -e --arg hostile "$hostile" '.[0] | .headings[0:2] == ["Faults", "Failures"] and
+    jq -e --arg hostile "$hostile" '.[0] | [.headings[0, 2]] == ["Faults", "Failures"] and
         (.text | contains("<b>&amp]]>") and (split($hostile) | length) >= 6)' page.json >/dev/null || fail "the text was changed"
 }
 

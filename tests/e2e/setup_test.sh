@@ -143,7 +143,7 @@ test_the_simulator_is_only_for_a_machine_with_no_nvidia_device() {
 test_the_manual_matches_the_program() {
     "$build/tests/table_reference" | diff - "$root/docs/tables.md" || fail "docs/tables.md is out of date"
     for name in $("$harness" list | sed 's|^[a-z]*/\([^ ]*\).*|\1|'); do
-        grep -qF "\`$name\`" "$root"/docs/{suites,offload,pairs,check}.md || fail "$name is not in the manual"
+        grep -qF "\`$name\`" "$root"/docs/{suites,offload,pairs,check,sweep}.md || fail "$name is not in the manual"
     done
     for option in $("$harness" run --help | grep -oE '^ +(-[a-zA-Z], )?--[a-z_-]*' | grep -o -- '--.*'); do
         grep -qF "\`$option" "$root"/docs/{commands,sweep}.md || fail "$option is not in the manual"

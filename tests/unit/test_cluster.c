@@ -176,9 +176,9 @@ typedef struct {
     int most_rounds[2];
     int rounds[2];
     int counts[2];
-} tally;
+} counts;
 
-static void try_cluster(int hosts, int seed, tally *t)
+static void try_cluster(int hosts, int seed, counts *t)
 {
     seed_noise(hosts * 100003 + seed);
     world w = {.hosts = hosts, .busy = 0.02, .in_turn = below(2), .uplink_slows_all = below(2)};
@@ -207,14 +207,14 @@ static void try_cluster(int hosts, int seed, tally *t)
     t->accusing += accuses;
 }
 
-static tally try_sizes(int clusters)
+static counts try_sizes(int clusters)
 {
     static const int sizes[] = {4, 6, 9, 16, 64, 256, 2048};
-    tally all = {0};
+    counts all = {0};
     puts("| Hosts | Clusters | Parts named | Clusters with a false fault | Rounds, healthy | "
          "Rounds, with faults |\n|---|---|---|---|---|---|");
     for (size_t i = 0; i < NH_COUNT(sizes); i++) {
-        tally t = {0};
+        counts t = {0};
         for (int seed = 0; seed < (sizes[i] > 64 ? clusters * 64 / sizes[i] : clusters); seed++)
             try_cluster(sizes[i], seed, &t);
         printf("| %d | %d | %d of %d | %d | %.1f, at most %d | %.1f, at most %d |\n", sizes[i],
@@ -231,7 +231,7 @@ static tally try_sizes(int clusters)
 TEST(parts_at_half_rate_are_named_and_healthy_ones_are_not)
 {
     const char *clusters = getenv("NH_CLUSTERS");
-    tally t = try_sizes(clusters ? (int)strtol(clusters, NULL, 10) : 400);
+    counts t = try_sizes(clusters ? (int)strtol(clusters, NULL, 10) : 400);
     assert_true(t.named >= 0.99 * t.planted);
     assert_true(t.accusing < 0.01 * t.clusters);
 }

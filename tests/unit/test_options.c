@@ -52,7 +52,7 @@ TEST(bad_options_name_their_cause)
         {"-r -2", "-r takes a rank"},
         {"-G 2 -I 1", "-G cannot go with -I"},
         {"-I 1 -K 20", "must be below -n"},
-        {"-y 1", "unknown option '-y'"},
+        {"-q 1", "unknown option '-q'"},
         {"--sim-fault hang", "needs --sim"},
         {"--sim --sim-nccl 2.19", "2.30, 2.31 or 2.32"},
         {"--sim --sim-fault melt", "unknown kind 'melt'"},

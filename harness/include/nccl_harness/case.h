@@ -26,14 +26,14 @@ enum {
     NH_CASE_NONBLOCKING = 1 << 1, /* uses what some releases crash on, and is isolated there */
     NH_CASE_ON_REQUEST = 1 << 2,  /* runs only if a pattern selects it */
     NH_CASE_NOT_QUICK = 1 << 3,   /* under --quick, runs only if named in full */
-    NH_CASE_SOAKS = 1 << 4,       /* heeds nh_soak and nh_exhaustive */
-    NH_CASE_SWEEPS = 1 << 5,      /* heeds nh_sweep */
+    NH_CASE_SOAKS = 1 << 4,       /* uses nh_soak and nh_exhaustive */
+    NH_CASE_SWEEPS = 1 << 5,      /* uses nh_sweep */
     /* With either of these two, a case runs in a fresh process. */
     NH_CASE_CLEAN = 1 << 6,  /* NCCL's known tuning settings are cleared */
     NH_CASE_LOGGED = 1 << 7, /* NCCL's log is kept, for nh_path_read */
     NH_CASE_PROVES_PATH =
         1 << 8,                  /* joins any run that has --expect-net and the like, or compares */
-    NH_CASE_HAS_MARGIN = 1 << 9, /* heeds nh_margin_percent */
+    NH_CASE_HAS_MARGIN = 1 << 9, /* uses nh_margin_percent */
     NH_CASE_SEARCHES_HOSTS = 1 << 10, /* is the search of docs/pairs.md, and has no `run` */
     NH_CASE_CHECKS_CLUSTER = 1 << 11, /* with that flag, is the search of docs/check.md */
     NH_CASE_BY_NAME = 1 << 12,        /* runs only if a pattern names it in full */

@@ -83,7 +83,7 @@ static void describe_sweep(const nh_sweep_flags *flags, nh_manifest *manifest)
         nh_manifest_add(manifest, "min_busbw_GBs", "%.15g", flags->min_busbw_GBs);
 }
 
-/* A run refuses an option that none of its cases heeds, so a case is repeated with only its own. */
+/* A run refuses an option that none of its cases uses, so a case is repeated with only its own. */
 static void describe_repeats(const nh_job *job, nh_manifest *manifest)
 {
     NH_AUTO(nh_text) common = {0};

@@ -100,9 +100,9 @@ static void print_heading(const nh_lead *lead, const nh_probe *probe)
 {
     const nh_manifest *manifest = &lead->run_writer.data.manifest;
     const nh_run_options *options = &lead->job->options;
-    printf("nccl-harness %s: %zu cases, %d rank%s, NCCL %s, CUDA %s, %s\n", NH_VERSION,
-           lead->job->case_count, lead->rank_count, lead->rank_count == 1 ? "" : "s",
-           nh_manifest_get(manifest, "nccl_version"),
+    printf("nccl-harness %s: %zu case%s, %d rank%s, NCCL %s, CUDA %s, %s\n", NH_VERSION,
+           lead->job->case_count, lead->job->case_count == 1 ? "" : "s", lead->rank_count,
+           lead->rank_count == 1 ? "" : "s", nh_manifest_get(manifest, "nccl_version"),
            nh_manifest_get(manifest, "cuda_runtime_version"), probe->gpu);
     if (options->sim)
         puts("SIMULATED: this run tests the harness, and says nothing about NCCL or any GPU.");
@@ -133,8 +133,9 @@ static void run_cases(nh_lead *lead, const size_t *order)
             break;
         if ((!lead->can_go_on || lead->lost.count) && lead->position + 1 < lead->job->case_count) {
             nh_text_printf(&reason, "the run could not go on after %s%s", item->name,
-                           lead->job->options.isolate ? ""
-                                                      : "; --isolate outlasts hangs and crashes");
+                           lead->job->options.isolate
+                               ? ""
+                               : "; with --isolate, a run goes on after a hang or a crash");
             printf("Stopping: %s.\n", reason.data);
         }
     }

@@ -88,7 +88,7 @@ static void show_round(const nh_lead *lead, const nh_check *k, size_t count)
     if (most_GBs > 0)
         printf("; ring %.4g to %.4g GB/s", (double)least_GBs, (double)most_GBs);
     if (broken)
-        printf("; %d did not end well", broken);
+        printf("; %d failed", broken);
     printf(" (%.0f s)\n", nh_now_s() - lead->started_s);
     fflush(stdout);
 }
@@ -137,7 +137,8 @@ static nh_outcome judge(nh_lead *lead, const nh_check *k, const nh_text *void_ca
     for (size_t i = 0; i < k->findings.warnings.count; i++)
         nh_run_writer_add_warning(&lead->run_writer, k->findings.warnings.items[i]);
     if (k->out_of_time)
-        nh_run_writer_add_warning(&lead->run_writer, "--budget ran out, so the check is not whole");
+        nh_run_writer_add_warning(&lead->run_writer,
+                                  "--budget ran out, so the check is incomplete");
     for (size_t i = 0; i < k->findings.faults.count; i++) {
         const nh_fault *fault = &k->findings.faults.items[i];
         nh_rank_set_add_all(culprits, &fault->ranks);
@@ -156,9 +157,9 @@ static nh_outcome judge(nh_lead *lead, const nh_check *k, const nh_text *void_ca
     }
     nh_text_printf(detail, "no fault in %d host%s and %d round%s%s", k->cluster.host_count,
                    k->cluster.host_count == 1 ? "" : "s", k->rounds, k->rounds == 1 ? "" : "s",
-                   speed_judged
-                       ? ""
-                       : ", but speed had no ceiling, peers or --expect-busbw to be held against");
+                   speed_judged ? ""
+                                : ", but speed was not judged: that needs a known ceiling, other "
+                                  "hosts or --expect-busbw");
     return speed_judged ? NH_OUTCOME_PASS : NH_OUTCOME_SKIP;
 }
 

@@ -182,8 +182,8 @@ static void explain_why_not_found(const search *s, nh_text *text)
         made += t->result != NH_TRIAL_VOID;
     }
     if (broken)
-        nh_text_printf(text, "it showed in %zu of %zu trials, which single out no part", broken,
-                       made);
+        nh_text_printf(text, "it showed in %zu of %zu trials, which is too little to name a part",
+                       broken, made);
     else
         nh_text_printf(text, "it did not repeat in %zu trial%s", made, made == 1 ? "" : "s");
     if (made < state->trial_count)
