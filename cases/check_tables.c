@@ -5,7 +5,7 @@
     COLUMN(name, REAL, BLANK, help, .heading = (heading_), .blank = "-")
 #define OF_FLEET                                                                                   \
     COLUMN("of_fleet_percent", REAL, BLANK, "its worst figure over the median of its kind",        \
-           .heading = "of the fleet", .format = "0.0%", .blank = "-")
+           .heading = "of the median host", .format = "0.0%", .blank = "-")
 #define FACT(name, heading_, help)                                                                 \
     COLUMN(name, TEXT, BLANK, help, .heading = (heading_), .blank = "unknown")
 #define SPARSE_TIMES (NH_TABLE_SPARSE | NH_TABLE_TIMED)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "report/document.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -132,7 +133,8 @@ static void add_labels(const matrix *m, double cell_px, nh_text *out)
     }
 }
 
-void nh_matrix_to_html(const nh_cluster *cluster, const nh_cluster_findings *findings, nh_text *out)
+void nh_matrix_to_html(const nh_cluster *cluster, const nh_cluster_findings *findings,
+                       const char *caveat, nh_text *out)
 {
     NH_AUTO(matrix) m = matrix_of(cluster, findings);
     if (!m.cells)
@@ -141,10 +143,10 @@ void nh_matrix_to_html(const nh_cluster *cluster, const nh_cluster_findings *fin
     double whole_px = LABEL_PX + cell_px * m.bins + 4;
     nh_text_printf(out,
                    "<h2>Host by host</h2>\n<div class=\"charts\"><figure><figcaption>Each pair's "
-                   "worst figure, as a share of what its peers reach</figcaption>"
+                   "worst bandwidth, in percent of what other pairs reach%s</figcaption>"
                    "<svg role=\"img\" aria-label=\"host by host\" width=\"%.0f\" viewBox=\"0 0 "
                    "%.0f %.0f\" class=\"matrix\">\n",
-                   whole_px, whole_px, whole_px);
+                   caveat, whole_px, whole_px, whole_px);
     for (int i = 0; i < m.bins * m.bins; i++) {
         if (m.cells[i] < 0)
             continue;
@@ -166,7 +168,8 @@ void nh_matrix_to_html(const nh_cluster *cluster, const nh_cluster_findings *fin
     nh_text_add(out, "</svg><div class=\"keys\">");
     for (size_t i = NH_COUNT(shades); i--;)
         nh_text_printf(out, "<span><i class=\"%s\"></i>%s</span>", shades[i].tone, shades[i].key);
-    nh_text_add(out, "<span>Blank: not tried. Lines part the groups.</span>");
+    nh_text_add(out,
+                "<span>A blank pair was not tried. Lines divide the groups at a boundary.</span>");
     if (m.bins < m.count)
         nh_text_printf(out,
                        "<span>A cell shows the worst pair among about %d hosts each way.</span>",
@@ -231,5 +234,5 @@ void nh_matrix_of_summary_to_html(const nh_summary *summary, nh_text *out)
         findings.shares[c.load_count] = (float)fmin(nh_row_real(row, "of_peers_percent") / 100, 9);
         *NH_APPEND(c.loads, c.load_count) = (nh_load){.hosts = {a->host, b->host}};
     }
-    nh_matrix_to_html(&c, &findings, out);
+    nh_matrix_to_html(&c, &findings, nh_summary_caveat(summary), out);
 }

@@ -7,7 +7,7 @@
 
 /* These add nothing if no pair has run. The text is left out beyond what a terminal holds. */
 void nh_matrix_to_html(const nh_cluster *cluster, const nh_cluster_findings *findings,
-                       nh_text *out);
+                       const char *caveat, nh_text *out);
 void nh_matrix_to_text(const nh_cluster *cluster, const nh_cluster_findings *findings,
                        nh_text *out);
 /* From the tables of `check`. */

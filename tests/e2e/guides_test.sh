@@ -14,7 +14,7 @@ follow() {
 }
 
 test_accept_a_cluster() { # busy
-    follow '' accept-a-cluster.md
+    follow '' accept-a-cluster.md ../../README.md
 }
 
 test_check_a_node_from_slurm() {

@@ -320,7 +320,7 @@ static bool record_coverage(writer *w)
     if (all)
         cover(w, "network path", "from NCCL's log of %d of %d ranks", logged, w->lead->rank_count);
     cover(w, "error counters", "read on %d of %d ranks", counted, w->lead->rank_count);
-    cover(w, "rounds", "%d, with one communicator a rank in each%s", w->k->rounds,
+    cover(w, "rounds", "%d; each rank makes one communicator in each%s", w->k->rounds,
           w->k->out_of_time ? "; --budget ran out" : "");
     return c->host_count > 1 ? between : within;
 }
