@@ -6,6 +6,7 @@
 #include "report/matrix.h"
 #include "report/report.h"
 #include "report/study.h"
+#include "report/wording.h"
 
 #define WARNINGS_LISTED 16
 
@@ -64,7 +65,7 @@ void nh_cluster_to_html(const nh_study *study, const nh_cluster *c,
     add_findings(study, c, findings, &document);
     nh_page_begin(document.blocks[0].cells.items[0], out);
     nh_page_add(out, &document, false);
-    nh_matrix_to_html(c, findings, "", out);
+    nh_matrix_to_html(c, findings, nh_timing_caveat(!study->simulated, true), out);
     nh_study_charts(study, out);
     nh_text_add(out, "</body>\n</html>\n");
 }
