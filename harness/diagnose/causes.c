@@ -413,9 +413,10 @@ const size_t nh_cause_count = NH_COUNT(nh_causes);
 /* Where the match ends, or NULL. */
 static const char *match(const char *text, const char *end, const char *pattern)
 {
-    if (*pattern == '^')
-        return strncmp(text, pattern + 1, strlen(pattern + 1)) == 0 ? text + strlen(pattern + 1)
-                                                                    : NULL;
+    if (*pattern == '^') {
+        size_t length = strlen(++pattern);
+        return strncmp(text, pattern, length) == 0 ? text + length : NULL;
+    }
     while (text && *pattern) {
         size_t length = strcspn(pattern, "*$");
         text = memmem(text, (size_t)(end - text), pattern, length);

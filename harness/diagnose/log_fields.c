@@ -85,10 +85,9 @@ bool nh_log_fields_read(const char *text, nh_log_event *event, nh_rank_set *rank
     if ((at = after(text, "noticed that process rank "))) {
         set_subject(event, after(at, " on node "));
         nh_log_rank_list_read(at, ranks);
-    } else if ((at = after(text, "Node failure on ")) || (at = after(text, " on host "))) {
-        set_subject(event, at);
-    } else if ((at = after(text, "srun: error: "))) {
-        set_subject(event, at); /* a task may be a whole torchrun, and so is no rank */
+    } else if ((at = after(text, "Node failure on ")) || (at = after(text, " on host ")) ||
+               (at = after(text, "srun: error: "))) {
+        set_subject(event, at); /* srun's task may be a whole torchrun, and so is no rank */
     } else if ((at = after(text, " on rank(s) "))) {
         set_subject(event, NULL);
         nh_log_rank_list_read(at, ranks);

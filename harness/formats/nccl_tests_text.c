@@ -33,25 +33,25 @@ typedef struct {
     const nh_series_watcher *watcher;
     nh_run *run;
     nh_launch_info *table;
-    stage stage;
     nh_tests_mode mode;
-    bool too_many_ranks;
-    bool in_place_only;
     nh_tests_layout layout;
-    int printing_rank; /* by the launcher's label on the header */
     nh_tests_noise noise;
     nh_text early_failure; /* from before the first table */
-    bool headerless;       /* the table has rows that no header explains */
     int64_t line;
     nh_log_labels owner; /* of the open table */
     waiting_lines *waiting;
     size_t waiting_count;
     char warning[NH_LOG_HOST_BYTES + 256]; /* NCCL's last */
     int64_t highest_rank;
-    int first_ranks; /* the table's devices that are rank 0 */
-    nh_text row;     /* the pieces so far */
+    nh_text row; /* the pieces so far */
     int64_t row_line;
-    bool row_torn; /* the last piece was broken off, maybe within a cell */
+    stage stage;
+    int printing_rank; /* by the launcher's label on the header */
+    int first_ranks;   /* the table's devices that are rank 0 */
+    bool too_many_ranks;
+    bool in_place_only;
+    bool headerless; /* the table has rows that no header explains */
+    bool row_torn;   /* the last piece was broken off, maybe within a cell */
 } reader;
 
 /* What follows `words` and any blanks at the start of `text`, or NULL. */

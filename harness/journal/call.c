@@ -47,7 +47,7 @@ void nh_text_add_type(nh_text *text, int type)
     add_name(text, names, NH_COUNT(names), type);
 }
 
-void nh_text_add_op(nh_text *text, int op)
+static void add_op(nh_text *text, int op)
 {
     static const char *const names[] = {"sum", "prod", "max", "min", "avg"};
     if (op == NH_CALL_USER_OP)
@@ -65,7 +65,7 @@ void nh_text_add_call(nh_text *text, const nh_call *call)
     nh_text_add_type(text, call->type);
     if (call->op != NH_CALL_NONE) {
         nh_text_add(text, ", ");
-        nh_text_add_op(text, call->op);
+        add_op(text, call->op);
     }
     if (call->root != NH_CALL_NONE)
         nh_text_printf(text, ", %s %d", nh_call_is_transfer(call) ? "peer" : "root", call->root);

@@ -96,7 +96,6 @@ static inline bool nh_call_stands(const nh_call *call)
 
 const char *nh_function_name(unsigned function);
 void nh_text_add_type(nh_text *text, int type);
-void nh_text_add_op(nh_text *text, int op);
 /* "ncclAllReduce(count 4, float32, sum)". */
 void nh_text_add_call(nh_text *text, const nh_call *call);
 

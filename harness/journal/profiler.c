@@ -29,8 +29,8 @@ static nh_progress_file *file;
 
 static void *handle_of(handle_kind kind, size_t index, uint64_t number)
 {
-    return (void *)(uintptr_t)((number << INDEX_BITS | index) << KIND_BITS |
-                               kind); /* NOLINT(performance-no-int-to-ptr) */
+    uintptr_t bits = (number << INDEX_BITS | index) << KIND_BITS | kind;
+    return (void *)bits; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static bool is_kind(const void *handle, handle_kind kind)

@@ -195,6 +195,8 @@ static bool parse(int argc, char *const *argv, nh_run_options *options, nh_error
         .sweep = nh_sweep_defaults, .threads = 1, .seed = 1, .warmups = -1, .margin_percent = -1};
     if (!nh_options_parse(&nh_run_syntax, argc, argv, options, &options->patterns, error))
         return false;
+    /* No flag has a fraction, so the bytes tell. */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
     options->sweep_given = memcmp(&options->sweep, &nh_sweep_defaults, sizeof(nh_sweep_flags)) != 0;
     nh_sweep_variables_read(&options->sweep, &options->sweep_refusal);
     if (options->warmups < 0)

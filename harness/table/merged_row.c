@@ -12,11 +12,6 @@ bool nh_merged_row_is_whole(const nh_merged_row *merged, int rank_count)
            !merged->repeated.count;
 }
 
-bool nh_merged_row_is_sound(const nh_merged_row *merged, int rank_count)
-{
-    return nh_merged_row_is_whole(merged, rank_count) && !merged->wrong.count;
-}
-
 /* Removes the lowest bit, and returns its place. */
 static int take_bit(unsigned *bits)
 {

@@ -29,8 +29,6 @@ typedef struct nh_merged_row {
 
 /* Whether each of `rank_count` ranks has exactly one row in it. */
 bool nh_merged_row_is_whole(const nh_merged_row *merged, int rank_count);
-/* And whether all of those are correct. */
-bool nh_merged_row_is_sound(const nh_merged_row *merged, int rank_count);
 
 /* These are for the row index. A merged row starts zeroed. */
 bool nh_merged_row_has_key(const nh_merged_row *merged, const nh_row *row);

@@ -162,7 +162,7 @@ static const char *fastest_of(const char *a, const char *b, const char *c)
         .variants = variants, .variant_count = 3, .comparisons = &result, .comparison_count = 1};
     nh_find_fastest(&summary, rules);
     assert_int_equal(summary.fastest_count, 1);
-    *winner = summary.fastest->variant ? *summary.fastest->variant : '-';
+    *winner = *(summary.fastest->variant ? summary.fastest->variant : "-");
     free(summary.fastest);
     for (int v = 0; v < 3; v++)
         nh_run_set_free(&variants[v]);

@@ -259,7 +259,7 @@ TEST(thinned_journals_give_the_same_findings)
         NH_AUTO(nh_text) thinned = {0};
         open_rings(NULL);
         make_random_calls(&seed);
-        bury(trial % 2 * 50);
+        bury(trial % 2 ? 50 : 0);
         describe_findings(SIZE_MAX, &whole);
         size_t calls = diagnosis.journals.record_count;
         describe_findings((size_t)RANKS * 8, &thinned);

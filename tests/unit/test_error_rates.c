@@ -14,12 +14,12 @@ typedef struct {
     const char *name;
     int runs[NH_RUN_SETS];
     int launches[NH_RUN_SETS];
-    bool paired;
     double run_noise_percent;   /* common to the launches of a run, at one size */
     double drift_percent;       /* common to a pair */
     double extra_noise_percent; /* of the new run set's launches */
-    bool sweep;                 /* each size has both placements */
-    bool heavy_tails;           /* 1 time in 50 is up to 55% slow */
+    bool paired;
+    bool sweep;       /* each size has both placements */
+    bool heavy_tails; /* 1 time in 50 is up to 55% slow */
 } design;
 
 typedef struct {

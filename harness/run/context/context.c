@@ -112,7 +112,7 @@ nh_status nh_context_pause(nh_case *c, double since_s)
     return NH_OK;
 }
 
-void nh_context_await_cancel(nh_case *c)
+static void await_cancel(nh_case *c)
 {
     for (double since_s = nh_now_s(); nh_context_pause(c, since_s) == NH_OK;) {
     }
@@ -196,7 +196,7 @@ nh_status nh_restart(nh_case *c, const void *bytes, size_t size)
     NH_ASSERT(c, c->in_worker && size, "nh_restart needs an isolated case, and something to carry");
     NH_TRY(c->verdict); /* which the next process would not know of */
     nh_context_send(c, NH_MSG_RESTART, NULL, 0, bytes, size);
-    nh_context_await_cancel(c); /* the supervisor kills this process */
+    await_cancel(c); /* the supervisor kills this process */
     return NH_CANCELLED;
 }
 

@@ -83,7 +83,6 @@ nh_status nh_context_exchange(nh_case *c, nh_exchange exchange, const void *payl
 bool nh_context_is_cancelled(nh_case *c);
 /* Sleeps between two polls of something awaited since `since_s`. */
 nh_status nh_context_pause(nh_case *c, double since_s);
-void nh_context_await_cancel(nh_case *c);
 void nh_path_free(nh_case *c);
 /* The host memory, once the resources are gone. */
 void nh_context_free(nh_case *c);
