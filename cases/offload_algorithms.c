@@ -113,7 +113,7 @@ nh_status offload_forced(nh_case *c)
             c, "observed '%s' (%s, algorithm '%s'), but predicted '%s' (%s), since %s",
             forced_outcome_names[outcome], nh_result_name(a.code), a.chosen.algorithm,
             forced_outcome_names[predicted], nh_result_name((ncclResult_t)expected_code),
-            unmet ? unmet : "every gate is open");
+            unmet ? unmet : "every precondition holds");
     nh_note(c, "%s%s%s%s%s", forced_outcome_names[outcome], outcome == FELL_BACK ? " to " : "",
             outcome == FELL_BACK ? a.chosen.algorithm : "", unmet ? ", since " : "",
             unmet ? unmet : "");

@@ -68,7 +68,8 @@ static const nh_column_def forced_columns[] = {
     COLUMN("wrong", INT, NH_COLUMN_SUM, "elements"),
     COLUMN("outcome", TEXT, OPTIONAL, "`ran as asked`, `fell back` or `refused`", SHOWN("outcome")),
     COLUMN("predicted", TEXT, OPTIONAL, "the same, by the model", SHOWN("predicted")),
-    COLUMN("shut_gate", TEXT, OPTIONAL, "why the algorithm cannot run", SHOWN("shut gate")),
+    COLUMN("shut_gate", TEXT, OPTIONAL, "why the algorithm cannot run",
+           SHOWN("precondition not met")),
     COLUMN("correct", BIT, OPTIONAL | NH_COLUMN_VERDICT, "as predicted, with right data"),
 };
 TABLE(forced, forced_columns, "A row per algorithm of `offload/forced`.");

@@ -57,12 +57,14 @@ test_all_to_all_v_and_the_hypercube() {
 }
 
 test_cpu_time_timestamps_and_memory() {
-    sim 0 2 sweep/all-reduce -b 1M -e 1M -n 2 -C 1 -S 1 -M 1 --sim-fault slow-net:ms=50 --sim-hosts 2
+    sim 0 2 sweep/all-reduce -b 1M -e 1M -n 2 -a 0 -C 1 -S 1 -M 1
     expect_text cputime
     grep -qE '^ +1048576 .* 20[0-9-]{8} [0-9:]{8}$' log || fail "the row has no time of day"
     grep -qE '^# GPU memory usage +: Initialization [0-9.]+ MB \| User-Allocated [0-9.]+ MB' log || fail "no memory line"
-    # The calls return before their kernels end, and the bandwidth is still by the whole time.
-    expect_json '.results[0] | .out_of_place.cpu_time < 25000 and .size / .out_of_place.alg_bw / 1000 > 45000' out/sweep_all-reduce.json
+    # The column shows the time to issue a call, and the bandwidth is still by the whole time.
+    read -r whole issue < <(awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == 2 { print $at["time_us"], $at["cpu_us"] }' out/raw/rank0_sweep.csv)
+    expect_json ".results[0] | .size as \$size | .out_of_place | (.cpu_time - $issue | fabs) < 0.01 and $issue < $whole and
+        (\$size / .alg_bw / 1000 / $whole - 1 | fabs) < 0.01" out/sweep_all-reduce.json
     expect_exit 0 "$harness" analyze out/sweep_all-reduce.txt
 }
 
@@ -94,7 +96,7 @@ test_a_table_says_when_bus_bandwidth_can_exceed_the_wire() {
 
 test_a_slow_init_is_a_regression() {
     sim 5 2 sweep/all-reduce "${small[@]}" --launches 3 --margin 50 \
-        --variant old:NH_SIM_FAULTS=slow:ms=20 --variant 'new:NH_SIM_FAULTS=slow:ms=20;slow:call=ncclCommInitRankConfig,ms=1500'
+        --variant old:NH_SIM_FAULTS=slow:ms=20 --variant 'new:NH_SIM_FAULTS=slow:ms=20;slow:call=init,ms=1500'
     expect_text 'FAIL: the init of sweep/all-reduce is'
 }
 
