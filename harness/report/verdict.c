@@ -15,11 +15,16 @@ static const char *name_of(const nh_summary *summary, const nh_run_set *set)
                                         : "this run";
 }
 
-static void add_regression(nh_text *text, const nh_summary *summary)
+static const nh_comparison *first_regression(const nh_summary *summary)
 {
-    const nh_comparison *c = summary->comparisons;
-    while (c->exit_code != NH_EXIT_REGRESSION)
-        c++;
+    for (size_t i = 0; i < summary->comparison_count; i++)
+        if (summary->comparisons[i].exit_code == NH_EXIT_REGRESSION)
+            return &summary->comparisons[i];
+    return NULL;
+}
+
+static void add_regression(nh_text *text, const nh_summary *summary, const nh_comparison *c)
+{
     nh_text_add_regression(text, c);
     if (summary->variant_count > 1)
         nh_text_printf(text, " in %s", c->sets[NH_NEW]->name);
@@ -32,8 +37,9 @@ static void add_what_is_wrong(nh_text *text, const nh_summary *summary)
     for (size_t i = 0; i < summary->case_count; i++)
         if (summary->cases[i].status > (worst ? worst->status : NH_OUTCOME_SKIP))
             worst = &summary->cases[i];
-    if (summary->exit_code == NH_EXIT_REGRESSION)
-        add_regression(text, summary);
+    const nh_comparison *regression = first_regression(summary);
+    if (summary->exit_code == NH_EXIT_REGRESSION && regression)
+        add_regression(text, summary, regression);
     else if (summary->faults.count)
         nh_text_add_faults_in_words(text, &summary->faults);
     else if (summary->problems.count)

@@ -50,6 +50,13 @@ test_the_last_line_says_what_and_where() {
     expect_last_line 'FAIL: the job gave wrong data*'
 }
 
+test_a_stored_exit_code_of_5_needs_no_comparison() { # offline
+    "$build/tests/made_up_run" run --ranks 2
+    echo setup_exit_code=5 >>run/manifest.txt
+    expect_exit 5 "$harness" reduce run
+    expect_last_line '* (exit 5)'
+}
+
 test_a_network_setting_on_some_ranks_only_is_a_warning() {
     local run=("$harness" run --sim --quick --sim-hosts 2 group/empty-group)
     expect_exit 0 "$mpiexec" -n 2 "${by_rank[@]}" 1 env NCCL_IB_HCA=mlx5_0 NCCL_IB_GID_INDEX=3 "${run[@]}" + 1 env NCCL_IB_GID_INDEX=5 "${run[@]}"
