@@ -78,6 +78,7 @@ test_an_own_table_is_summarised_drawn_and_compared() {
     expect_same_offline 5
     expect_exit 5 "$harness" compare old out
     expect_text 'REGRESSED: gradients/average is'
+    expect_text '; 3 cells, 3 regressed;'
     expect_exit 0 "$harness" analyze old
     expect_text 'Rows: 3'
 }

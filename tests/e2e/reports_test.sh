@@ -70,7 +70,7 @@ make_hostile_run() {
 test_markup_stays_text() {
     make_hostile_run
     inspect out
-    jq -e --arg hostile "$hostile" '.[0] | [.headings[0, 2]] == ["Faults", "Failures"] and
+    jq -e --arg hostile "$hostile" '.[0] | (.headings[0:3] | map(sub(" [(].*"; ""))) == ["Faults", "Hosts and bandwidth", "Failures"] and
         (.text | contains("<b>&amp]]>") and (split($hostile) | length) >= 6)' page.json >/dev/null || fail "the text was changed"
 }
 
