@@ -142,16 +142,20 @@ bool nh_same_file(const char *a, const char *b)
     return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
+bool nh_has_suffix(const char *path, const char *suffix)
+{
+    const char *own = strrchr(path, '.');
+    return own && strcmp(own, suffix) == 0;
+}
+
 bool nh_files_with_suffix(const char *directory, const char *suffix, nh_strings *paths)
 {
     DIR *listing = opendir(directory);
     if (!listing)
         return false;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        const char *own = strrchr(entry->d_name, '.');
-        if (own && strcmp(own, suffix) == 0 && entry->d_name[0] != '.')
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (nh_has_suffix(entry->d_name, suffix) && entry->d_name[0] != '.')
             nh_strings_printf(paths, "%s/%s", directory, entry->d_name);
-    }
     closedir(listing);
     return true;
 }

@@ -21,6 +21,7 @@ bool nh_directory_has(const char *directory, const char *name);
  * `problems`. A `path` that is no folder is added as it is. */
 void nh_files_below(const char *path, bool (*is_leaf)(const char *folder), nh_strings *files,
                     nh_strings *problems);
+bool nh_has_suffix(const char *path, const char *suffix);
 /* Adds those of this directory alone, in no order. Sets errno on failure. */
 bool nh_files_with_suffix(const char *directory, const char *suffix, nh_strings *paths);
 bool nh_same_file(const char *a, const char *b);

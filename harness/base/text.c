@@ -199,6 +199,16 @@ void nh_strings_sort(nh_strings *list)
     nh_sort(list->items, list->count, sizeof(char *), compare_strings);
 }
 
+static int compare_numbered(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void nh_strings_sort_numbered(nh_strings *list)
+{
+    nh_sort(list->items, list->count, sizeof(char *), compare_numbered);
+}
+
 void nh_strings_free(nh_strings *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -49,6 +49,8 @@ bool nh_strings_has(const nh_strings *list, const char *string);
 /* The item that `word` is, or is a few typing errors from; else NULL. */
 const char *nh_strings_nearest(const nh_strings *list, const char *word);
 void nh_strings_sort(nh_strings *list);
+/* As people number things: node9 before node10. */
+void nh_strings_sort_numbered(nh_strings *list);
 void nh_strings_free(nh_strings *list);
 
 typedef struct {

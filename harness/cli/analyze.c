@@ -151,8 +151,8 @@ static int analyze_many(const nh_strings *paths, const analyze_options *options,
     }
     nh_study_find_faults(&study, options->analysis.floor_GBs, judged ? 2 : 0);
     for (size_t i = 0; i < study.faults.count; i++)
-        *NH_APPEND(findings.faults.items, findings.faults.count) = study.faults.items[i];
-    study.faults.count = 0;
+        nh_faults_take(&findings.faults, &study.faults.items[i]);
+
     NH_AUTO(nh_text) out = {0};
     NH_AUTO(nh_text) page = {0};
     NH_AUTO(nh_text) csv = {0};

@@ -4,14 +4,8 @@
 #include "compare/compare.h"
 
 #include <math.h>
-#include <string.h>
 
 #define LEAST_VARIANTS 3
-
-static int key_to_cell(const void *key, const void *cell)
-{
-    return nh_series_key_order(key, &((const nh_cell *)cell)->key);
-}
 
 /* To win, a variant must beat each other by the margin, with an interval that excludes a tie. */
 static void try_variant(nh_summary *summary, size_t own, nh_compare_rules rules)
@@ -26,9 +20,7 @@ static void try_variant(nh_summary *summary, size_t own, nh_compare_rules rules)
             continue;
         nh_compare(&summary->variants[other], &summary->variants[own], rules, &c, &(nh_error){0});
         for (nh_fastest *entry = entries; entry < entries + summary->fastest_count; entry++) {
-            const nh_cell *cell =
-                c.cells ? bsearch(&entry->key, c.cells, c.cell_count, sizeof(nh_cell), key_to_cell)
-                        : NULL;
+            const nh_cell *cell = nh_comparison_cell(&c, &entry->key);
             if (!cell || !(cell->alone.high < 1 && cell->ratio < 1 / nh_margin_limit(rules))) {
                 entry->variant = NULL;
                 continue;
@@ -48,8 +40,7 @@ void nh_find_fastest(nh_summary *summary, nh_compare_rules rules)
         return;
     const nh_comparison *first = summary->comparisons;
     for (const nh_cell *cell = first->cells; cell < first->cells + first->cell_count; cell++)
-        if (cell->key.metric == NH_METRIC_TIME_US && !nh_is_start_up(&cell->key) &&
-            strcmp(cell->key.form + nh_form_stem(cell->key.form), " in-place") != 0)
+        if (cell->key.metric == NH_METRIC_TIME_US && nh_is_main_figure(&cell->key))
             *NH_APPEND(summary->fastest, summary->fastest_count) =
                 (nh_fastest){cell->key, NULL, NAN, NAN};
     for (size_t own = 0; own < summary->variant_count; own++)

@@ -11,8 +11,6 @@
 /* An outlier is this many median deviations from the median, and this far as a logarithm. */
 #define OUTLIER_MADS 7.0
 #define LEAST_OUTLIER 0.08
-/* Device memory is handed out in steps of this size. */
-#define MEMORY_STEP_MIB 2.0
 
 typedef struct {
     nh_moments launches;
@@ -77,10 +75,11 @@ static set_moments moments_of(const nh_launch_values *launches)
         all.mean_share += (1 / (double)run.count - all.mean_share) / (double)runs;
     }
     size_t counted_twice = 0;
-    all.launches =
-        moments_without_outliers(kept, runs > 1 ? count : 0, &all.outliers, &all.slow_outlier);
-    for (size_t i = 0; runs == 1 && i < count; i++)
-        nh_moments_add(&all.launches, kept[i]);
+    if (runs == 1) /* its outliers are out already */
+        for (size_t i = 0; i < count; i++)
+            nh_moments_add(&all.launches, kept[i]);
+    else
+        all.launches = moments_without_outliers(kept, count, &all.outliers, &all.slow_outlier);
     all.runs = moments_without_outliers(means, runs, &counted_twice, &all.slow_outlier);
     all.run_count = runs;
     return all;
@@ -225,7 +224,7 @@ static nh_bounds extremes(const nh_launch_values *launches)
 
 static bool exceeds(double mib, double other_mib, nh_compare_rules rules)
 {
-    return mib - other_mib > fmax(MEMORY_STEP_MIB, fabs(other_mib) * rules.margin_percent / 100);
+    return mib - other_mib > fmax(NH_MEMORY_STEP_MIB, fabs(other_mib) * rules.margin_percent / 100);
 }
 
 /* Memory comes in steps, may be zero, and mostly repeats exactly, so Student has nothing to say. */

@@ -14,7 +14,6 @@
 #define LEAST_RUNS_FOR_NOISE 5
 #define STEP_ERRORS 5.0
 #define BEYOND_A_BLIP 0.2 /* as a logarithm */
-#define MEMORY_STEP_MIB 2.0
 /* Noise can put one figure's step a run or two from the others'. */
 #define NEAR_RUNS 2
 
@@ -83,7 +82,7 @@ static void find_steps(const nh_trend *trend, size_t index, steps *found)
     bool start_up = nh_is_start_up(&figure->key);
     double least = log(fmax(1 + trend->margin_percent / 100, start_up ? NH_START_UP_RATIO : 1));
     double least_amount = start_up                                     ? NH_START_UP_US
-                          : figure->key.metric == NH_METRIC_MEMORY_MIB ? MEMORY_STEP_MIB
+                          : figure->key.metric == NH_METRIC_MEMORY_MIB ? NH_MEMORY_STEP_MIB
                                                                        : 0;
     for (size_t at = 1, level_start = 0; at < count; at++) {
         step s = {.figure = index, .run = runs[at]};

@@ -198,14 +198,6 @@ static bool read_journals(const nh_strings *sources, double wait_s, nh_diagnosis
            nh_progress_diagnose(&d->journals, &d->faults, &d->notes, error);
 }
 
-static void move_faults(nh_faults *from, size_t first, size_t end, nh_faults *to)
-{
-    for (size_t i = first; i < end; i++) {
-        *NH_APPEND(to->items, to->count) = from->items[i];
-        from->items[i] = (nh_fault){0};
-    }
-}
-
 bool nh_diagnosis_make(const nh_strings *paths, double wait_s, nh_diagnosis *d, nh_error *error)
 {
     *d = (nh_diagnosis){.verdict = NH_DIAGNOSIS_NO_FAULT};
@@ -219,10 +211,12 @@ bool nh_diagnosis_make(const nh_strings *paths, double wait_s, nh_diagnosis *d, 
     d->log_count = events.recognised ? events.log.files.count : 0;
     nh_log_faults_find(&events, &in_logs, &explained, &d->notes);
     /* A cause that a line states comes first. The journals know more than what logs only imply. */
-    move_faults(&in_logs, 0, explained, &d->faults);
+    for (size_t i = 0; i < explained; i++)
+        nh_faults_take(&d->faults, &in_logs.items[i]);
     if (journals.count && !read_journals(&journals, wait_s, d, error))
         return false;
-    move_faults(&in_logs, explained, in_logs.count, &d->faults);
+    for (size_t i = explained; i < in_logs.count; i++)
+        nh_faults_take(&d->faults, &in_logs.items[i]);
     if (d->faults.count)
         d->verdict = NH_DIAGNOSIS_FINDING;
     if (unread.count && !d->faults.count)

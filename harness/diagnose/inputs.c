@@ -8,12 +8,6 @@
 
 #include <string.h>
 
-static bool has_suffix(const char *path, const char *suffix)
-{
-    const char *own = strrchr(path, '.');
-    return own && strcmp(own, suffix) == 0;
-}
-
 /* Source code quotes error messages, and a checkpoint is too long to read. */
 static bool may_be_log(const char *path, nh_input *input)
 {
@@ -22,7 +16,7 @@ static bool may_be_log(const char *path, nh_input *input)
                                          ".html", ".yaml",  ".yml", ".tsv",    NH_PROGRESS_SUFFIX};
     enum { SAMPLE_BYTES = 4096, MOST_CONTROLS = 8 };
     for (size_t i = 0; i < NH_COUNT(others); i++)
-        if (has_suffix(path, others[i]))
+        if (nh_has_suffix(path, others[i]))
             return false;
     const char *bytes;
     size_t size = nh_input_peek(input, SAMPLE_BYTES, &bytes);
@@ -58,7 +52,7 @@ static void read_folder(const char *folder, nh_log_events *events, nh_strings *j
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i];
         nh_error error;
-        if (has_suffix(path, NH_RING_SUFFIX)) {
+        if (nh_has_suffix(path, NH_RING_SUFFIX)) {
             if (journals)
                 add_folder_of(path, journals);
         } else if (journals && nh_is_directory(path)) {
@@ -75,8 +69,8 @@ bool nh_inputs_read(const nh_strings *paths, nh_log_events *events, nh_strings *
 {
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];
-        bool folder = strcmp(path, "-") != 0 && nh_is_directory(path);
-        if (journals && (folder ? nh_is_run_directory(path) : has_suffix(path, NH_RING_SUFFIX)))
+        bool folder = nh_is_directory(path);
+        if (journals && (folder ? nh_is_run_directory(path) : nh_has_suffix(path, NH_RING_SUFFIX)))
             nh_strings_add(journals, path);
         else if (folder)
             read_folder(path, events, journals, unread);

@@ -164,12 +164,9 @@ static void gather(const nh_log_events *events, stated_list *list)
 static bool take(stated_list *list, nh_chain chain, nh_faults *faults)
 {
     size_t before = faults->count;
-    for (stated *s = list->items; s < list->items + list->count; s++) {
-        if (s->chain == chain) {
-            *NH_APPEND(faults->items, faults->count) = s->fault;
-            s->fault = (nh_fault){0};
-        }
-    }
+    for (stated *s = list->items; s < list->items + list->count; s++)
+        if (s->chain == chain)
+            nh_faults_take(faults, &s->fault);
     return faults->count > before;
 }
 

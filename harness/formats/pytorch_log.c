@@ -32,11 +32,8 @@ bool nh_watchdog_line_read(const char *text, nh_watchdog_line *line)
     int64_t rank = number_after(text, "Rank ");
     if (rank < 0 || rank >= NH_MAX_RANKS)
         return false;
-    *line = (nh_watchdog_line){.group_rank = (int)rank,
-                               .sequence = -1,
-                               .elements_in = -1,
-                               .elements_out = -1,
-                               .last_enqueued = -1};
+    *line = (nh_watchdog_line){
+        .group_rank = (int)rank, .sequence = -1, .elements_in = -1, .last_enqueued = -1};
     read_group(text, line);
     const char *work = strstr(text, "Watchdog caught collective operation timeout");
     if (work) {
@@ -48,7 +45,6 @@ bool nh_watchdog_line_read(const char *text, nh_watchdog_line *line)
         line->timed_out = true;
         line->sequence = number_after(work, "SeqNum=");
         line->elements_in = number_after(work, "NumelIn=");
-        line->elements_out = number_after(work, "NumelOut=");
         return true;
     }
     if (strstr(text, "dump signal") || strstr(text, "timeout signal")) {

@@ -13,7 +13,6 @@ typedef struct {
     char operation[40];
     int64_t sequence; /* that timed out */
     int64_t elements_in;
-    int64_t elements_out;
     int64_t last_enqueued; /* of a rank that only heard of another's timeout */
 } nh_watchdog_line;
 

@@ -100,6 +100,8 @@ bool nh_sweep_line_at(const nh_sweep_view *view, int64_t number, nh_sweep_line *
     return true;
 }
 
+#define MIN_BW_SHARE 0.9
+
 double nh_sweep_mean_busbw(const nh_sweep_view *view)
 {
     double sum = 0;
@@ -130,4 +132,10 @@ nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t l
     result.p95 = nh_nearest_rank(times, count, 95);
     result.p99 = nh_nearest_rank(times, count, 99);
     return result;
+}
+
+bool nh_sweep_is_below_min_busbw(const nh_sweep_view *view)
+{
+    double least_GBs = nh_sweep_min_busbw(view);
+    return least_GBs > 0 && !(nh_sweep_mean_busbw(view) >= MIN_BW_SHARE * least_GBs);
 }

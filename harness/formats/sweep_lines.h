@@ -54,9 +54,10 @@ const nh_merged_row *nh_sweep_iteration(const nh_sweep_view *view, int64_t line,
                                         int64_t iteration);
 /* Over all lines and both placements. */
 double nh_sweep_mean_busbw(const nh_sweep_view *view);
-/* NCCL_TESTS_MIN_BW, or 0. As in nccl-tests, a mean below NH_MIN_BW_SHARE of it fails. */
+/* NCCL_TESTS_MIN_BW, or 0. */
 double nh_sweep_min_busbw(const nh_sweep_view *view);
-#define NH_MIN_BW_SHARE 0.9
+/* As in nccl-tests, the mean may fall 10% short of it. */
+bool nh_sweep_is_below_min_busbw(const nh_sweep_view *view);
 nh_iteration_stats nh_sweep_iteration_stats(const nh_sweep_view *view, int64_t line, int placement);
 
 #endif

@@ -138,14 +138,13 @@ static void check_floor(const nh_summary *summary, nh_case_result *result)
 static void check_mean(const nh_summary *summary, nh_case_result *result)
 {
     nh_sweep_view view;
-    if (!nh_sweep_open(summary->plan, summary->row_index, result->name, &view))
-        return;
-    double least_GBs = nh_sweep_min_busbw(&view);
-    if (least_GBs <= 0 || nh_sweep_mean_busbw(&view) >= NH_MIN_BW_SHARE * least_GBs)
+    if (!nh_sweep_open(summary->plan, summary->row_index, result->name, &view) ||
+        !nh_sweep_is_below_min_busbw(&view))
         return;
     result->status = NH_OUTCOME_FAIL;
     nh_text_clear(&result->detail);
-    nh_text_printf(&result->detail, NH_BELOW_MEAN, nh_sweep_mean_busbw(&view), least_GBs);
+    nh_text_printf(&result->detail, NH_BELOW_MEAN, nh_sweep_mean_busbw(&view),
+                   nh_sweep_min_busbw(&view));
 }
 
 static const char *repeat_options(const nh_manifest *manifest, const char *name)

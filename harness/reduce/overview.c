@@ -6,11 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-static int by_name(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_devices(const nh_summary *summary, nh_overview *overview)
 {
     NH_AUTO_FREE nh_device *devices = nh_devices_read(summary->plan->manifest, summary->rank_count);
@@ -24,7 +19,7 @@ static void add_devices(const nh_summary *summary, nh_overview *overview)
             nh_text_add(&overview->gpu, devices[rank].gpu);
         }
     }
-    nh_sort((void *)hosts, (size_t)summary->rank_count, sizeof(char *), by_name);
+    nh_strings_sort_numbered(&(nh_strings){hosts, (size_t)summary->rank_count});
     for (int rank = 0; rank < summary->rank_count; rank++)
         if (*hosts[rank] && (!rank || strcmp(hosts[rank], hosts[rank - 1]) != 0))
             nh_strings_add(&overview->hosts, hosts[rank]);

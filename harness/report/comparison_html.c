@@ -27,13 +27,11 @@ static void add_chart(const nh_comparison *c, const nh_cell *first, const nh_cel
                     .logarithmic = true,
                     .margin = nh_margin_limit(c->rules)};
     for (const nh_cell *cell = first; cell < end; cell++) {
-        size_t at = 0;
-        while (at < plot.curve_count && strcmp(plot.curves[at].label, cell->key.form) != 0)
-            at++;
-        if (at == NH_PLOT_COLOURS || !(cell->ratio > 0) || !cell->key.size_bytes)
+        nh_curve *curve = nh_plot_curve_named(&plot, cell->key.form);
+        if ((!curve && plot.curve_count == NH_PLOT_COLOURS) || !(cell->ratio > 0) ||
+            !cell->key.size_bytes)
             continue;
-        nh_curve *curve = at < plot.curve_count ? &plot.curves[at]
-                                                : nh_plot_add_curve(&plot, cell->key.form, (int)at);
+        curve = curve ? curve : nh_plot_add_curve(&plot, cell->key.form, (int)plot.curve_count);
         *NH_APPEND(curve->points, curve->count) =
             (nh_point){cell->key.size_bytes, cell->ratio, cell->corrected.low, cell->corrected.high,
                        cell->verdict == NH_CELL_REGRESSED};

@@ -23,21 +23,15 @@ static int by_key(const void *a, const void *b)
     return order ? order : NH_COMPARE(x->variant, y->variant);
 }
 
-static int key_to_cell(const void *key, const void *cell)
-{
-    return nh_series_key_order(key, &((const nh_cell *)cell)->key);
-}
-
 /* The variant's cell against the first variant, if it shows a change. */
 static const nh_cell *change_of(const nh_summary *summary, const launch *l)
 {
     for (const nh_comparison *c = summary->comparisons;
          c < summary->comparisons + summary->comparison_count; c++) {
         if (c->sets[NH_BASELINE] != summary->variants ||
-            c->sets[NH_NEW] != &summary->variants[l->variant] || !c->cells)
+            c->sets[NH_NEW] != &summary->variants[l->variant])
             continue;
-        const nh_cell *cell =
-            bsearch(&l->series->key, c->cells, c->cell_count, sizeof(nh_cell), key_to_cell);
+        const nh_cell *cell = nh_comparison_cell(c, &l->series->key);
         if (cell && (cell->verdict == NH_CELL_REGRESSED || cell->verdict == NH_CELL_IMPROVED))
             return cell;
     }
@@ -52,7 +46,7 @@ static void add_variant(const nh_summary *summary, const launch *first, const la
     double *rates = values + count;
     for (size_t i = 0; i < count; i++) {
         const nh_series *s = first[i].series;
-        values[i] = nh_stats_of(s->samples, s->sample_count).median;
+        values[i] = nh_median(s->samples, s->sample_count);
         rates[i] = s->figures.busbw_GBs > 0 ? s->figures.busbw_GBs : 0;
     }
     const nh_series *s = first->series;
@@ -68,9 +62,7 @@ static void add_variant(const nh_summary *summary, const launch *first, const la
 
 static bool is_shown(const nh_summary *summary, const launch *first, const launch *end)
 {
-    const nh_series_key *key = &first->series->key;
-    bool shown =
-        !nh_is_start_up(key) && strcmp(key->form + nh_form_stem(key->form), " in-place") != 0;
+    bool shown = nh_is_main_figure(&first->series->key);
     for (; first < end && !shown; first++)
         shown = change_of(summary, first);
     return shown;

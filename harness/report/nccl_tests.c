@@ -247,11 +247,6 @@ static void add_notes(const nh_sweep_view *view, nh_text *out)
         nh_text_printf(out, "# Note: %s\n", note);
 }
 
-static bool reaches_min_busbw(const nh_sweep_view *view)
-{
-    return nh_sweep_mean_busbw(view) >= NH_MIN_BW_SHARE * nh_sweep_min_busbw(view);
-}
-
 /* A sweep that did not pass never says OK, whatever stopped it. */
 void nh_sweep_text_footer(const nh_sweep_view *view, const nh_case_result *result, nh_text *out)
 {
@@ -266,9 +261,9 @@ void nh_sweep_text_footer(const nh_sweep_view *view, const nh_case_result *resul
                    "# Out of bounds values : %" PRId64
                    " %s\n# Avg bus bandwidth    : %g %s\n#\n# Collective test concluded: %s\n",
                    count_wrong_results(view), passed ? "OK" : "FAILED", nh_sweep_mean_busbw(view),
-                   nh_sweep_min_busbw(view) <= 0 ? ""
-                   : reaches_min_busbw(view)     ? "OK"
-                                                 : "FAILED",
+                   nh_sweep_min_busbw(view) <= 0       ? ""
+                   : nh_sweep_is_below_min_busbw(view) ? "FAILED"
+                                                       : "OK",
                    view->collective->program);
     add_memory(view, out);
 }
@@ -437,9 +432,9 @@ void nh_sweep_to_json(const nh_sweep_view *view, const nh_case_result *result, n
     nh_json_open_object(json, "average_bus_bandwidth");
     nh_json_real(json, "bandwidth", nh_sweep_mean_busbw(view));
     nh_json_text(json, "okay",
-                 nh_sweep_min_busbw(view) <= 0 ? "unchecked"
-                 : reaches_min_busbw(view)     ? "true"
-                                               : "false");
+                 nh_sweep_min_busbw(view) <= 0       ? "unchecked"
+                 : nh_sweep_is_below_min_busbw(view) ? "false"
+                                                     : "true");
     nh_json_close_object(json);
     nh_json_open_array(json, "errors", true);
     nh_json_text(json, NULL, passed ? "" : nh_text_str(&result->detail));

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define HEIGHT 230
@@ -74,6 +75,14 @@ nh_curve *nh_plot_add_curve(nh_plot *plot, const char *label, int colour)
     nh_curve *curve = NH_APPEND(plot->curves, plot->curve_count);
     *curve = (nh_curve){.label = nh_strdup(label), .colour = colour};
     return curve;
+}
+
+nh_curve *nh_plot_curve_named(nh_plot *plot, const char *label)
+{
+    for (nh_curve *curve = plot->curves; curve < plot->curves + plot->curve_count; curve++)
+        if (strcmp(curve->label, label) == 0)
+            return curve;
+    return NULL;
 }
 
 static void include(axis *a, double value)

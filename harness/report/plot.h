@@ -42,6 +42,8 @@ typedef struct {
 
 /* The pointer lasts until the next curve is added. */
 nh_curve *nh_plot_add_curve(nh_plot *plot, const char *label, int colour);
+/* NULL if there is none. */
+nh_curve *nh_plot_curve_named(nh_plot *plot, const char *label);
 /* Adds nothing for a plot without points. Frees the curves. */
 void nh_plot_to_html(nh_plot *plot, nh_text *out);
 

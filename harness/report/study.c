@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "report/wording.h"
 #include "table/csv_write.h"
 
 #include <inttypes.h>
@@ -84,7 +85,7 @@ void nh_sections_study(const nh_study *study, nh_document *document)
 {
     const nh_study_group *end = study->groups + study->group_count;
     nh_document_add(document, NH_BLOCK_HEADING, "Bus bandwidth of each group%s",
-                    study->simulated ? " (simulated: not GPU figures)" : "");
+                    nh_timing_caveat(!study->simulated, true));
     nh_strings *cells = nh_document_table(
         document, "llrrrrrr", "collective,folder,nodes,ranks,tables,size,median GB/s,range");
     for (const nh_study_group *g = study->groups; g < end; g++)

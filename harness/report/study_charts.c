@@ -91,12 +91,9 @@ static void add_node_chart(const section *s)
         if (!s->one_folder)
             nh_text_printf(&label, "%s: ", t->folder);
         nh_text_printf(&label, "%g on each node", (double)t->launch->rank_count / (double)t->nodes);
-        size_t at = 0;
-        while (at < plot.curve_count && strcmp(plot.curves[at].label, label.data) != 0)
-            at++;
-        add_point(at < plot.curve_count ? &plot.curves[at]
-                                        : nh_plot_add_curve(&plot, label.data, (int)at),
-                  g, -1, (int64_t)t->nodes);
+        nh_curve *curve = nh_plot_curve_named(&plot, label.data);
+        curve = curve ? curve : nh_plot_add_curve(&plot, label.data, (int)plot.curve_count);
+        add_point(curve, g, -1, (int64_t)t->nodes);
     }
     nh_plot_to_html(&plot, s->out);
 }

@@ -47,3 +47,15 @@ const char *nh_method_name(nh_method method)
                                                   "welch", "prediction", "range"};
     return names[method];
 }
+
+static int key_to_cell(const void *key, const void *cell)
+{
+    return nh_series_key_order(key, &((const nh_cell *)cell)->key);
+}
+
+const nh_cell *nh_comparison_cell(const nh_comparison *comparison, const nh_series_key *key)
+{
+    return comparison->cells ? bsearch(key, comparison->cells, comparison->cell_count,
+                                       sizeof(nh_cell), key_to_cell)
+                             : NULL;
+}

@@ -104,6 +104,8 @@ typedef struct {
 } nh_fastest;
 
 void nh_comparison_free(nh_comparison *comparison);
+/* NULL if it has none. Not for a comparison by ranks, whose keys repeat. */
+const nh_cell *nh_comparison_cell(const nh_comparison *comparison, const nh_series_key *key);
 /* The case's best status in the baseline, or its worst in the new runs; STARTED if absent. */
 nh_outcome nh_compared_status(const nh_comparison *comparison, int set, const char *case_name);
 const char *nh_cell_verdict_name(nh_cell_verdict verdict);

@@ -16,6 +16,12 @@ nh_fault *nh_faults_add(nh_faults *faults, const char *part, const char *cause)
     return fault;
 }
 
+void nh_faults_take(nh_faults *faults, nh_fault *fault)
+{
+    *NH_APPEND(faults->items, faults->count) = *fault;
+    *fault = (nh_fault){0};
+}
+
 void nh_fault_free(nh_fault *fault)
 {
     nh_rank_set_free(&fault->ranks);
@@ -39,15 +45,10 @@ void nh_faults_free(nh_faults *faults)
     *faults = (nh_faults){0};
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 void nh_groups_add(nh_strings *groups, nh_strings *hosts)
 {
     NH_AUTO(nh_text) list = {0};
-    nh_sort((void *)hosts->items, hosts->count, sizeof(char *), by_name);
+    nh_strings_sort_numbered(hosts);
     for (size_t i = 0; i < hosts->count; i++)
         nh_text_printf(&list, "%s%s", i ? "," : "", hosts->items[i]);
     nh_strings_add(groups, nh_text_str(&list));

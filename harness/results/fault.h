@@ -34,6 +34,8 @@ typedef struct {
 
 /* The result lasts until the next is added. */
 nh_fault *nh_faults_add(nh_faults *faults, const char *part, const char *cause);
+/* Moves the fault to the end of the list, and leaves it empty. */
+void nh_faults_take(nh_faults *faults, nh_fault *fault);
 void nh_fault_free(nh_fault *fault);
 void nh_faults_free(nh_faults *faults);
 

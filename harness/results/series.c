@@ -60,3 +60,8 @@ bool nh_is_start_up(const nh_series_key *key)
     return !key->size_bytes && key->metric == NH_METRIC_TIME_US &&
            !key->form[nh_form_stem(key->form)] && nh_collective_swept_by(key->case_name);
 }
+
+bool nh_is_main_figure(const nh_series_key *key)
+{
+    return !nh_is_start_up(key) && strcmp(key->form + nh_form_stem(key->form), " in-place") != 0;
+}

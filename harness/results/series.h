@@ -83,6 +83,10 @@ size_t nh_form_stem(const char *form);
 bool nh_is_start_up(const nh_series_key *key);
 #define NH_START_UP_RATIO 1.25
 #define NH_START_UP_US 100e3
+/* Neither such a time nor an in-place one, which tables of variants leave out. */
+bool nh_is_main_figure(const nh_series_key *key);
+/* Device memory is handed out in steps of this size. */
+#define NH_MEMORY_STEP_MIB 2.0
 const char *nh_metric_unit(nh_metric metric);
 
 #endif

@@ -50,8 +50,7 @@ static ncclResult_t exchange(const call *k, const char *send, peers to, char *re
         result = ncclSend(send, k->count, k->type, peer, k->comm, k->stream);
     for (int peer = from.first; peer < from.end && result == ncclSuccess; peer++, recv += bytes)
         result = ncclRecv(recv, k->count, k->type, peer, k->comm, k->stream);
-    ncclResult_t ended = ncclGroupEnd();
-    return result != ncclSuccess ? result : ended;
+    return end_group(result);
 }
 
 static peers only(int peer)

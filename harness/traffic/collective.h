@@ -81,6 +81,13 @@ nh_status why_no_fp8(nh_case *c, bool reducing, const char **reason);
 /* On all ranks. The device memory that every rank can spare, leaving NCCL room to connect. */
 nh_status spare_bytes(nh_case *c, int64_t *bytes);
 
+/* Ends the group whatever its calls gave, and returns the first error. */
+static inline ncclResult_t end_group(ncclResult_t result)
+{
+    ncclResult_t ended = ncclGroupEnd();
+    return result != ncclSuccess ? result : ended;
+}
+
 /* patterns.c */
 
 ncclResult_t all_to_all_v(const call *k, const char *send, char *recv);

@@ -43,12 +43,6 @@ nh_status all_to_all_v_fill(nh_case *c, const call *k)
     return NH_OK;
 }
 
-static ncclResult_t end_group(ncclResult_t result)
-{
-    ncclResult_t ended = ncclGroupEnd();
-    return result != ncclSuccess ? result : ended;
-}
-
 ncclResult_t all_to_all_v(const call *k, const char *send, char *recv)
 {
     ncclResult_t result = ncclGroupStart();
