@@ -104,7 +104,7 @@ test_forced_nonblocking_skips_what_needs_a_blocking_communicator() {
 test_threads_have_stack_enough_whatever_the_limit() {
     ulimit -S -s 2048
     sim 0 2 group/empty-group ordering/unguarded-function --sim-fabric nvswitch
-    sim 0 3 pairs --sim-hosts 3 --sim-fabric nvswitch
+    sim_pairs 0 3 --sim-hosts 3 --sim-fabric nvswitch
 }
 
 test_a_skip_that_all_ranks_share_closes_normally() {

@@ -82,6 +82,12 @@ sim() {
     expect_same_offline "$code"
 }
 
+# sim_pairs CODE RANKS ARGUMENT...: without the model, two hosts that share a core are twice as slow
+# as two that do not. A delay for all makes them equal again.
+sim_pairs() {
+    sim "$1" "$2" pairs --sim-fault slow:ms=2 "${@:3}"
+}
+
 # await SECONDS COMMAND...: until the command succeeds.
 await() {
     local tries=$(($1 * 20))
