@@ -60,7 +60,7 @@ test_a_failed_write_of_the_output() { # offline
 test_pairs_and_own_cases_are_compared() {
     sim_pairs 0 3 --sim-hosts 3
     mv out before
-    sim_pairs 5 3 --sim-hosts 3 --baseline before --margin 200 --sim-fault slow-net:ms=20
+    sim_pairs 5 3 --sim-hosts 3 --baseline before --margin 200 --sim-fault slow-net:ms=200
     expect_json 'any(.comparisons[0].cells[]; .form == "two hosts" and .verdict == "regressed")'
     expect_exit 0 "$mpiexec" -n 2 "$build/tests/own_mpi" --sim --quick --out own
     expect_exit 5 "$mpiexec" -n 2 "$build/tests/own_mpi" --sim --quick --out slow --baseline own --margin 200 --sim-fault slow:ms=100

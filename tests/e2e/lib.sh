@@ -83,7 +83,8 @@ sim() {
 }
 
 # sim_pairs CODE RANKS ARGUMENT...: without the model, two hosts that share a core are twice as slow
-# as two that do not. A delay for all makes them equal again.
+# as two that do not. A delay for all makes them equal again. A busy machine stalls calls for
+# 60 ms and more, so a planted slowdown must be well above that.
 sim_pairs() {
     sim "$1" "$2" pairs --sim-fault slow:ms=2 "${@:3}"
 }

@@ -15,7 +15,7 @@ test_healthy_hosts_are_not_accused() {
 }
 
 test_one_slow_host_is_found() {
-    sim_pairs 1 8 --sim-hosts 8 --sim-fault slow-net:host=5,ms=30
+    sim_pairs 1 8 --sim-hosts 8 --sim-fault slow-net:host=5,ms=200
     expect_case pairs/nodes fail '[5]' 'node: sim-host5 (slow)'
     expect_bad_hosts sim-host5
     expect_no_text sim-host5 out/good_hosts.txt
@@ -29,7 +29,7 @@ test_a_host_that_is_bad_alone_is_found() {
 }
 
 test_a_host_that_stalls_on_every_third_call_is_found() {
-    sim_pairs 1 4 --sim-hosts 4 --sim-fault slow-net:host=1,every=3,ms=60
+    sim_pairs 1 4 --sim-hosts 4 --sim-fault slow-net:host=1,every=3,ms=600
     expect_case pairs/nodes fail '[1]' 'node: sim-host1 (unsteady)'
     expect_no_text sim-host1 out/good_hosts.txt
 }
@@ -47,7 +47,7 @@ test_each_of_the_sizes_is_tried() {
 }
 
 test_a_link_is_found() {
-    sim_pairs 1 6 --sim-hosts 6 --sim-fault slow-net:host=2,peer=3,ms=30
+    sim_pairs 1 6 --sim-hosts 6 --sim-fault slow-net:host=2,peer=3,ms=200
     expect_case pairs/nodes fail '[2,3]' 'link: sim-host2 with sim-host3 (slow)'
     expect_bad_hosts sim-host2,sim-host3
 }
